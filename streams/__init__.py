@@ -1,0 +1,1 @@
+"""The running service: Faust agents, replay, local services, HTTP."""

@@ -1,0 +1,152 @@
+"""What travels on the topics and in event files, and how it is checked on the way in."""
+
+from datetime import UTC, datetime
+from typing import Annotated, Any, Literal, TypeVar
+
+import msgspec
+from msgspec import Meta, Struct
+
+from tidings.errors import BadEventError
+
+MAX_RECORD_BYTES = 512 * 1024
+MAX_LIST_LENGTH = 1000
+MAX_CANDIDATES = 10_000
+EARLIEST_TIME = datetime(1980, 1, 1, tzinfo=UTC).timestamp()
+LATEST_TIME = datetime(2100, 1, 1, tzinfo=UTC).timestamp()
+
+Id = Annotated[str, Meta(min_length=1, max_length=512)]
+Time = Annotated[float, Meta(ge=EARLIEST_TIME, le=LATEST_TIME)]
+Label = Annotated[str, Meta(max_length=256)]
+Kind = Literal["click", "comment", "publish", "like", "share", "dislike", "impression"]
+NOT_READS: frozenset[Kind] = frozenset({"dislike", "impression"})
+
+
+class Article(Struct, omit_defaults=True, gc=False):
+    """A new article, or an update in which omitted fields keep their values."""
+
+    article_id: Id
+    title: Annotated[str, Meta(min_length=1, max_length=2000)] | None = None
+    published_at: Time | None = None
+    body: str | None = None
+    section: Label | None = None
+    url: Annotated[str, Meta(max_length=4096)] | None = None
+    tags: Annotated[tuple[Label, ...], Meta(max_length=100)] | None = None
+    expires_at: Time | None = None
+    withdrawn: bool | None = None
+
+    @property
+    def text(self) -> str:
+        """What encoders read: the title, then the body on the lines after it."""
+        return f"{self.title or ''}\n{self.body or ''}".strip()
+
+    def updated(self, update: "Article") -> "Article":
+        return msgspec.structs.replace(self, **update.given())
+
+    def given(self) -> dict[str, Any]:
+        return {name: value for name, value in msgspec.structs.asdict(self).items() if value is not None}
+
+
+class Interaction(Struct, omit_defaults=True, gc=False):
+    """Something that a reader did with an article. `request_id` names the list that showed it."""
+
+    user_id: Id
+    article_id: Id
+    kind: Kind = "click"
+    at: Time | None = None
+    request_id: Id | None = None
+
+
+class Request(Struct, omit_defaults=True, gc=False):
+    """A question in an event file: the best `n` articles for a reader, or these candidates in order."""
+
+    request_id: Id
+    user_id: Id
+    at: Time | None = None
+    n: Annotated[int, Meta(ge=1, le=MAX_CANDIDATES)] = 10
+    candidates: Annotated[list[Id], Meta(max_length=MAX_CANDIDATES)] | None = None
+
+
+class Reason(Struct, omit_defaults=True, gc=False):
+    """Why an item is in a list. `weight` is what this signal added to its score, against the average candidate."""
+
+    signal: Literal["interest", "section", "similar", "read_next", "trending", "new", "explore", "pinned", "boosted"]
+    text: str
+    weight: float
+    article_id: str | None = None
+
+
+class Item(Struct, omit_defaults=True, gc=False):
+    article_id: str
+    score: float
+    reasons: list[Reason] | None = None
+
+
+class RankedList(Struct, gc=False):
+    """A reader's list, best first. Of two lists for one reader, the one with the higher `version` is current."""
+
+    user_id: str
+    request_id: str
+    version: int
+    at: float
+    valid_until: float
+    model: str
+    items: list[Item]
+
+
+Event = Article | Interaction | Request
+E = TypeVar("E", bound=Struct)
+
+_ID_FIELDS = ("article_id", "user_id", "request_id")
+_TIME_FIELDS = ("at", "published_at", "expires_at")
+_MILLISECONDS_FROM = 1e11  # the year 5138 in seconds, 1973 in milliseconds
+
+
+def time_of(event: Event) -> float | None:
+    return event.published_at if isinstance(event, Article) else event.at
+
+
+def decode(record: bytes, event_type: type[E]) -> E:
+    """Parse one JSON record, or raise `BadEventError`."""
+    if len(record) > MAX_RECORD_BYTES:
+        raise BadEventError(f"the record has {len(record):,} bytes; the limit is {MAX_RECORD_BYTES:,}")
+    try:
+        try:
+            return msgspec.json.decode(record, type=event_type)
+        except msgspec.ValidationError:
+            return convert(msgspec.json.decode(record), event_type)
+    except (msgspec.DecodeError, UnicodeDecodeError, RecursionError) as error:
+        raise BadEventError(f"not JSON: {error}") from None
+
+
+def convert(fields: object, event_type: type[E]) -> E:
+    """Build an event from parsed fields, which may hold integer ids, milliseconds and RFC 3339 times."""
+    if isinstance(fields, dict):
+        known = event_type.__struct_fields__
+        fields = {
+            name: _canonical(name, value) for name, value in fields.items() if name in known and value is not None
+        }
+    try:
+        return msgspec.convert(fields, event_type)
+    except msgspec.ValidationError as error:
+        raise BadEventError(str(error)) from None
+
+
+def _canonical(name: str, value: object) -> object:
+    if name in _ID_FIELDS:
+        return str(value) if type(value) is int else value
+    if name == "candidates" and isinstance(value, list):
+        return [_canonical("article_id", candidate) for candidate in value]
+    return _seconds(name, value) if name in _TIME_FIELDS else value
+
+
+def _seconds(name: str, value: object) -> float:
+    try:
+        time = msgspec.convert(value, float | Annotated[datetime, Meta(tz=True)])
+    except msgspec.ValidationError:
+        raise BadEventError(f"Expected Unix time or RFC 3339 with a zone, got {value!r:.60} - at `$.{name}`") from None
+    seconds: float = time.timestamp() if isinstance(time, datetime) else time
+    if not isinstance(time, datetime) and seconds >= _MILLISECONDS_FROM:
+        seconds /= 1000
+    if not EARLIEST_TIME <= seconds <= LATEST_TIME:
+        raise BadEventError(f"Expected a time from 1980 to 2100, got {value!r:.60} - at `$.{name}`")
+    return seconds

@@ -1,0 +1,43 @@
+"""Settings come in groups by subject. A flag beats a `TIDINGS_*` variable, which beats the TOML file."""
+
+import os
+import tomllib
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any, Self
+
+import msgspec
+
+from tidings.errors import TidingsError
+
+
+class Settings(msgspec.Struct, frozen=True, kw_only=True):
+    """A group of settings. Each field has a default and a `Meta(description=...)`, and its name is unique to it."""
+
+    @classmethod
+    def load(cls, file: Mapping[str, Any] | None = None, **flags: Any) -> Self:
+        values = {name: value for name, value in (file or {}).items() if name in cls.__struct_fields__}
+        for name in cls.__struct_fields__:
+            if value := os.environ.get(variable_name(name)):
+                values[name] = value
+        values |= {name: value for name, value in flags.items() if value is not None}
+        try:
+            return msgspec.convert(values, cls, strict=False)
+        except msgspec.ValidationError as error:
+            raise TidingsError(f"bad setting: {error}; see --help for what it takes") from None
+
+
+def variable_name(setting: str) -> str:
+    return f"TIDINGS_{setting.upper()}"
+
+
+def read_settings_file(path: Path) -> dict[str, Any]:
+    try:
+        values = tomllib.loads(path.read_text("utf-8-sig"))
+    except (tomllib.TOMLDecodeError, UnicodeDecodeError) as error:
+        raise TidingsError(f"{path} is not UTF-8 TOML ({error}); correct it") from None
+    known = {name for group in Settings.__subclasses__() for name in group.__struct_fields__}
+    values = {name.replace("-", "_"): value for name, value in values.items()}
+    if unknown := sorted(values.keys() - known):
+        raise TidingsError(f"{path}: there is no setting {unknown[0]!r}; docs/settings.md lists them")
+    return values
