@@ -1,0 +1,60 @@
+"""Everything that training produces and a worker needs."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from pathlib import Path
+from typing import Any, Literal, Self
+
+import numpy as np
+
+from tidings.models import storage
+from tidings.models.embeddings import Embeddings
+
+Recipe = Literal["learned", "paper"]
+NEVER_DUPLICATES = 2.0
+
+
+@dataclass(frozen=True, eq=False, kw_only=True)
+class Model:
+    id: str
+    """A digest of the contents: the same input and seed give the same id."""
+    recipe: Recipe = "learned"
+    cluster_count: int = 0
+    keywords: list[list[str]] = field(default_factory=list)
+    """For each cluster, the words that set it apart."""
+    duplicate_similarity: float = NEVER_DUPLICATES
+    """Two articles whose vectors have a cosine above this tell the same story."""
+    ranker: dict[str, np.ndarray] = field(default_factory=dict, repr=False)
+    """The ranker's weights; empty means the built-in ones."""
+    info: dict[str, Any] = field(default_factory=dict)
+    """How it was trained, as JSON values."""
+
+    @classmethod
+    def untrained(cls) -> Self:
+        """What serves before the first training: it knows no words, so every article is noise."""
+        return cls(id="none")
+
+    def embed(self, texts: Sequence[str]) -> Embeddings:
+        """Each row depends on its own text alone, bit for bit. Threads may call this at once."""
+        return Embeddings.blank(len(texts))
+
+    def with_ranker(self, arrays: Mapping[str, np.ndarray]) -> Self:
+        return replace(self, ranker={name: np.array(arrays[name]) for name in sorted(arrays)}).identified()
+
+    def identified(self) -> Self:
+        """The same model, with the id that its contents call for."""
+        return replace(self, id=storage.checksum(replace(self, id=""))[:12])
+
+    def save(self, folder: Path | str) -> None:
+        storage.save(self, Path(folder))
+
+    @classmethod
+    def load(cls, folder: Path | str) -> Self:
+        return storage.load(Path(folder), cls)
+
+    def to_bytes(self) -> bytes:
+        return storage.to_bytes(self)
+
+    @classmethod
+    def from_bytes(cls, data: bytes) -> Self:
+        return storage.from_bytes(data, cls)
