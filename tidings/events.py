@@ -11,6 +11,8 @@ from tidings.errors import BadEventError
 MAX_RECORD_BYTES = 512 * 1024
 MAX_LIST_LENGTH = 1000
 MAX_CANDIDATES = 10_000
+MAX_TITLE_LENGTH = 2000
+MAX_URL_LENGTH = 4096
 EARLIEST_TIME = datetime(1980, 1, 1, tzinfo=UTC).timestamp()
 LATEST_TIME = datetime(2100, 1, 1, tzinfo=UTC).timestamp()
 
@@ -25,11 +27,11 @@ class Article(Struct, omit_defaults=True, gc=False):
     """A new article, or an update in which omitted fields keep their values."""
 
     article_id: Id
-    title: Annotated[str, Meta(min_length=1, max_length=2000)] | None = None
+    title: Annotated[str, Meta(min_length=1, max_length=MAX_TITLE_LENGTH)] | None = None
     published_at: Time | None = None
     body: str | None = None
     section: Label | None = None
-    url: Annotated[str, Meta(max_length=4096)] | None = None
+    url: Annotated[str, Meta(max_length=MAX_URL_LENGTH)] | None = None
     tags: Annotated[tuple[Label, ...], Meta(max_length=100)] | None = None
     expires_at: Time | None = None
     withdrawn: bool | None = None

@@ -1,0 +1,37 @@
+"""What passes from a format's reader to the log."""
+
+from collections import Counter
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from tidings.errors import TidingsError
+from tidings.events import Event
+from tidings.files.settings import FileSettings
+
+# Precedence among entries of equal time. Within one, the order of reading holds.
+OPENING, ARTICLES, TRAFFIC = range(3)
+
+Entry = tuple[float, int, Event]
+"""An event after its time and its precedence."""
+
+UNDATED = float("-inf")
+"""The time of an entry that can only be placed once every file is read."""
+
+
+@dataclass
+class Reading:
+    """What the readers of one set of files share."""
+
+    settings: FileSettings
+    skipped: Counter[str] = field(default_factory=Counter)
+    assumed: Counter[str] = field(default_factory=Counter)
+    article_times: dict[str, float] = field(default_factory=dict)  # the place of each article's latest line
+    readers_with_history: set[str] = field(default_factory=set)
+    shown_only: set[str] = field(default_factory=set)  # undated articles that only count if traffic mentions them
+    column_names: set[str] = field(default_factory=set)
+    given_a_date: set[str] = field(default_factory=set)
+
+
+class BadFileError(TidingsError):
+    def __init__(self, path: Path, line: int, problem: object) -> None:
+        super().__init__(f"{path}, {'row' if path.suffix.lower() == '.parquet' else 'line'} {line}: {problem}")

@@ -1,0 +1,74 @@
+"""The two files of the Microsoft News Dataset (Wu et al., ACL 2020): tab-separated, with no header and no quoting."""
+
+import re
+import zlib
+from collections.abc import Iterator
+from pathlib import Path
+
+from tidings.errors import BadEventError
+from tidings.events import Article, Interaction
+from tidings.files.entries import ARTICLES, TRAFFIC, UNDATED, BadFileError, Entry, Reading
+from tidings.files.opening import text_lines
+from tidings.files.tables.cells import checked
+from tidings.files.times import TimeParser
+
+NEWS = re.compile(rb"\AN\d+(\t[^\t\r\n]*){5}\t\"?\[")
+BEHAVIOURS = re.compile(rb"\A\d+\tU\d+\t[^\t\r\n]+\t[N\d ]*\tN\d+")
+_HISTORY_SECONDS = 14 * 86_400
+_SHOWN = re.compile(r"([^\s-]{1,512})(?:-([01]))?")  # the test set has no labels
+
+
+def read_news(path: Path, reading: Reading) -> Iterator[Entry]:
+    for number, (article_id, section, subsection, title, abstract, url, _, _) in _rows(path, reading, 8):
+        fields = {"article_id": article_id, "title": title, "body": abstract, "section": section, "url": url}
+        try:
+            article = checked(fields | {"tags": [subsection] if subsection else []}, Article)
+        except BadEventError as error:
+            raise BadFileError(path, number, error) from None
+        if article.title is None:
+            reading.skipped["rows without a title"] += 1
+            continue
+        reading.shown_only.add(article_id)
+        yield UNDATED, ARTICLES, article
+
+
+def read_behaviours(path: Path, reading: Reading) -> Iterator[Entry]:
+    start = min(time for _, time, _ in _impressions(path, reading))
+    for number, time, (request_id, user_id, _, history, shown) in _impressions(path, reading):
+        if not 0 < len(user_id) <= 512 or not 0 < len(request_id) <= 512:
+            raise BadFileError(path, number, "the first two columns must be the ids of an impression and a reader")
+        if user_id not in reading.readers_with_history:  # every row repeats it
+            reading.readers_with_history.add(user_id)
+            yield from _history(user_id, history.split(), start)
+        for item in shown.split():
+            if not (match := _SHOWN.fullmatch(item)):
+                raise BadFileError(path, number, f"expected an article as N123-0 or N123-1, got {item!r:.60}")
+            yield time, TRAFFIC, Interaction(user_id, match[1], "impression", time, request_id)
+            if match[2] == "1":
+                yield time + 1, TRAFFIC, Interaction(user_id, match[1], "click", time + 1, request_id)
+
+
+def _history(user_id: str, article_ids: list[str], end: float) -> Iterator[Entry]:
+    """Earlier clicks have an order but no times. Spread them out, with a phase so that readers do not click as one."""
+    phase = zlib.crc32(user_id.encode()) / 2**32
+    for position, article_id in enumerate(article_ids):
+        time = end - _HISTORY_SECONDS + int(_HISTORY_SECONDS * (position + phase) / len(article_ids))
+        yield time, TRAFFIC, Interaction(user_id, article_id, "click", time)
+
+
+def _impressions(path: Path, reading: Reading) -> Iterator[tuple[int, float, list[str]]]:
+    parse = TimeParser(reading.settings, day_first=lambda: False)
+    for number, cells in _rows(path, reading, 5):
+        try:
+            yield number, parse(cells[2]), cells
+        except BadEventError as error:
+            raise BadFileError(path, number, error) from None
+
+
+def _rows(path: Path, reading: Reading, width: int) -> Iterator[tuple[int, list[str]]]:
+    for number, line in enumerate(text_lines(path, reading.settings.encoding), 1):
+        cells = [cell.strip() for cell in line.split("\t")]
+        if any(cells):
+            if len(cells) < width or any(cells[width:]):
+                raise BadFileError(path, number, f"MIND has {width} tab-separated columns here, not {len(cells)}")
+            yield number, cells[:width]

@@ -1,0 +1,1 @@
+"""Article and interaction tables: CSV, TSV and Parquet."""
