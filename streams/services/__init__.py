@@ -1,0 +1,7 @@
+"""Real Kafka and Redis on loopback, without Docker."""
+
+from streams.services.kafka import KafkaServer
+from streams.services.redis import RedisServer
+from streams.services.server import Server, free_port
+
+__all__ = ["KafkaServer", "RedisServer", "Server", "free_port"]

@@ -1,0 +1,79 @@
+"""Where Kafka is, how to log in, and what our topics are called."""
+
+import re
+from collections.abc import Iterator
+from enum import StrEnum
+from typing import Annotated, Literal
+
+from msgspec import Meta
+
+from tidings.settings import Settings
+
+_ADDRESS = re.compile(r"(?:[\w.-]+|\[[0-9a-fA-F:]+\])(?::(\d{1,5}))?")
+
+
+class Topic(StrEnum):
+    ARTICLES = "article-published"
+    INTERACTIONS = "user-interaction"
+    RECOMMENDATIONS = "recommendations"
+    DEAD_LETTER = "dead-letter"
+    CONTROL = "control"
+
+
+class KafkaSettings(Settings, frozen=True, kw_only=True):
+    kafka: Annotated[str, Meta(description="Kafka brokers, as host:port[,...].")] = "127.0.0.1:9092"
+    namespace: Annotated[
+        str, Meta(description="A prefix for topics, consumer groups and Redis keys: letters, digits, - and _.")
+    ] = ""
+    kafka_tls: Annotated[bool, Meta(description="Use TLS for Kafka. A CA or certificate file implies it.")] = False
+    kafka_ca_file: Annotated[str, Meta(description="PEM file of the authorities to trust, if not the system's.")] = ""
+    kafka_cert_file: Annotated[str, Meta(description="PEM file of our certificate, for mutual TLS.")] = ""
+    kafka_key_file: Annotated[str, Meta(description="PEM file of that certificate's key, unencrypted.")] = ""
+    kafka_username: Annotated[str, Meta(description="Log in to Kafka by SASL with this name.")] = ""
+    kafka_password: Annotated[str, Meta(description="The SASL password. Others can see flags: use the variable.")] = ""
+    kafka_sasl_mechanism: Annotated[
+        Literal["PLAIN", "SCRAM-SHA-256", "SCRAM-SHA-512"], Meta(description="How to log in.")
+    ] = "PLAIN"
+    partitions: Annotated[
+        int, Meta(ge=1, le=10_000, description="Partitions of each new topic: the most workers that can share it.")
+    ] = 4
+    replication: Annotated[
+        int, Meta(ge=0, le=100, description="Copies of each new topic; 0 means one per broker, up to three.")
+    ] = 0
+    topic_retention_days: Annotated[
+        int, Meta(ge=1, le=36_500, description="How long new article and interaction topics keep their records.")
+    ] = 100
+
+    def __post_init__(self) -> None:
+        # These messages repeat no value: an address may have been typed with a password in it.
+        addresses = [_ADDRESS.fullmatch(broker) for broker in self.brokers]
+        if not addresses or not all(address and int(address[1] or 0) < 2**16 for address in addresses):
+            raise ValueError("`kafka` is host:port[,...], with no scheme or login")
+        if not re.fullmatch(r"[A-Za-z0-9_-]{0,64}", self.namespace):
+            raise ValueError("`namespace` is at most 64 letters, digits, - and _")
+        if bool(self.kafka_username) != bool(self.kafka_password):
+            raise ValueError("`kafka_username` and `kafka_password` go together")
+        if self.kafka_key_file and not self.kafka_cert_file:
+            raise ValueError("`kafka_key_file` needs `kafka_cert_file`")
+
+    def __rich_repr__(self) -> Iterator[tuple[str, object]]:  # type: ignore[override]
+        for name in self.__struct_fields__:
+            yield name, "***" if name == "kafka_password" and self.kafka_password else getattr(self, name)
+
+    def __repr__(self) -> str:
+        return f"KafkaSettings({', '.join(f'{name}={value!r}' for name, value in self.__rich_repr__())})"
+
+    @property
+    def brokers(self) -> list[str]:
+        return self.kafka.replace(",", " ").split()
+
+    @property
+    def uses_tls(self) -> bool:
+        return bool(self.kafka_tls or self.kafka_ca_file or self.kafka_cert_file)
+
+    def topic(self, topic: Topic) -> str:
+        return self.prefixed(topic.value)
+
+    def prefixed(self, name: str) -> str:
+        """The name of a topic or consumer group in this namespace."""
+        return f"{self.namespace}.{name}" if self.namespace else name
