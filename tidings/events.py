@@ -64,7 +64,7 @@ class Request(Struct, omit_defaults=True, gc=False):
     request_id: Id
     user_id: Id
     at: Time | None = None
-    n: Annotated[int, Meta(ge=1, le=MAX_CANDIDATES)] = 10
+    n: Annotated[int, Meta(ge=1, le=MAX_CANDIDATES)] | None = None
     candidates: Annotated[list[Id], Meta(max_length=MAX_CANDIDATES)] | None = None
 
 
@@ -101,6 +101,8 @@ E = TypeVar("E", bound=Struct)
 _ID_FIELDS = ("article_id", "user_id", "request_id")
 _TIME_FIELDS = ("at", "published_at", "expires_at")
 _MILLISECONDS_FROM = 1e11  # the year 5138 in seconds, 1973 in milliseconds
+_ZonedTime = Annotated[datetime, Meta(tz=True)]
+_MAX_CAUSE_LENGTH = 200
 
 
 def time_of(event: Event) -> float | None:
@@ -130,12 +132,15 @@ def convert(fields: object, event_type: type[E]) -> E:
     try:
         return msgspec.convert(fields, event_type)
     except msgspec.ValidationError as error:
-        raise BadEventError(str(error)) from None
+        cause, at, field = str(error).rpartition(" - at `")  # the cause may quote a value of any length
+        raise BadEventError(f"{cause[:_MAX_CAUSE_LENGTH]}{at}{field}") from None
 
 
 def _canonical(name: str, value: object) -> object:
     if name in _ID_FIELDS:
         return str(value) if type(value) is int else value
+    if name == "n" and isinstance(value, float) and value.is_integer():
+        return int(value)
     if name == "candidates" and isinstance(value, list):
         return [_canonical("article_id", candidate) for candidate in value]
     return _seconds(name, value) if name in _TIME_FIELDS else value
@@ -143,12 +148,13 @@ def _canonical(name: str, value: object) -> object:
 
 def _seconds(name: str, value: object) -> float:
     try:
-        time = msgspec.convert(value, float | Annotated[datetime, Meta(tz=True)])
+        if isinstance(value, str | datetime):
+            seconds: float = msgspec.convert(value, _ZonedTime).timestamp()
+        else:
+            seconds = msgspec.convert(value, float)
+            seconds /= 1000 if seconds >= _MILLISECONDS_FROM else 1
     except msgspec.ValidationError:
         raise BadEventError(f"Expected Unix time or RFC 3339 with a zone, got {value!r:.60} - at `$.{name}`") from None
-    seconds: float = time.timestamp() if isinstance(time, datetime) else time
-    if not isinstance(time, datetime) and seconds >= _MILLISECONDS_FROM:
-        seconds /= 1000
     if not EARLIEST_TIME <= seconds <= LATEST_TIME:
         raise BadEventError(f"Expected a time from 1980 to 2100, got {value!r:.60} - at `$.{name}`")
     return seconds

@@ -25,6 +25,7 @@ class Reading:
     settings: FileSettings
     skipped: Counter[str] = field(default_factory=Counter)
     assumed: Counter[str] = field(default_factory=Counter)
+    last_line: tuple[float, int] = (UNDATED, ARTICLES)  # the time and precedence at which the last event file ended
     article_times: dict[str, float] = field(default_factory=dict)  # the place of each article's latest line
     readers_with_history: set[str] = field(default_factory=set)
     shown_only: set[str] = field(default_factory=set)  # undated articles that only count if traffic mentions them

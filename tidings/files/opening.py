@@ -63,18 +63,22 @@ def _opened(path: Path, lines_read: Callable[[], int]) -> Iterator[io.BufferedIO
         try:
             yield file
         except (EOFError, OSError, zlib.error, lzma.LZMAError, pyzstd.ZstdError) as error:
-            damage = "is cut short" if isinstance(error, EOFError) else f"is damaged ({error})"
-            raise TidingsError(f"{path} {damage} after {lines_read():,} lines; download or copy it again") from None
+            raise damaged(
+                path, lines_read(), "cut short" if isinstance(error, EOFError) else f"damaged ({error})"
+            ) from None
+
+
+def damaged(path: Path, lines: int, how: str) -> TidingsError:
+    return TidingsError(f"{path} is {how} after {lines:,} lines; download or copy it again")
 
 
 def head(path: Path) -> bytes:
-    """The start of a file, from which to tell its format."""
-    with _opened(path, lambda: 0) as file:
-        return file.read1(_BLOCK_BYTES).removeprefix(codecs.BOM_UTF8).lstrip(b"\0 \t\r\n")
+    """A file's first lines, from which to tell its format."""
+    return next(filter(None, (b"\n".join(lines).lstrip(b"\0 \t\r\n") for lines in line_blocks(path))), b"")
 
 
 def line_blocks(path: Path) -> Iterator[list[bytes]]:
-    """A file's lines, some hundreds at a time."""
+    """A file's lines, some hundreds at a time. The last is empty if the file ends in a newline."""
     count = 0
     with _opened(path, lambda: count) as file:
         unfinished = bytearray()
@@ -87,8 +91,7 @@ def line_blocks(path: Path) -> Iterator[list[bytes]]:
                 yield lines
             unfinished += rest
             _check_length(path, count + 1, len(unfinished))
-        if unfinished:
-            yield [bytes(unfinished)]
+        yield [bytes(unfinished)]
 
 
 def text_lines(path: Path, encoding: str) -> Iterable[str]:

@@ -11,7 +11,7 @@ from typing import IO
 
 import msgspec
 
-from tidings.events import Article, Interaction, Request
+from tidings.events import Article, Event, Interaction, Request
 from tidings.files.entries import Entry
 
 MEMORY_BYTES = 400_000_000
@@ -72,7 +72,7 @@ class SortedEntries:
         for offset, size in run:
             self._file.seek(offset)
             keys, articles, interactions, requests = _decode_chunk(self._file.read(size))
-            events = (iter(articles), iter(interactions), iter(requests))
+            events: list[Iterator[Event]] = [iter(articles), iter(interactions), iter(requests)]
             yield from [(time, precedence, next(events[index])) for time, precedence, index in keys]
 
 

@@ -3,7 +3,7 @@
 import math
 import re
 from collections.abc import Callable, Iterable
-from datetime import UTC, datetime, time, timedelta, timezone, tzinfo
+from datetime import UTC, datetime, timedelta, timezone, tzinfo
 from functools import cache, lru_cache
 from zoneinfo import ZoneInfo
 
@@ -16,6 +16,7 @@ from tidings.files.settings import FileSettings
 _NUMBER = re.compile(r"\d+([.,]\d+)?")
 _GROUPED_NUMBER = re.compile(r"(\d{1,3}([,.'’\s])\d{3}(?:\2\d{3}){2,})([.,]\d+)?")
 _NUMERIC_DATE = re.compile(r"(?:[^\W\d]+\.?,? )?(\d\d?)([/.-]) ?(\d\d?)\2 ?(\d{4}|\d\d)\b[ ,]*(.*)")
+_CLOCK = re.compile(r"(?<![\d:+-])(\d\d?):(\d\d)(?::(\d\d(?:[.,]\d+)?))?(?:\s*([ap])\.?m\b\.?)?", re.IGNORECASE)
 _UNITS_PER_SECOND = (1, 1e3, 1e6, 1e9)  # real dates are far enough apart in each to tell which is meant
 _SPREADSHEET_EPOCH = datetime(1899, 12, 30)
 _SPREADSHEET_DAYS = range(29_221, 73_051)  # 1980 to 2100
@@ -30,6 +31,7 @@ class TimeParser:
 
     def __init__(self, settings: FileSettings, day_first: Callable[[], bool | None] = lambda: None) -> None:
         self._format = settings.date_format
+        self._midnight = lru_cache(maxsize=100_000)(self._date)
         order = settings.date_order
         self._day_first = cache(day_first if order == "auto" else lambda: order == "day-first")
         try:
@@ -60,24 +62,28 @@ class TimeParser:
             return datetime.fromisoformat(text)
         except ValueError:
             pass
-        if date := _NUMERIC_DATE.fullmatch(text):
-            return self._numeric_date(date)
         if grouped := _GROUPED_NUMBER.fullmatch(text):
             return _number(grouped[1].replace(grouped[2], "") + (grouped[3] or ""))
-        return _spelled_date(text)
+        if not (clock := _CLOCK.search(text)):
+            return self._midnight(text)
+        # Parsing a date is slow, so the clock is taken out and the rest is parsed once for each day.
+        return self._midnight(f"{text[: clock.start()]}00:00{text[clock.end() :]}") + _since_midnight(clock)
 
-    def _numeric_date(self, date: re.Match[str]) -> datetime:
+    def _date(self, text: str) -> datetime:
+        if not (date := _NUMERIC_DATE.fullmatch(text)):
+            return _spelled_date(text)
+        spelled = date[0].removesuffix(date[5]).strip(" ,")
         first, second, year = int(date[1]), int(date[3]), int(date[4])
         day_first = self._day_first()
         if day_first is None and first != second:
-            raise BadEventError(f"{date[0]!r} could be day-first or month-first; say which with --date-order")
+            raise BadEventError(f"{spelled!r} could be day-first or month-first; say which with --date-order")
         day, month = (first, second) if day_first else (second, first)
         if month > 12 >= day:
             order = "day-first" if day_first else "month-first"
-            raise BadEventError(f"{date[0]!r} is not {order}, as this column is read; correct it or --date-order")
+            raise BadEventError(f"{spelled!r} is not {order}, as this column is read; correct it or --date-order")
         if year < 100:
             year += 1900 if year >= 80 else 2000
-        return datetime.combine(datetime(year, month, day), _time_of_day(date[5]))
+        return _spelled_date(f"{datetime(year, month, day):%Y-%m-%d} {date[5]}")
 
 
 def day_comes_first(dates: Iterable[str]) -> bool | None:
@@ -100,21 +106,24 @@ def time_range(settings: FileSettings) -> tuple[float, float]:
 
 def _number(text: str) -> datetime | float:
     if len(text) in (8, 12, 14) and text.startswith(("19", "20")) and text.isdigit():
-        return _spelled_date(text)  # 20240131, with or without a time
+        return datetime.fromisoformat(f"{text[:8]}T{text[8:] or '00'}")  # 20240131, with or without a time
     number = float(text.replace(",", "."))
     if int(number) in _SPREADSHEET_DAYS:
         return _SPREADSHEET_EPOCH + timedelta(seconds=round(number * 86_400))
     return next((number / unit for unit in _UNITS_PER_SECOND if number / unit <= LATEST_TIME), math.nan)
 
 
-@lru_cache(maxsize=100_000)
-def _time_of_day(text: str) -> time:
-    return dateutil.parser.parse(f"2000-01-01 {text}", tzinfos=_named_zone).timetz()
+def _since_midnight(clock: re.Match[str]) -> timedelta:
+    hour, minute, second = int(clock[1]), int(clock[2]), float((clock[3] or "0").replace(",", "."))
+    if clock[4] and 1 <= hour <= 12:
+        hour = hour % 12 + (12 if clock[4] in "pP" else 0)
+    if hour > 23 or minute > 59 or second >= 61:
+        raise ValueError("no such time of day")
+    return timedelta(seconds=hour * 3600 + minute * 60 + second)
 
 
-@lru_cache(maxsize=100_000)
 def _spelled_date(text: str) -> datetime:
-    one, other = (dateutil.parser.parse(text, default, tzinfos=_named_zone) for default in _DEFAULTS)
+    one, other = (dateutil.parser.parse(text, default=default, tzinfos=_named_zone) for default in _DEFAULTS)
     if one != other:
         raise ValueError("incomplete date")
     return one

@@ -16,6 +16,8 @@ def entries_of(path: Path, reading: Reading) -> Iterator[Entry]:
     suffix = format_suffix(path)
     if suffix in _UNSUPPORTED:
         raise TidingsError(f"{path} is a workbook or an archive; save its sheets as CSV, or unpack it")
+    if suffix == ".parquet":
+        return tables.read(path, reading)
     start = head(path)
     if not start or start.startswith(b"{") or suffix in JSON_SUFFIXES:
         return (reddit.read if reddit.recognises(start) else event_lines.read)(path, reading)

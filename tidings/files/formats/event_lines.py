@@ -29,33 +29,40 @@ def read(path: Path, reading: Reading) -> Iterator[Entry]:
             line_type = decode(line, _Line).type
             if line_type == "article":
                 event = decode(line, Article)
-                time = _place_article(event, time, reading)
+                time, precedence = _place_article(event, time, precedence, reading)
             else:
                 event = decode(line, Interaction) if line_type == "interaction" else decode(line, Request)
                 precedence = TRAFFIC
                 if event.at is not None:
                     time = event.at
-                elif time != UNDATED:
+                elif (time := _continued(time, reading)) != UNDATED:
                     event.at = time
                     reading.assumed["without a time"] += 1
         except BadEventError as error:
             raise BadFileError(path, number, f"{error}; each line must be one event, in UTF-8") from None
         yield time, OPENING if time == UNDATED else precedence, event
+    reading.last_line = _continued(time, reading), max(precedence, reading.last_line[1])
 
 
-def _place_article(article: Article, time_before: float, reading: Reading) -> float:
+def _continued(time_before: float, reading: Reading) -> float:
+    """At the top of a file, the line before is the last of the previous file."""
+    return reading.last_line[0] if time_before == UNDATED else time_before
+
+
+def _place_article(article: Article, time_before: float, precedence: int, reading: Reading) -> tuple[float, int]:
     """A new article goes by its date. An update goes neither before the line above nor before what it updates."""
-    if (updated := reading.article_times.get(article.article_id)) is not None:
-        time = max(time_before, updated, article.published_at or UNDATED)
-    elif article.title is None:
-        if not article.withdrawn and not article.given().keys() - {"article_id", "published_at"}:
-            raise BadEventError("a new article needs a `title`")
-        reading.assumed["updates of articles that no earlier line has"] += 1
-        return max(time_before, article.published_at or UNDATED)
-    else:
-        time = article.published_at or time_before
-        if article.published_at is None and time != UNDATED:
-            article.published_at = time
+    known = article.article_id in reading.article_times
+    if article.title is not None and not known:
+        if article.published_at is None and time_before != UNDATED:
+            article.published_at = time_before
             reading.assumed["without a time"] += 1
-    reading.article_times[article.article_id] = time
-    return time
+        time = reading.article_times[article.article_id] = article.published_at or UNDATED
+        return time, precedence
+    time = max(_continued(time_before, reading), article.published_at or UNDATED)
+    if known:
+        time = reading.article_times[article.article_id] = max(time, reading.article_times[article.article_id])
+    elif article.withdrawn or (article.published_at is None and len(article.given()) > 1):
+        reading.assumed["updates of articles that no earlier line has"] += 1
+    else:
+        raise BadEventError("a new article needs a `title`")
+    return time, max(precedence, reading.last_line[1])

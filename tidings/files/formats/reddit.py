@@ -10,9 +10,10 @@ from typing import Annotated
 import msgspec
 from msgspec import Meta, Struct
 
+from tidings.errors import TidingsError
 from tidings.events import MAX_TITLE_LENGTH, MAX_URL_LENGTH, Article, Id, Interaction, Label, Time
 from tidings.files.entries import ARTICLES, TRAFFIC, Entry, Reading
-from tidings.files.opening import line_blocks
+from tidings.files.opening import damaged, line_blocks
 
 _NOT_READERS = frozenset({None, "", "[deleted]", "[removed]", "AutoModerator"})
 _NO_TEXT = frozenset({"", "[deleted]", "[removed]", "[deleted by user]", "[ Removed by Reddit ]"})
@@ -46,7 +47,8 @@ def recognises(start: bytes) -> bool:
 def read(path: Path, reading: Reading) -> Iterator[Entry]:
     skipped = reading.skipped
     wanted = {name.rpartition("/")[2] for name in reading.settings.subreddits.lower().replace(",", " ").split()}
-    for line in chain.from_iterable(line_blocks(path)):
+    number, last_not_json, readable = 0, -1, False
+    for number, line in enumerate(chain.from_iterable(line_blocks(path)), 1):
         try:
             record = _decode(line.lstrip(b"\0"))
         except msgspec.ValidationError:
@@ -55,7 +57,9 @@ def read(path: Path, reading: Reading) -> Iterator[Entry]:
         except (msgspec.DecodeError, UnicodeDecodeError, RecursionError):
             if line.strip(b"\0 \t\r"):
                 skipped["not JSON"] += 1
+                last_not_json = number
             continue
+        readable = True
         time, author = record.created_utc, record.author
         if wanted and (record.subreddit or "").lower() not in wanted:
             skipped["in other subreddits"] += 1
@@ -65,6 +69,10 @@ def read(path: Path, reading: Reading) -> Iterator[Entry]:
             skipped["comments by deleted accounts or bots"] += 1
         else:
             yield time, TRAFFIC, Interaction(author, record.link_id.removeprefix("t3_"), "comment", time)
+    if not readable:
+        raise TidingsError(f"no line of {path} is a post or a comment; a dump has one JSON record on each line")
+    if last_not_json == number:  # the file stops in the middle of a line
+        raise damaged(path, number - 1, "cut short")
 
 
 def _post(post: _Record, reading: Reading) -> Iterator[Entry]:

@@ -28,6 +28,11 @@ def identifier(text: str) -> str:
     return "".join(dressed.groups("")) if dressed else text
 
 
+def one_line(text: str) -> str:
+    """Cells wrap, and headlines pasted from a page bring its non-breaking spaces."""
+    return " ".join(text.replace("\0", " ").split())
+
+
 def tags(text: str) -> list[str]:
     """From `a, b`, `a|b`, `a;b` or `["a", "b"]`."""
     return [tag for part in re.split("[,;|]", text.strip("[]{}")) if (tag := part.strip().strip("\"'"))]

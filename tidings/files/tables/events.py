@@ -88,8 +88,8 @@ def _parser(field: str, table: Table, settings: FileSettings) -> Callable[[str],
         return cells.KindParser(settings.kinds)
     if field.endswith("_id"):
         return cells.identifier
-    parsers: dict[str, Callable[[str], object]] = {"tags": cells.tags, "withdrawn": cells.truth}
-    return parsers.get(field, str)
+    parsers: dict[str, Callable[[str], object]] = {"body": str, "tags": cells.tags, "withdrawn": cells.truth}
+    return parsers.get(field, cells.one_line)
 
 
 def _day_comes_first(table: Table, position: int) -> bool | None:
