@@ -8,6 +8,7 @@ from typing import Any, Literal, Self
 import numpy as np
 
 from tidings.models import storage
+from tidings.models.embedder import Embedder
 from tidings.models.embeddings import Embeddings
 
 Recipe = Literal["learned", "paper"]
@@ -28,6 +29,7 @@ class Model:
     """The ranker's weights; empty means the built-in ones."""
     info: dict[str, Any] = field(default_factory=dict)
     """How it was trained, as JSON values."""
+    embedder: Embedder | None = field(default=None, repr=False)
 
     @classmethod
     def untrained(cls) -> Self:
@@ -36,7 +38,7 @@ class Model:
 
     def embed(self, texts: Sequence[str]) -> Embeddings:
         """Each row depends on its own text alone, bit for bit. Threads may call this at once."""
-        return Embeddings.blank(len(texts))
+        return self.embedder.embed(texts) if self.embedder else Embeddings.blank(len(texts))
 
     def with_ranker(self, arrays: Mapping[str, np.ndarray]) -> Self:
         return replace(self, ranker={name: np.array(arrays[name]) for name in sorted(arrays)}).identified()

@@ -1,0 +1,63 @@
+"""Training texts as a vocabulary and a matrix of counts."""
+
+from collections import Counter
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from typing import Any, Self, TypeVar
+
+import numpy as np
+from scipy.sparse import csr_array
+from sklearn.feature_extraction.text import ENGLISH_STOP_WORDS
+
+from offline.content.progress import progress
+from tidings.errors import TidingsError
+from tidings.models.encoders.text import Counts, Vocabulary, ngrams, words
+
+_MAX_WORDS = 20_000
+_MAX_NGRAMS = 24_000
+_SMALL_CORPUS = 50  # below this many texts, no term is too rare or too common
+_TOO_COMMON = 0.3
+_CONTRACTIONS = {"don", "didn", "doesn", "isn", "wasn", "aren", "haven", "couldn", "wouldn", "ve", "ll", "im"}
+
+T = TypeVar("T")
+
+
+@dataclass(frozen=True)
+class Corpus:
+    texts: Sequence[str]
+    vocabulary: Vocabulary
+    """Commonest first."""
+    matrix: Any
+    """Sparse [texts, terms]."""
+
+    @classmethod
+    def of_words(cls, texts: Sequence[str]) -> Self:
+        return cls._build(texts, words, ENGLISH_STOP_WORDS | _CONTRACTIONS, _MAX_WORDS)
+
+    @classmethod
+    def of_ngrams(cls, texts: Sequence[str]) -> Self:
+        return cls._build(texts, ngrams, frozenset(), _MAX_NGRAMS)
+
+    @classmethod
+    def _build(cls, texts: Sequence[str], cut: Callable[[str], list[str]], stop: frozenset[str], limit: int) -> Self:
+        spread: Counter[str] = Counter()
+        for text in progress("Collecting terms", "articles", texts):
+            spread.update(set(cut(text)) - stop)
+        if not spread:
+            raise TidingsError("the articles hold no words to learn from; check that the input has titles or bodies")
+        terms = sorted(spread, key=lambda term: (-spread[term], term))
+        if len(texts) >= _SMALL_CORPUS:
+            least = 2 + len(texts) // 10_000
+            terms = [term for term in terms if least <= spread[term] <= _TOO_COMMON * len(texts)] or terms
+        vocabulary = Vocabulary("\n".join(terms[:limit]))
+        starts, numbers, counts = vocabulary.count(map(cut, progress("Counting terms", "articles", texts)))
+        return cls(texts, vocabulary, csr_array((counts, numbers, starts), (len(texts), len(vocabulary.terms))))
+
+
+def as_counts(matrix: Any) -> Counts:
+    return Counts(matrix.indptr.astype(np.int32), matrix.indices.astype(np.int32), matrix.data.astype(np.float32))
+
+
+def sample(items: Sequence[T], limit: int, rng: np.random.Generator) -> list[T]:
+    """At most `limit` items, in random order."""
+    return [items[index] for index in rng.permutation(len(items))[:limit]]

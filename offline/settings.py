@@ -1,0 +1,51 @@
+"""What can be set about training."""
+
+from typing import Annotated, Literal
+
+from msgspec import Meta
+
+from tidings.settings import Settings
+
+EncoderName = Literal["sentence", "ngrams", "lda", "topicvec"]
+DEFAULT_SENTENCE_MODEL = "Xenova/all-MiniLM-L6-v2"
+
+
+class TrainSettings(Settings, frozen=True, kw_only=True):
+    recipe: Annotated[
+        Literal["learned", "paper"],
+        Meta(description="Rank with weights learned from the log, or by cluster membership alone, as in the paper."),
+    ] = "learned"
+    encoder: Annotated[
+        Literal["auto", EncoderName],
+        Meta(description="What turns text into vectors. auto is the one that validates best; lda for --recipe paper."),
+    ] = "auto"
+    clusterer: Annotated[Literal["kmeans", "hdbscan"], Meta(description="What groups the articles.")] = "kmeans"
+    topic_count: Annotated[
+        int, Meta(ge=2, le=500, description="Topics of LDA or TopicVec; a small corpus gets fewer.")
+    ] = 50
+    topic_prior: Annotated[
+        float, Meta(ge=0.02, le=10, description="Dirichlet prior on an article's topics; lower means fewer each.")
+    ] = 0.1
+    cluster_count: Annotated[
+        int, Meta(ge=2, le=1000, description="Clusters of k-means; a small corpus gets fewer.")
+    ] = 64
+    min_cluster_share: Annotated[
+        float, Meta(gt=0, le=0.5, description="HDBSCAN's smallest cluster, as a share of the articles.")
+    ] = 0.004
+    min_samples: Annotated[
+        int, Meta(ge=1, le=200, description="Neighbours by which HDBSCAN judges density; more means more noise.")
+    ] = 3
+    hdbscan_dimensions: Annotated[
+        int, Meta(ge=2, le=64, description="Dimensions to which articles are reduced for HDBSCAN.")
+    ] = 16
+    sentence_model: Annotated[
+        str, Meta(min_length=1, description="The sentence encoder: a Hugging Face name or a folder, with ONNX weights.")
+    ] = DEFAULT_SENTENCE_MODEL
+    sentence_tokens: Annotated[
+        int, Meta(ge=8, le=512, description="Tokens of each article that the sentence encoder reads.")
+    ] = 128
+    word_vectors: Annotated[
+        str, Meta(description="Word vectors for TopicVec (word2vec or GloVe format), in place of training them.")
+    ] = ""
+    rarity: Annotated[bool, Meta(description="With --recipe paper, stress clusters that few readers share.")] = True
+    seed: Annotated[int, Meta(ge=0, lt=2**32, description="The same input and seed give the same model.")] = 0

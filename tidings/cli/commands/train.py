@@ -1,0 +1,35 @@
+"""`tidings train`."""
+
+from pathlib import Path
+
+import click
+
+from offline.settings import TrainSettings
+from tidings.cli.options import with_settings
+from tidings.files.settings import FileSettings
+from tidings.terminal import printable
+
+
+@click.command("train")
+@click.argument("paths", metavar="FILE...", nargs=-1, required=True, type=click.Path(path_type=Path))
+@click.option("--out", required=True, metavar="DIR", type=click.Path(path_type=Path), help="Where to save the model.")
+@with_settings(settings=TrainSettings, files=FileSettings)
+def command(paths: tuple[Path, ...], out: Path, settings: TrainSettings, files: FileSettings) -> None:
+    """Fit a model on files or folders of articles and interactions."""
+    from tidings.files import read_events
+    from tidings.models.storage import check_destination
+
+    check_destination(out)
+    log = read_events(paths, files)
+    click.echo(printable(log.summary()), err=True)
+
+    from offline.training import train  # slow to import, so mistakes in the arguments are reported first
+
+    model = train(list(log), settings)
+    model.save(out)
+    click.echo(
+        printable(
+            f"Saved model {model.id} in {out}: {model.recipe} recipe, {model.info['encoder']} encoder, "
+            f"{model.cluster_count} {model.info['clusterer']} clusters of {model.info['articles']:,} articles"
+        )
+    )

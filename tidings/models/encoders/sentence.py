@@ -1,0 +1,165 @@
+"""A pretrained sentence encoder under ONNX Runtime. A model names the network; it does not carry it."""
+
+import contextlib
+import functools
+import os
+from collections.abc import Callable, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
+from typing import Self
+
+import msgspec
+import numpy as np
+import xxhash
+
+from tidings.errors import TidingsError
+from tidings.models.embeddings import Floats
+from tidings.models.encoders.cache import VectorCache, default_path
+from tidings.models.encoders.text import prose
+
+_NETWORK_FILES = ("onnx/model_quantized.onnx", "onnx/model_quint8_avx2.onnx", "onnx/model.onnx", "model.onnx")
+_TOKENIZER_FILE = "tokenizer.json"
+_CHARACTERS_PER_TOKEN = 16  # far above real text; it spares tokenising what would be cut
+_CHUNK = 256
+_WITHOUT = "or train with `--encoder ngrams`, which needs no download"
+
+
+class SentenceModelError(TidingsError):
+    """The pretrained network cannot be fetched or run."""
+
+
+class SentenceEncoder(msgspec.Struct, frozen=True, tag="sentence"):
+    """The mean of a transformer's token vectors over the first `max_tokens` tokens."""
+
+    source: str
+    """A name on the Hugging Face hub, or an absolute folder."""
+    revision: str | None
+    digest: str
+    max_tokens: int
+
+    @classmethod
+    def open(cls, source: str, max_tokens: int) -> Self:
+        if Path(source).expanduser().is_dir():
+            source = str(Path(source).expanduser().resolve())
+        network = _network(source, None)
+        return cls(source, network.revision, network.digest, max_tokens)
+
+    def encode(self, texts: Sequence[str], advance: Callable[[int], object] = lambda _: None) -> Floats:
+        network = self._network()
+        rows = np.zeros((len(texts), network.width), np.float32)
+        for start in range(0, len(texts), _CHUNK):
+            chunk = texts[start : start + _CHUNK]
+            rows[start : start + _CHUNK] = network.vectors([self._tokens(network, text) for text in chunk])
+            advance(len(chunk))
+        return rows
+
+    def familiar_share(self, words: Sequence[str]) -> float:
+        """The share of these words that the tokeniser knows in one or two pieces: low in a foreign language."""
+        network = self._network()
+        pieces = [network.tokenizer.encode(word, add_special_tokens=False, padding=None).ids for word in words]
+        return sum(len(ids) <= 2 and network.special.isdisjoint(ids) for ids in pieces) / max(len(words), 1)
+
+    def _tokens(self, network: "_Network", text: str) -> list[int]:
+        """Empty for a text with no known words."""
+        opening = prose(text)[: self.max_tokens * _CHARACTERS_PER_TOKEN]
+        ids = network.tokenize(opening, self.max_tokens)
+        return ids if any(map(str.isalnum, opening)) and not network.special.issuperset(ids) else []
+
+    def _network(self) -> "_Network":
+        network = _network(self.source, self.revision)
+        if network.digest != self.digest:
+            raise SentenceModelError(
+                f"the sentence model {self.source} is not the one this model was trained with; "
+                "restore its files, or train again"
+            )
+        return network
+
+
+class _Network:
+    def __init__(self, network_file: Path, tokenizer_file: Path, revision: str | None) -> None:
+        import onnxruntime
+        import tokenizers
+
+        self.revision = revision
+        self.digest = xxhash.xxh3_64_hexdigest(network_file.read_bytes() + tokenizer_file.read_bytes())
+        self.tokenizer = tokenizers.Tokenizer.from_file(str(tokenizer_file)).compile()
+        self.special = {number for number, token in self.tokenizer.added_tokens.items() if token.special}
+        self._truncation = tokenizers.Truncation
+        options = onnxruntime.SessionOptions()
+        options.intra_op_num_threads = 1  # texts run side by side instead, which scales better
+        self._session = onnxruntime.InferenceSession(network_file, options, providers=["CPUExecutionProvider"])
+        self._inputs = [given.name for given in self._session.get_inputs()]
+        self.width = len(self._run(self.tokenize("news", 8))) // np.dtype(np.float16).itemsize
+        self._cache = VectorCache(default_path())
+        self._threads = ThreadPoolExecutor(min(os.cpu_count() or 1, 16), "sentence-encoder")
+
+    def tokenize(self, text: str, limit: int) -> list[int]:
+        return self.tokenizer.encode(text, padding=None, truncation=self._truncation(limit)).ids
+
+    def vectors(self, texts: Sequence[list[int]]) -> Floats:
+        keys = [xxhash.xxh3_128_digest(self.digest.encode() + np.array(ids, np.int32).tobytes()) for ids in texts]
+        found = self._cache.get(keys)
+        if missing := {key: ids for key, ids in zip(keys, texts, strict=True) if ids and key not in found}:
+            computed = dict(zip(missing, self._threads.map(self._run, missing.values()), strict=True))
+            self._cache.put(computed)
+            found |= computed
+        zero = np.zeros(self.width, np.float16).tobytes()
+        joined = b"".join(found.get(key, zero) for key in keys)
+        return np.frombuffer(joined, np.float16).reshape(-1, self.width).astype(np.float32)
+
+    def _run(self, tokens: list[int]) -> bytes:
+        """One text at a time: an int8 network picks its scales per batch, so neighbours would change the result."""
+        ids = np.array([tokens], np.int64)
+        inputs = {"input_ids": ids, "attention_mask": np.ones_like(ids), "token_type_ids": np.zeros_like(ids)}
+        output = self._session.run(None, {name: inputs[name] for name in self._inputs})[0]
+        mean = output.reshape(-1, output.shape[-1]).mean(axis=0)
+        return bytes((mean / np.sqrt(np.square(mean).sum())).astype(np.float16).tobytes())
+
+
+@functools.lru_cache(maxsize=4)
+def _network(source: str, revision: str | None) -> _Network:
+    is_folder = Path(source).is_absolute() or source.startswith((".", "~"))
+    folder = Path(source) if is_folder else _download(source, revision)
+    network_file = _network_file(folder)
+    if network_file is None:
+        raise SentenceModelError(
+            f"{source} is not a sentence model with {_TOKENIZER_FILE} and onnx/model.onnx; name one that is, {_WITHOUT}"
+        )
+    try:
+        return _Network(network_file, folder / _TOKENIZER_FILE, None if is_folder else folder.name)
+    except Exception as error:  # neither library has a base class for its errors
+        raise SentenceModelError(
+            f"cannot run the sentence model in {folder} ({_first_line(error)}); fetch it again, {_WITHOUT}"
+        ) from None
+
+
+def _network_file(folder: Path) -> Path | None:
+    if not (folder / _TOKENIZER_FILE).is_file():
+        return None
+    return next((folder / name for name in _NETWORK_FILES if (folder / name).is_file()), None)
+
+
+def _download(name: str, revision: str | None) -> Path:
+    """The hub's snapshot folder, which is named after the revision. A complete one needs no connection."""
+    from huggingface_hub import hf_hub_download, try_to_load_from_cache
+    from huggingface_hub.errors import RemoteEntryNotFoundError
+
+    try:
+        cached = try_to_load_from_cache(name, _TOKENIZER_FILE, revision=revision)
+        if isinstance(cached, str) and _network_file(Path(cached).parent):
+            return Path(cached).parent
+        folder = Path(hf_hub_download(name, _TOKENIZER_FILE, revision=revision)).parent
+        for file in _NETWORK_FILES:
+            with contextlib.suppress(RemoteEntryNotFoundError):
+                hf_hub_download(name, file, revision=revision)
+                break
+        return folder
+    except Exception as error:  # the hub's client raises its own, httpx's and the system's
+        raise SentenceModelError(
+            f"cannot download the sentence model {name} ({_first_line(error)}); "
+            f"check the name and the connection, {_WITHOUT}"
+        ) from None
+
+
+def _first_line(error: Exception) -> str:
+    return str(error).strip().partition("\n")[0][:160] or type(error).__name__

@@ -1,0 +1,102 @@
+"""Cutting text of any script into words and character n-grams."""
+
+import html
+import re
+import unicodedata
+from array import array
+from collections import Counter
+from collections.abc import Iterable
+from functools import cached_property
+from typing import Any, NamedTuple
+
+import msgspec
+import numpy as np
+import regex
+
+from tidings.models.embeddings import Floats, Integers
+
+MAX_CHARACTERS = 10_000
+"""The opening of an article says what it is about, and the rest would only cost time."""
+
+_NGRAM_CHARACTERS = 2000
+_NOT_PROSE = re.compile(r"https?://[^\s<>)]+|</?[a-zA-Z][^<>]*>|[\ud800-\udfff\u200b\ufeff]")
+_UNSPACED = r"[\p{Han}\p{Hiragana}\p{Katakana}ー\p{Thai}\p{Lao}\p{Khmer}\p{Myanmar}\p{Tibetan}]"
+_RUN = regex.compile(rf"([\w&&{_UNSPACED}]+)|([\w--{_UNSPACED}--_]+)", regex.V1)
+_ASCII_WORD = re.compile("[a-z0-9]{2,}")
+
+
+class Counts(NamedTuple):
+    """A sparse texts-by-terms matrix: text i has `terms[starts[i] : starts[i + 1]]`."""
+
+    starts: Integers
+    terms: Integers
+    counts: Floats
+
+
+class Vocabulary(msgspec.Struct, frozen=True, dict=True):
+    """Terms, numbered from 0."""
+
+    lines: str
+    """One term a line: as a single string it keeps a model's manifest readable."""
+
+    @cached_property
+    def terms(self) -> list[str]:
+        return self.lines.split("\n")
+
+    @cached_property
+    def numbers(self) -> dict[str, int]:
+        return {term: number for number, term in enumerate(self.terms)}
+
+    def count(self, texts: Iterable[Iterable[str]]) -> Counts:
+        """Count the known terms of each text."""
+        starts, terms, counts = array("i", [0]), array("i"), array("f")
+        for text in texts:
+            found: Counter[Any] = Counter(map(self.numbers.get, text))
+            del found[None]
+            terms.extend(found)
+            counts.extend(found.values())
+            starts.append(len(terms))
+        return Counts(np.array(starts, np.int32), np.array(terms, np.int32), np.array(counts, np.float32))
+
+
+def prose(text: str) -> str:
+    """The opening of a text, without links, HTML tags and entities."""
+    return _NOT_PROSE.sub(" ", html.unescape(text[:MAX_CHARACTERS]))
+
+
+def words(text: str) -> list[str]:
+    """Lower-case words. In scripts written without spaces, each pair of neighbouring characters is a word.
+
+    >>> words("Rates rise: 央行加息")
+    ['rates', 'rise', '央行', '行加', '加息']
+    """
+    text = _folded(text)
+    if text.isascii():  # the same words, several times faster
+        return _ASCII_WORD.findall(text)
+    found = []
+    for unspaced, word in _RUN.findall(text):
+        if unspaced:
+            found += _windows(unspaced, 2) or [unspaced]
+        elif len(word) > 1:
+            found.append(word)
+    return found
+
+
+def ngrams(text: str) -> list[str]:
+    """Runs of four characters within words, and of one and two in scripts written without spaces.
+
+    >>> ngrams("Rates 加息")
+    [' rat', 'rate', 'ates', 'tes ', '加', '息', '加息']
+    """
+    found = []
+    for unspaced, word in _RUN.findall(_folded(text[:_NGRAM_CHARACTERS])):
+        found += [*unspaced, *_windows(unspaced, 2)] if unspaced else _windows(f" {word} ", 4)
+    return found
+
+
+def _folded(text: str) -> str:
+    return unicodedata.normalize("NFKC", prose(text)).casefold()
+
+
+def _windows(run: str, width: int) -> list[str]:
+    return [run[start : start + width] for start in range(len(run) - width + 1)]
