@@ -1,0 +1,37 @@
+"""`tidings simulate`"""
+
+import sys
+from pathlib import Path
+
+import click
+import msgspec
+
+from tidings.cli.options import with_settings
+from tidings.engine.settings import EngineSettings
+from tidings.events import RankedList
+from tidings.files.settings import FileSettings
+
+
+@click.command("simulate")
+@click.argument("paths", metavar="FILE...", nargs=-1, required=True, type=click.Path(path_type=Path))
+@click.option(
+    "--model", "folder", type=click.Path(path_type=Path), help="A trained model. Without one: fresh and trending."
+)
+@with_settings(files=FileSettings, settings=EngineSettings)
+def command(paths: tuple[Path, ...], folder: Path | None, files: FileSettings, settings: EngineSettings) -> None:
+    """Play files through the engine, and print a list for each request in them as JSON Lines."""
+    from tidings.engine.engine import Engine
+    from tidings.engine.playback import Playback
+    from tidings.files import read_events
+    from tidings.models import Model
+
+    model = Model.load(folder) if folder else Model.untrained()
+    playback, answered = Playback(Engine(model, settings)), 0
+    for answered, request in enumerate(playback.requests(read_events(paths, files)), 1):
+        ranking = playback.answer(request)
+        ranked = RankedList(
+            request.user_id, request.request_id, answered, playback.now, ranking.valid_until, model.id, ranking.items
+        )
+        sys.stdout.buffer.write(msgspec.json.encode(ranked) + b"\n")
+    if not answered:
+        click.echo('No lists: the input has no line with "type": "request". `tidings evaluate` asks its own.', err=True)

@@ -1,0 +1,1 @@
+"""The articles that can be recommended, with their counters, as arrays that kernels can read."""

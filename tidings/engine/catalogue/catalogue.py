@@ -1,0 +1,204 @@
+"""Owns the catalogue's arrays: adds articles, counts tallies, and forgets what is past retention."""
+
+from collections import defaultdict
+from collections.abc import Iterable, Sequence
+
+import msgspec
+import numpy as np
+
+from tidings.engine.catalogue import boards
+from tidings.engine.catalogue.counters import UNCOUNTED, UNFOLLOWED
+from tidings.engine.catalogue.index import MISSING, add_all, build_index, find_all, keys_of
+from tidings.engine.catalogue.stories import SIGNATURE_WORDS, signatures_of
+from tidings.engine.catalogue.tables import NO_SECTION, UNLISTED, Tables, open_mask
+from tidings.engine.kernel import Array
+from tidings.engine.settings import DAY, EngineSettings
+from tidings.events import Article
+from tidings.models import DIMENSIONS, NOISE, Embeddings
+
+_BLANK_ROW = (
+    UNLISTED,
+    np.array(NOISE, np.int32),
+    np.zeros(DIMENSIONS, np.float32),
+    np.zeros(SIGNATURE_WORDS, np.uint64),
+    UNCOUNTED,
+    UNFOLLOWED,
+)
+_LEAST_CAPACITY = 1024
+_ROWS_PER_STALE_PLACE = 4096  # bounds the cost of redrawing the boards, per edit, whatever the catalogue's size
+
+
+def rows_of_embeddings(embeddings: Embeddings, chosen: Array | list[int]) -> Embeddings:
+    return Embeddings(embeddings.vectors[chosen], embeddings.clusters[chosen], embeddings.centrality[chosen])
+
+
+class Catalogue:
+    """Every article published or read within retention. One known only by its reads has a row, but no `Article`."""
+
+    def __init__(self, cluster_count: int, settings: EngineSettings) -> None:
+        self.settings = settings
+        self.cluster_count = cluster_count
+        self.size = 0
+        self.revision = 0  # rises whenever articles, or their rows, change
+        self.articles: Array = np.empty(0, object)  # without their bodies
+        self.ids: Array = np.empty(0, object)
+        self.tables = Tables(np.empty(0), *(np.empty((0, *blank.shape), blank.dtype) for blank in _BLANK_ROW))
+        self._boards = boards.empty_boards(0, 0)
+        self._swept_day, self._drawn_at, self._redraw_at, self._stale_places = 0.0, 0.0, 0.0, 0
+        self._keep(np.arange(0), _LEAST_CAPACITY)
+
+    def put(self, articles: Sequence[Article], embeddings: Embeddings, now: float) -> None:
+        """Add or replace whole articles, each at most once."""
+        rows = self._add(keys_of(article.article_id for article in articles))
+        tables = self.tables
+        is_new = np.array([known is None for known in self.articles[rows]], bool)
+        self._stale_places += len(rows) - int(is_new.sum())
+        for row, article in zip(rows.tolist(), articles, strict=True):
+            self._label(row, msgspec.structs.replace(article, body=None))
+        published = np.array([article.published_at or now for article in articles])
+        is_listed = [article.title is not None and not article.withdrawn for article in articles]
+        tables.listings["published"][rows] = published
+        tables.listings["opens"][rows] = np.where(is_listed, published, np.inf)
+        tables.listings["closes"][rows] = [article.expires_at or np.inf for article in articles]
+        tables.counters["first_seen"][rows] = np.minimum(tables.counters["first_seen"][rows], published)
+        tables.counters["last_seen"][rows] = np.maximum(tables.counters["last_seen"][rows], published)
+        tables.signatures[rows] = signatures_of([article.title or "" for article in articles])
+        self._embed(rows, embeddings)
+        if len(self._sections) > len(self._boards.by_section):
+            self._redraw_at = -np.inf
+        elif self._redraw_at > now:
+            boards.place_articles(tables, self._boards, rows[is_new], now)
+            self._redraw_at = min(self._redraw_at, self._next_change(tables.listings[rows], now))
+        self.revision += 1
+
+    def count(self, tallies: Array, now: float) -> None:
+        rows = self._add(tallies["article"])
+        boards.count_tallies(self.tables, self.boards(now), tallies, rows, now)
+
+    def embed_again(self, cluster_count: int, ids: Sequence[str], embeddings: Embeddings) -> None:
+        """Replace every embedding with another model's."""
+        self.cluster_count = cluster_count
+        self.tables.clusters[:], self.tables.vectors[:] = NOISE, 0
+        rows = self.rows_of(ids)
+        self._embed(rows[rows != MISSING], rows_of_embeddings(embeddings, rows != MISSING))
+        self._redraw_at = -np.inf
+        self.revision += 1
+
+    def sweep(self, now: float) -> None:
+        """Once a day, or when over the cap, drop the articles that no retained history can name."""
+        is_full = self.size > self.settings.max_articles
+        if now // DAY <= self._swept_day and not is_full:
+            return
+        self._swept_day = now // DAY
+        last_seen = self.tables.counters["last_seen"][: self.size]
+        rows = np.flatnonzero(last_seen >= now - self.settings.retention)
+        if is_full:
+            is_published = self.tables.listings["published"][rows] > 0
+            rows = np.sort(rows[np.lexsort((last_seen[rows], is_published))[-self.settings.max_articles * 9 // 10 :]])
+        if len(rows) < self.size:
+            self._keep(rows, max(_LEAST_CAPACITY, len(rows) * 5 // 4))
+
+    def boards(self, now: float) -> boards.Boards:
+        is_due = not self._drawn_at - boards.CLOCK_SKEW <= now < self._redraw_at
+        if is_due or self._stale_places > self.size // _ROWS_PER_STALE_PLACE:
+            self._boards = boards.empty_boards(2 * len(self._sections), self.cluster_count)
+            newest_first = np.arange(self.size, dtype=np.int32)[::-1].copy()  # so that few articles displace others
+            boards.place_articles(self.tables, self._boards, newest_first, now)
+            self._drawn_at, self._stale_places = now, 0
+            self._redraw_at = self._next_change(self.tables.listings[: self.size], now)
+        return self._boards
+
+    def rows_of(self, ids: Iterable[str]) -> Array:
+        return find_all(self.tables.keys, keys_of(ids))
+
+    def article(self, article_id: str) -> Article | None:
+        (row,) = self.rows_of([article_id])
+        return None if row == MISSING else self.articles[row]
+
+    def open_at(self, now: float) -> Array:
+        """Which rows can be recommended."""
+        size, horizon = self.size, now - self.settings.retention
+        return open_mask(self.tables.listings[:size], self.tables.counters[:size], now, horizon)
+
+    def having(self, ids: Iterable[str] = (), sections: Iterable[str] = (), tags: Iterable[str] = ()) -> Array:
+        """Which rows have any of these."""
+        mask = np.zeros(self.size, bool)
+        rows = self.rows_of(ids)
+        mask[rows[rows != MISSING]] = True
+        if numbers := [self._sections[section] for section in sections if section in self._sections]:
+            is_wanted = np.zeros(len(self._sections), bool)
+            is_wanted[numbers] = True
+            mask |= is_wanted[self.tables.listings["section"][: self.size]]
+        for tag in tags:
+            mask[np.fromiter(self._tagged.get(tag, ()), np.int64)] = True
+        return mask
+
+    def best(self, mask: Array, count: int) -> Array:
+        """The freshest or most popular of the rows in a mask, in no order. Unlike the boards, this visits every row."""
+        rows = np.flatnonzero(mask).astype(np.int32)
+        if len(rows) <= count:
+            return rows
+        return rows[np.argpartition(-boards.standings(self.tables, rows), count)[:count]]
+
+    def dump_counters(self) -> bytes:
+        """Everything that came from tallies; `put` brings the rest back."""
+        return self.tables.counters[: self.size].tobytes() + self.tables.read_next[: self.size].tobytes()
+
+    def restore_counters(self, dump: bytes) -> None:
+        """Into an empty catalogue."""
+        size = len(dump) // (UNCOUNTED.nbytes + UNFOLLOWED.nbytes)
+        counters = np.frombuffer(dump, UNCOUNTED.dtype, size)
+        self._add(counters["key"])
+        self.tables.counters[:size] = counters
+        self.tables.read_next[:size] = np.frombuffer(dump, UNFOLLOWED.dtype, size, counters.nbytes)
+
+    def _add(self, keys: Array) -> Array:
+        keys = keys.copy()
+        if self.size + len(keys) > len(self.articles):
+            self._keep(np.arange(self.size), (self.size + len(keys)) * 3 // 2)
+        rows, self.size = add_all(self.tables.keys, keys, self.size)
+        self.tables.counters["key"][rows] = keys
+        return rows
+
+    def _embed(self, rows: Array, embeddings: Embeddings) -> None:
+        self.tables.vectors[rows] = embeddings.vectors
+        self.tables.clusters[rows] = embeddings.clusters
+        self.tables.listings["centrality"][rows] = embeddings.centrality
+
+    def _label(self, row: int, article: Article) -> None:
+        if (earlier := self.articles[row]) is not None:
+            for tag in earlier.tags or ():
+                self._tagged[tag].discard(row)
+        for tag in article.tags or ():
+            self._tagged[tag].add(row)
+        self.articles[row], self.ids[row] = article, article.article_id
+        self.tables.listings["section"][row] = self._sections.setdefault(article.section or None, len(self._sections))
+
+    def _keep(self, rows: Array, capacity: int) -> None:
+        """Move these rows to the top of new arrays."""
+
+        def moved(column: Array, blank: Array) -> Array:
+            fresh = np.empty((capacity, *blank.shape), blank.dtype)
+            fresh[: len(rows)], fresh[len(rows) :] = column[rows], blank
+            return fresh
+
+        new_rows = np.full(self.size + 1, MISSING, np.int32)  # the extra one keeps MISSING as it is
+        new_rows[rows] = np.arange(len(rows))
+        articles = self.articles[rows]
+        index = build_index(self.tables.counters["key"][rows], capacity)
+        self.tables = Tables(index, *map(moved, self.tables[1:], _BLANK_ROW))
+        self.tables.read_next["rows"] = new_rows[self.tables.read_next["rows"]]
+        self.size, self.articles, self.ids = len(rows), np.empty(capacity, object), np.empty(capacity, object)
+        self._sections: dict[str | None, int] = {None: NO_SECTION}
+        self._tagged: defaultdict[str, set[int]] = defaultdict(set)
+        for row, article in enumerate(articles):
+            if article is not None:
+                self._label(row, article)
+        self._redraw_at = -np.inf
+        self.revision += 1
+
+    @staticmethod
+    def _next_change(listings: Array, now: float) -> float:
+        """When the first of these articles comes out of embargo or expires."""
+        times = np.concatenate([listings["opens"] - boards.CLOCK_SKEW, listings["closes"]])
+        return float(times.min(where=times > now, initial=np.inf))

@@ -1,0 +1,121 @@
+"""What readers have done with each article.
+
+Heat is a count of reads that halves as it ages. It is stored as ln(sum(weight * 2 ** (time / half-life))), which only
+ever rises, does not depend on the order of the reads, and needs no upkeep while nobody reads.
+"""
+
+import math
+
+import numpy as np
+
+from tidings.engine.catalogue.index import MISSING, find
+from tidings.engine.kernel import Array, Record, kernel
+from tidings.engine.kinds import DISLIKE, FROM_LIST, IMPRESSION, PUBLISH, READ, STRENGTH
+from tidings.engine.settings import DAY, HOUR, MINUTE
+
+HALF_LIVES = (3 * MINUTE, 15 * MINUTE, HOUR, 6 * HOUR, 3 * DAY)
+RATES = np.log(2) / np.array(HALF_LIVES)
+HOURLY, SIX_HOURLY = 2, 3
+NEVER = -1e18
+
+LOOK_BACK = 3
+FOLLOWERS = 32
+
+# One interaction, without its reader: the kinds in the reader's entry before and after it, and their previous reads.
+TALLY = np.dtype(
+    [
+        ("article", "<i8"),
+        ("at", "<f8"),
+        ("previous", "<i8", LOOK_BACK),
+        ("trust", "<f4"),
+        ("before", "u1"),
+        ("after", "u1"),
+    ]
+)
+
+COUNTS = ("reads", "authors", "dislikes", "shown", "clicked")
+COUNTER = np.dtype(
+    [
+        ("key", "<i8"),
+        ("first_seen", "<f8"),
+        ("last_seen", "<f8"),
+        ("last_read", "<f8"),
+        ("heat", "<f8", len(HALF_LIVES)),
+        ("shown_heat", "<f8"),
+        ("clicked_heat", "<f8"),
+        *[(name, "<i8") for name in COUNTS],
+    ]
+)
+UNCOUNTED = np.array((0, np.inf, 0, 0, NEVER, NEVER, NEVER, *[0] * len(COUNTS)), COUNTER)
+
+# The articles most often read soon after this one, strongest first, with their weights as they were at `at`.
+READ_NEXT = np.dtype([("at", "<f8"), ("rows", "<i4", FOLLOWERS), ("weights", "<f4", FOLLOWERS)])
+UNFOLLOWED = np.array((0, MISSING, 0), READ_NEXT)
+
+
+@kernel
+def add_logs(a: float, b: float) -> float:
+    gap = abs(a - b)
+    return max(a, b) + (math.log1p(math.exp(-gap)) if gap < 30 else 0.0)
+
+
+@kernel
+def decayed(heat: float, half_life: int, now: float) -> float:
+    return math.exp(max(-30.0, min(30.0, heat - RATES[half_life] * now)))
+
+
+@kernel
+def count(counter: Record, tally: Record, now: float) -> float:
+    """Add one tally to its article's counter. Returns the weight that it added to the heat."""
+    at = min(tally["at"], now)  # a time in the future would stay hot until it came
+    before, after = tally["before"], tally["after"]
+    counter["last_seen"] = max(counter["last_seen"], tally["at"])
+    if after & IMPRESSION:
+        counter["shown"] += 1
+        counter["shown_heat"] = add_logs(counter["shown_heat"], RATES[HOURLY] * at)
+        return 0.0
+    counter["first_seen"] = min(counter["first_seen"], tally["at"])
+    gained = after & ~before
+    counter["reads"] += after & READ != 0 and before & READ == 0
+    counter["authors"] += gained & PUBLISH != 0
+    counter["dislikes"] += gained & DISLIKE != 0
+    if gained & FROM_LIST:
+        counter["clicked"] += 1
+        counter["clicked_heat"] = add_logs(counter["clicked_heat"], RATES[HOURLY] * at + math.log(tally["trust"]))
+    weight: float = (STRENGTH[after] - STRENGTH[before]) * tally["trust"]
+    if weight > 0:
+        counter["last_read"] = max(counter["last_read"], at)
+        for half_life, rate in enumerate(RATES):
+            counter["heat"][half_life] = add_logs(counter["heat"][half_life], rate * at + math.log(weight))
+    return weight
+
+
+@kernel
+def link_to_previous(read_next: Array, index: Array, tally: Record, row: int, now: float) -> None:
+    for distance in range(LOOK_BACK):
+        earlier = find(index, tally["previous"][distance])
+        if earlier != MISSING:
+            _follow(read_next[earlier], row, tally["trust"] / (distance + 1), min(tally["at"], now))
+
+
+@kernel
+def fading(followers: Record, now: float) -> float:
+    return math.exp(-RATES[SIX_HOURLY] * max(0.0, now - followers["at"]))
+
+
+@kernel
+def _follow(followers: Record, row: int, weight: float, at: float) -> None:
+    rows, weights = followers["rows"], followers["weights"]
+    fade = np.float32(fading(followers, at))
+    followers["at"] = max(at, followers["at"])
+    for place in range(FOLLOWERS):
+        weights[place] = weights[place] * fade if weights[place] * fade > 1e-9 else 0
+    place = 0
+    while place < FOLLOWERS - 1 and rows[place] != row:
+        place += 1
+    if rows[place] == row:
+        weight += weights[place]
+    while place > 0 and weights[place - 1] <= weight:
+        rows[place], weights[place] = rows[place - 1], weights[place - 1]
+        place -= 1
+    rows[place], weights[place] = row, weight

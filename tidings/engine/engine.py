@@ -1,0 +1,192 @@
+"""The one engine behind the worker, HTTP, `simulate`, `evaluate` and the ranker's training.
+
+readers, tallies = engine.observe(user_ids, records, interactions, now)  # changes nothing
+engine.catalogue.count(tallies, now)                                      # once the records are safely stored
+lists = engine.rank(readers, now)
+"""
+
+import math
+from collections.abc import Sequence
+from itertools import pairwise
+from typing import NamedTuple
+
+import numpy as np
+from msgspec import Struct
+from xxhash import xxh32_intdigest
+
+from tidings.engine.catalogue.catalogue import Catalogue
+from tidings.engine.catalogue.counters import TALLY
+from tidings.engine.catalogue.index import MISSING, find_all, keys_of
+from tidings.engine.editorial import Editorial
+from tidings.engine.kernel import Array
+from tidings.engine.kinds import BITS, FROM_LIST, READ
+from tidings.engine.query import EVERYTHING, Query
+from tidings.engine.ranking.candidates import PERSONAL_CANDIDATES, Scope, leaders
+from tidings.engine.ranking.pipeline import rank_batch
+from tidings.engine.ranking.ranker import Ranker
+from tidings.engine.ranking.reasons import Explainer
+from tidings.engine.ranking.selection import ListRules
+from tidings.engine.ranking.workspace import Workspace, make_workspace
+from tidings.engine.readers import Readers, update_records
+from tidings.engine.settings import HOUR, EngineSettings
+from tidings.events import Interaction, Item
+from tidings.models import Embeddings, Model
+
+SHELF_LIFE = HOUR  # a list older than this should be asked for again
+WIDE_CANDIDATES = 512  # taken from the whole catalogue when the usual candidates cannot fill a list
+_BITS_FROM_LIST = {kind: bits | FROM_LIST if bits & READ else bits for kind, bits in BITS.items()}
+
+
+class Ranking(Struct, gc=False):
+    items: list[Item]
+    valid_until: float
+
+
+class _Ranked(NamedTuple):
+    lists: list[Ranking]
+    strained: list[int]
+    candidates: int
+
+
+class Engine:
+    def __init__(self, model: Model, settings: EngineSettings) -> None:
+        self.model, self.ranker, self.settings = model, Ranker.of(model), settings
+        self.catalogue = Catalogue(model.cluster_count, settings)
+        self.editorial = Editorial()
+        self._work = make_workspace(0, 0, 0, 0)
+
+    def use(self, model: Model, ids: Sequence[str], embeddings: Embeddings) -> None:
+        """Switch to another model, given its embeddings of the catalogue's articles."""
+        self.model, self.ranker = model, Ranker.of(model)
+        self.catalogue.embed_again(model.cluster_count, ids, embeddings)
+
+    def observe(
+        self, user_ids: Sequence[str], records: Sequence[bytes | None], interactions: Sequence[Interaction], now: float
+    ) -> tuple[Readers, Array]:
+        """These readers after their interactions, and the tallies that the catalogue is to count."""
+        positions = dict(zip(user_ids, range(len(user_ids)), strict=True))
+        owners = np.array([positions[event.user_id] for event in interactions], np.int64)
+        tallies = np.zeros(len(interactions), TALLY)
+        tallies["article"] = keys_of([event.article_id for event in interactions])
+        tallies["at"] = [event.at or now for event in interactions]
+        tallies["after"] = [(_BITS_FROM_LIST if event.request_id else BITS)[event.kind] for event in interactions]
+        old, tables = Readers.join(user_ids, records), self.catalogue.tables
+        data, starts = update_records(
+            old.data,
+            old.starts,
+            tallies,
+            owners.argsort(kind="stable"),
+            np.bincount(owners + 1, minlength=len(user_ids) + 1).cumsum(),
+            float(now - self.settings.retention),
+            self.settings.max_reads,
+            tables.keys,
+            tables.clusters,
+            np.zeros(self.model.cluster_count, np.int32),
+            xxh32_intdigest(self.model.id.encode()),
+        )
+        return Readers(user_ids, data, starts), tallies
+
+    def readers(self, user_ids: Sequence[str], records: Sequence[bytes | None], now: float) -> Readers:
+        """Stored records brought up to date with the time, the catalogue and the model."""
+        return self.observe(user_ids, records, (), now)[0]
+
+    def rank(self, readers: Readers, now: float, query: Query = EVERYTHING) -> list[Ranking]:
+        """Each reader's list."""
+        if query.explain and len(readers.user_ids) > 1:
+            return [self.rank(readers.only([one]), now, query)[0] for one in range(len(readers.user_ids))]
+        scope, rules = self._scope(now, query), self._list_rules(query.n or self.settings.list_length)
+        lists, strained, _ = self._run(readers, scope, rules, query.explain)
+        if strained and self.catalogue.size > len(scope.pool):
+            wanting = readers.only(strained)
+            longest_history = max(len(wanting.entries(one)) for one in range(len(strained)))
+            wide = self.catalogue.best(self._offered(scope), WIDE_CANDIDATES + longest_history + rules.length)
+            wider = self._run(wanting, scope._replace(pool=np.concatenate([scope.pool, wide])), rules, query.explain)
+            for position, ranking in zip(strained, wider.lists, strict=True):
+                lists[position] = ranking
+        return lists
+
+    def order(self, reader: Readers, candidates: Sequence[str], now: float, explain: bool = False) -> Ranking:
+        """One reader's order for these articles, whatever their age, read or not. Unknown ones come last."""
+        ids = list(dict.fromkeys(candidates))
+        rows = self.catalogue.rows_of(ids)
+        is_known = (rows != MISSING) & (self.catalogue.tables.listings["published"][rows] > 0)
+        self.editorial.refresh(self.catalogue, now, self.ranker.is_paper)
+        boosts = self.editorial.boosts
+        if len(boosts):
+            boosts = np.where(boosts == -np.inf, np.float32(0), boosts)  # leaving out is the caller's choice
+        scope = Scope(rows[is_known], boosts, True, float(now), 0.0)
+        (ranking,) = self._run(reader, scope, _as_scored(len(scope.pool)), explain).lists
+        lowest = ranking.items[-1].score - 1 if ranking.items else 0
+        ranking.items += [Item(ids[position], lowest) for position in np.flatnonzero(~is_known)]
+        return ranking
+
+    def features(self, reader: Readers, now: float, candidates: Array | None = None) -> tuple[Array, Array]:
+        """One reader's candidates, as rows, and what the ranker would see of them, as columns."""
+        scope = self._scope(now, EVERYTHING)
+        if candidates is not None:
+            scope = scope._replace(pool=candidates.astype(np.int32), is_given=True)
+        count = self._run(reader, scope, _as_scored(0), False).candidates
+        return self._work.rows[:count].copy(), self._work.features[:, :count].copy()
+
+    def offered(self, now: float, query: Query = EVERYTHING) -> Array:
+        """Which rows are open, not blocked, and pass the filters."""
+        return self._offered(self._scope(now, query))
+
+    def read_rows(self, readers: Readers, position: int) -> Array:
+        """The rows of the known articles that a reader has read, oldest first."""
+        rows = find_all(self.catalogue.tables.keys, readers.reads(position)["article"].copy())
+        known: Array = rows[(rows != MISSING) & (self.catalogue.tables.listings["published"][rows] > 0)]
+        return known
+
+    def _scope(self, now: float, query: Query) -> Scope:
+        self.editorial.refresh(self.catalogue, now, self.ranker.is_paper)
+        boosts = self.editorial.boosts
+        if (refused := query.refused(self.catalogue, now)) is not None:
+            boosts = boosts.copy() if len(boosts) else np.zeros(self.catalogue.size, np.float32)
+            boosts[: len(refused)][refused] = -np.inf
+        pool = np.concatenate([self.editorial.favoured, leaders(self.catalogue.boards(now))])
+        return Scope(pool, boosts, False, float(now), float(now - self.settings.retention))
+
+    def _offered(self, scope: Scope) -> Array:
+        is_open = self.catalogue.open_at(scope.now)
+        return is_open & (scope.boosts[: len(is_open)] > -np.inf) if len(scope.boosts) else is_open
+
+    def _list_rules(self, length: int) -> ListRules:
+        if self.ranker.is_paper:
+            return _as_scored(length)
+        return ListRules(
+            length,
+            self.settings.distinct_stories,
+            float(self.model.duplicate_similarity),
+            most_of_a_cluster=max(1, math.floor(length * self.settings.cluster_share + 1e-9)),
+            explore_places=math.floor(length * self.settings.explore_share + 0.5),
+        )
+
+    def _run(self, readers: Readers, scope: Scope, rules: ListRules, explain: bool) -> _Ranked:
+        catalogue, boards = self.catalogue, self.catalogue.boards(scope.now)
+        work = self._workspace(len(boards.by_section), len(scope.pool) + PERSONAL_CANDIDATES)
+        rows, scores, ends, expiries, is_strained, candidates = rank_batch(
+            readers.data, readers.starts, catalogue.tables, boards, self.ranker, scope, rules, work
+        )
+        items = list(map(Item, catalogue.ids[rows].tolist(), scores.tolist()))
+        if explain and items:
+            explainer = Explainer(catalogue, self.model, self.ranker, work, candidates)
+            for item, reasons in zip(
+                items, explainer.reasons(rows, self.read_rows(readers, 0), scope.boosts), strict=True
+            ):
+                item.reasons = reasons
+        valid_until = np.clip(expiries, scope.now, scope.now + SHELF_LIFE).tolist()
+        lists = list(map(Ranking, [items[start:end] for start, end in pairwise(ends.tolist())], valid_until))
+        return _Ranked(lists, np.flatnonzero(is_strained).tolist(), candidates)
+
+    def _workspace(self, sections: int, columns: int) -> Workspace:
+        work, sizes = self._work, (len(self.catalogue.articles), sections, self.model.cluster_count + 1)
+        if (len(work.marks), len(work.section_interest), len(work.cluster_interest)) != sizes or len(
+            work.rows
+        ) < columns:
+            self._work = make_workspace(*sizes, columns * 2)
+        return self._work
+
+
+def _as_scored(length: int) -> ListRules:
+    return ListRules(length, False, 0.0, most_of_a_cluster=length, explore_places=0)

@@ -1,0 +1,77 @@
+"""Plays a time-ordered log through the engine, with readers kept in memory."""
+
+from collections.abc import Iterable, Iterator, Sequence
+from itertools import islice
+
+from tidings.engine.catalogue.catalogue import rows_of_embeddings
+from tidings.engine.engine import Engine, Ranking
+from tidings.engine.query import Query
+from tidings.engine.readers import Readers
+from tidings.events import Article, Event, Interaction, Request, time_of
+from tidings.models import Embeddings
+
+BATCH = 5000
+
+
+class Playback:
+    def __init__(self, engine: Engine) -> None:
+        self.engine = engine
+        self.now = 0.0
+        self.records: dict[str, bytes] = {}
+        self._articles: dict[str, Article] = {}
+
+    def requests(self, events: Iterable[Event]) -> Iterator[Request]:
+        """Yield each request at its moment: the engine has seen every event before it and none after."""
+        remaining = iter(events)
+        while batch := list(islice(remaining, BATCH)):
+            # An embedding depends on its text alone, so making a batch's in one call gives nothing away.
+            whole = [self._whole(event) for event in batch if isinstance(event, Article)]
+            embeddings = self.engine.model.embed([article.text for article in whole])
+            start = seen = 0
+            for end in [*(at for at, event in enumerate(batch) if isinstance(event, Request)), len(batch)]:
+                events_before = batch[start:end]
+                interactions = [event for event in events_before if isinstance(event, Interaction)]
+                articles = range(seen, seen := seen + len(events_before) - len(interactions))
+                times = filter(None, map(time_of, batch[start : end + 1]))
+                self.now = max([self.now, *times])
+                self._put(whole, embeddings, articles)
+                self._observe(interactions)
+                if end < len(batch) and isinstance(request := batch[end], Request):
+                    yield request
+                start = end + 1
+            self._forget_swept()
+
+    def answer(self, request: Request) -> Ranking:
+        reader, explain = self.reader(request.user_id), self.engine.settings.explain
+        if request.candidates is not None:
+            ranking = self.engine.order(reader, request.candidates, self.now, explain)
+            return Ranking(ranking.items[: request.n], ranking.valid_until)
+        return self.engine.rank(reader, self.now, Query(n=request.n, explain=explain))[0]
+
+    def reader(self, user_id: str) -> Readers:
+        return self.engine.readers([user_id], [self.records.get(user_id)], self.now)
+
+    def _whole(self, update: Article) -> Article:
+        earlier = self._articles.get(update.article_id)
+        whole = self._articles[update.article_id] = earlier.updated(update) if earlier else update
+        return whole
+
+    def _put(self, whole: Sequence[Article], embeddings: Embeddings, positions: range) -> None:
+        if latest := list({whole[position].article_id: position for position in positions}.values()):
+            chosen = rows_of_embeddings(embeddings, latest)
+            self.engine.catalogue.put([whole[position] for position in latest], chosen, self.now)
+
+    def _observe(self, interactions: Sequence[Interaction]) -> None:
+        if interactions:
+            user_ids = list(dict.fromkeys(event.user_id for event in interactions))
+            records = list(map(self.records.get, user_ids))
+            readers, tallies = self.engine.observe(user_ids, records, interactions, self.now)
+            self.records.update(zip(user_ids, readers.records(), strict=True))
+            self.engine.catalogue.count(tallies, self.now)
+        self.engine.catalogue.sweep(self.now)
+
+    def _forget_swept(self) -> None:
+        catalogue = self.engine.catalogue
+        if len(self._articles) > 2 * catalogue.size:
+            kept = filter(None, catalogue.ids[: catalogue.size])
+            self._articles = {article_id: self._articles[article_id] for article_id in kept}

@@ -1,0 +1,79 @@
+"""Says why each item is in a list, by taking one signal at a time out of its real score."""
+
+import numpy as np
+
+from tidings.engine.catalogue.catalogue import Catalogue
+from tidings.engine.catalogue.counters import LOOK_BACK
+from tidings.engine.kernel import Array
+from tidings.engine.ranking.ranker import Ranker
+from tidings.engine.ranking.selection import PINNED, is_exploration
+from tidings.engine.ranking.signals import SIGNALS, F
+from tidings.engine.ranking.workspace import Workspace
+from tidings.events import Reason
+from tidings.models import Model
+
+MOST_REASONS = 3
+_POPULARITY = SIGNALS["trending"] + SIGNALS["click_rate"]
+_EXPLAINED = {name: SIGNALS[name] for name in ("interest", "section", "similar", "read_next", "new")} | {
+    "trending": _POPULARITY
+}
+
+
+class Explainer:
+    """For the reader whose candidates the workspace still describes."""
+
+    def __init__(self, catalogue: Catalogue, model: Model, ranker: Ranker, work: Workspace, count: int) -> None:
+        self._catalogue, self._model, self._ranker, self._work, self._count = catalogue, model, ranker, work, count
+
+    def reasons(self, rows: Array, read_rows: Array, boosts: Array) -> list[list[Reason]]:
+        columns = self._work.marks[rows] - self._work.profile[0]["ticket"] - 1
+        gains = {"interest": self._work.scores[columns]} if self._ranker.is_paper else self._gains(columns)
+        explained = []
+        for place, (row, column) in enumerate(zip(rows, columns, strict=True)):
+            by_gain = sorted(((round(float(gain[place]), 4), signal) for signal, gain in gains.items()), reverse=True)
+            found = (self._reason(signal, gain, row, column, read_rows) for gain, signal in by_gain if gain > 0)
+            reasons = [*self._editorial(boosts[row] if len(boosts) else 0), *filter(None, found)][:MOST_REASONS]
+            if not self._ranker.is_paper and is_exploration(self._work.features, column):
+                reasons.append(Reason("explore", "Looking for its first readers", 0))
+            explained.append(reasons or [Reason("new", "Among the latest that you have not read", 0)])
+        return explained
+
+    def _gains(self, columns: Array) -> dict[str, Array]:
+        """What each item's score loses when one signal's features are those of the average candidate."""
+        features = self._work.features[:, : self._count]
+        variants = np.repeat(features[:, None, columns], len(_EXPLAINED) + 1, axis=1)
+        for variant, members in enumerate(_EXPLAINED.values(), 1):
+            variants[list(members), variant] = features[list(members)].mean(axis=1, keepdims=True)
+        scores = self._ranker.score(variants.reshape(len(features), -1)).reshape(-1, len(columns))
+        return dict(zip(_EXPLAINED, scores[0] - scores[1:], strict=True))
+
+    def _reason(self, signal: str, gain: float, row: int, column: int, read_rows: Array) -> Reason | None:
+        """None where the words would not be true, as when a signal helps by being low."""
+        tables, features = self._catalogue.tables, self._work.features[:, column]
+        match signal:
+            case "interest" if features[F.MEMBERSHIP] > 0:
+                keywords = ", ".join(self._model.keywords[tables.clusters[row]][:4])
+                return Reason("interest", f"You read about {keywords}", gain)
+            case "section" if features[F.RECENT_SECTION_SHARE] > 0:
+                return Reason("section", f"You read {self._catalogue.articles[row].section}", gain)
+            case "similar" if (
+                len(read_rows) and (likeness := tables.vectors[read_rows] @ tables.vectors[row]).max() > 0
+            ):
+                earlier = self._catalogue.articles[read_rows[likeness.argmax()]]
+                return Reason("similar", f"Like “{earlier.title}”", gain, earlier.article_id)
+            case "read_next":
+                for earlier_row in read_rows[::-1][:LOOK_BACK]:
+                    if row in tables.read_next[earlier_row]["rows"]:
+                        earlier = self._catalogue.articles[earlier_row]
+                        return Reason("read_next", f"Often read after “{earlier.title}”", gain, earlier.article_id)
+            case "trending" if not features[F.UNREAD]:
+                return Reason("trending", "Trending", gain)
+            case "new" if features[F.AGE] <= self._work.features[F.AGE, : self._count].mean():
+                return Reason("new", "New", gain)
+        return None
+
+    @staticmethod
+    def _editorial(boost: float) -> list[Reason]:
+        if boost >= PINNED:
+            return [Reason("pinned", "Pinned by an editor", float(boost))]
+        return [Reason("boosted", "Boosted by an editor", round(float(boost), 4))] if boost > 0 else []
