@@ -1,0 +1,1 @@
+"""Sends the events of files to Kafka as traffic."""

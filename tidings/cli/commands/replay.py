@@ -1,0 +1,29 @@
+from pathlib import Path
+
+import click
+
+from streams.replay.settings import ReplaySettings
+from tidings.cli.options import with_settings
+from tidings.files.settings import FileSettings
+from tidings.kafka.settings import KafkaSettings
+
+
+@click.command("replay")
+@click.argument("paths", metavar="FILE...", nargs=-1, required=True, type=click.Path(path_type=Path))
+@with_settings(settings=ReplaySettings, files=FileSettings, kafka=KafkaSettings)
+def command(paths: tuple[Path, ...], settings: ReplaySettings, files: FileSettings, kafka: KafkaSettings) -> None:
+    """Send dumps, tables or event files to Kafka as traffic."""
+    import asyncio
+
+    from streams.replay.sending import Replay
+    from tidings.files import read_events
+    from tidings.kafka.connection import check_connection_blocking
+
+    check_connection_blocking(kafka)  # before a large dump is read, which takes minutes
+    replay = Replay(read_events(paths, files), kafka, settings)
+    try:
+        asyncio.run(replay.run())
+    except KeyboardInterrupt:
+        click.echo(f"\nStopped: {replay.how_to_resume()}", err=True)
+        raise SystemExit(130) from None
+    click.echo(replay.summary())
