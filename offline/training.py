@@ -3,6 +3,7 @@
 from collections.abc import Iterable, Sequence
 
 from offline.content import fit_content
+from offline.ranker import fit_ranker
 from offline.settings import TrainSettings
 from tidings.events import Article, Event, Interaction
 from tidings.models import Model
@@ -12,7 +13,7 @@ def train(events: Sequence[Event], settings: TrainSettings) -> Model:
     """Fit a model on events in time order."""
     interactions = [event for event in events if isinstance(event, Interaction)]
     model = fit_content(current_articles(events), interactions, settings)
-    return model
+    return fit_ranker(model, events, settings)
 
 
 def current_articles(events: Iterable[Event]) -> list[Article]:
