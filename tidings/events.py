@@ -11,12 +11,13 @@ from tidings.errors import BadEventError
 MAX_RECORD_BYTES = 512 * 1024
 MAX_LIST_LENGTH = 1000
 MAX_CANDIDATES = 10_000
+MAX_ID_LENGTH = 512
 MAX_TITLE_LENGTH = 2000
 MAX_URL_LENGTH = 4096
 EARLIEST_TIME = datetime(1980, 1, 1, tzinfo=UTC).timestamp()
 LATEST_TIME = datetime(2100, 1, 1, tzinfo=UTC).timestamp()
 
-Id = Annotated[str, Meta(min_length=1, max_length=512)]
+Id = Annotated[str, Meta(min_length=1, max_length=MAX_ID_LENGTH)]
 Time = Annotated[float, Meta(ge=EARLIEST_TIME, le=LATEST_TIME)]
 Label = Annotated[str, Meta(max_length=256)]
 Kind = Literal["click", "comment", "publish", "like", "share", "dislike", "impression"]

@@ -4,7 +4,7 @@ import math
 import re
 from collections.abc import Callable, Iterable
 from datetime import UTC, datetime, timedelta, timezone, tzinfo
-from functools import cache, lru_cache
+from functools import cache, lru_cache, partial
 from zoneinfo import ZoneInfo
 
 import dateutil.parser
@@ -20,7 +20,6 @@ _CLOCK = re.compile(r"(?<![\d:+-])(\d\d?):(\d\d)(?::(\d\d(?:[.,]\d+)?))?(?:\s*([
 _UNITS_PER_SECOND = (1, 1e3, 1e6, 1e9)  # real dates are far enough apart in each to tell which is meant
 _SPREADSHEET_EPOCH = datetime(1899, 12, 30)
 _SPREADSHEET_DAYS = range(29_221, 73_051)  # 1980 to 2100
-_DEFAULTS = (datetime(1, 1, 1), datetime(2, 3, 3))  # a date that lacks a part comes out differently with each
 
 
 class TimeParser:
@@ -47,7 +46,7 @@ class TimeParser:
         except (ValueError, ArithmeticError, re.error):
             moment = math.nan
         if not EARLIEST_TIME <= moment <= LATEST_TIME:
-            raise BadEventError(f"{text!r:.60} is not a date from 1980 to 2100; correct it or give --date-format")
+            raise BadEventError(f"{text!r:.60} is not a clear date from 1980 to 2100; correct it or give --date-format")
         return moment
 
     def _moment(self, text: str) -> datetime | float:
@@ -123,9 +122,13 @@ def _since_midnight(clock: re.Match[str]) -> timedelta:
 
 
 def _spelled_date(text: str) -> datetime:
-    one, other = (dateutil.parser.parse(text, default=default, tzinfos=_named_zone) for default in _DEFAULTS)
-    if one != other:
-        raise ValueError("incomplete date")
+    """Parsed under two sets of guesses, so that a date that lacks a part or has two readings is refused."""
+    text = re.sub(r"(?:GMT|UTC) ?(?=[+-]\d)", "", text)  # dateutil would take GMT+1 as an hour behind, like POSIX
+    text = re.sub(r"(\d+)[年년] ?(\d+)[月월] ?(\d+)[日일]", r"\1-\2-\3 ", text)
+    parse = partial(dateutil.parser.parse, text, tzinfos=_named_zone)
+    one = parse(default=datetime(1, 1, 1))
+    if one != parse(default=datetime(2, 3, 3), dayfirst=not text[:4].isdigit()):
+        raise ValueError("unclear date")
     return one
 
 

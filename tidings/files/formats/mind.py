@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from tidings.errors import BadEventError
-from tidings.events import Article, Interaction
+from tidings.events import MAX_ID_LENGTH, Article, Interaction
 from tidings.files.entries import ARTICLES, TRAFFIC, UNDATED, BadFileError, Entry, Reading
 from tidings.files.opening import text_lines
 from tidings.files.tables.cells import checked
@@ -15,7 +15,7 @@ from tidings.files.times import TimeParser
 NEWS = re.compile(rb"\AN\d+(\t[^\t\r\n]*){5}\t\"?\[")
 BEHAVIOURS = re.compile(rb"\A\d+\tU\d+\t[^\t\r\n]+\t[N\d ]*\tN\d+")
 _HISTORY_SECONDS = 14 * 86_400
-_SHOWN = re.compile(r"([^\s-]{1,512})(?:-([01]))?")  # the test set has no labels
+_SHOWN = re.compile(rf"([^\s-]{{1,{MAX_ID_LENGTH}}})(?:-([01]))?")  # the test set has no labels
 
 
 def read_news(path: Path, reading: Reading) -> Iterator[Entry]:
@@ -35,8 +35,8 @@ def read_news(path: Path, reading: Reading) -> Iterator[Entry]:
 def read_behaviours(path: Path, reading: Reading) -> Iterator[Entry]:
     start = min(time for _, time, _ in _impressions(path, reading))
     for number, time, (request_id, user_id, _, history, shown) in _impressions(path, reading):
-        if not 0 < len(user_id) <= 512 or not 0 < len(request_id) <= 512:
-            raise BadFileError(path, number, "the first two columns must be the ids of an impression and a reader")
+        if not all(0 < len(name) <= MAX_ID_LENGTH for name in (request_id, user_id, *history.split())):
+            raise BadFileError(path, number, f"an id is missing, or longer than {MAX_ID_LENGTH} characters")
         if user_id not in reading.readers_with_history:  # every row repeats it
             reading.readers_with_history.add(user_id)
             yield from _history(user_id, history.split(), start)

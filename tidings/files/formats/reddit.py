@@ -11,7 +11,7 @@ import msgspec
 from msgspec import Meta, Struct
 
 from tidings.errors import TidingsError
-from tidings.events import MAX_TITLE_LENGTH, MAX_URL_LENGTH, Article, Id, Interaction, Label, Time
+from tidings.events import MAX_ID_LENGTH, MAX_TITLE_LENGTH, MAX_URL_LENGTH, Article, Id, Interaction, Label, Time
 from tidings.files.entries import ARTICLES, TRAFFIC, Entry, Reading
 from tidings.files.opening import damaged, line_blocks
 
@@ -28,7 +28,7 @@ class _Record(Struct, gc=False):
 
     created_utc: Time
     id: Id | int | None = None
-    link_id: Annotated[str, Meta(min_length=4, max_length=512)] | None = None
+    link_id: Annotated[str, Meta(min_length=4, max_length=MAX_ID_LENGTH)] | None = None
     author: Label | None = None
     subreddit: Label | None = None
     title: str | None = None
