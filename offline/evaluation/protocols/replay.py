@@ -1,0 +1,47 @@
+"""Just before a reader opens an article, ask for ten out of the whole catalogue."""
+
+import numpy as np
+
+from offline.evaluation import metrics
+from offline.evaluation.experiment import Experiment, Question, TooLittleDataError
+from offline.evaluation.protocols.splits import date, in_order
+from offline.evaluation.timeline import Timeline, only_reads
+from tidings.engine.kinds import PUBLISH
+from tidings.events import Request
+
+RETURNING_READS = 5
+
+
+def replay(timeline: Timeline, cut: float, max_requests: int, seed: int) -> Experiment:
+    reads = timeline.reads[timeline.reads["kinds"] & PUBLISH == 0]
+    is_first = np.zeros(len(reads), bool)
+    is_first[np.unique(reads["article"], return_index=True)[1]] = True
+    published = np.full(len(timeline.articles), np.inf)
+    published[list(timeline.publications)] = timeline.times[list(timeline.publications.values())]
+    possible = np.flatnonzero((reads["at"] >= cut) & (published[reads["article"]] < reads["at"]))
+    if not len(possible):
+        raise TooLittleDataError(f"nobody reads a known article for the first time from {date(cut)} on")
+
+    asked = possible[in_order(len(possible), max_requests, seed)]
+    user_ids, article_ids = list(timeline.readers), list(timeline.articles)
+    questions, earlier_reads = [], []
+    for position, at, reader, article, _ in reads[asked].tolist():
+        request = Request(str(position), user_ids[reader], at, metrics.TOP)
+        questions.append(Question(position, request, frozenset([article_ids[article]])))
+        earlier_reads.append(len(only_reads(timeline.history(reader, position))))
+    return Experiment(
+        protocol="replay",
+        description=(
+            f"Models train on the events before {date(cut)}. From then on, just before a reader opens an article, "
+            "they are asked for ten out of the whole catalogue."
+        ),
+        training=timeline.before(cut),
+        timeline=timeline,
+        questions=questions,
+        metrics={"nDCG@10": metrics.ndcg, "HR@10": metrics.hit_rate, "MRR@10": metrics.reciprocal_rank},
+        slices={
+            "cold articles": is_first[asked],
+            "new readers": np.array(earlier_reads) == 0,
+            "returning readers": np.array(earlier_reads) >= RETURNING_READS,
+        },
+    )

@@ -1,0 +1,39 @@
+"""Which part of a log is test data. No setting moves it, so that tuning can keep clear of it."""
+
+from datetime import UTC, datetime
+
+import numpy as np
+from xxhash import xxh3_64_intdigest
+
+from offline.evaluation.timeline import Timeline, only_reads
+from tidings.engine.kernel import Array
+from tidings.engine.kinds import PUBLISH
+from tidings.events import Article, Interaction
+
+TRAINING_SHARE = 0.75
+TEST_HALF, VALIDATION_HALF = 1, 2  # bits of the hash of an article's id
+
+
+def time_cut(timeline: Timeline) -> float:
+    """The time by which three quarters of the reads, and of the impressions, have passed."""
+    reads = only_reads(timeline.interactions)
+    series = (reads["at"][reads["kinds"] & PUBLISH == 0], timeline.impressions["at"])
+    return max((float(times[int(len(times) * TRAINING_SHARE)]) for times in series if len(times)), default=0)
+
+
+def is_held_out(article_id: str, half: int) -> bool:
+    return bool(xxh3_64_intdigest(article_id.encode()) & half)
+
+
+def without_test_data(timeline: Timeline) -> list[Article | Interaction]:
+    """The events on which no protocol tests."""
+    return [event for event in timeline.before(time_cut(timeline)) if not is_held_out(event.article_id, TEST_HALF)]
+
+
+def in_order(count: int, limit: int, seed: int) -> Array:
+    """A sorted random sample of the numbers below `count`."""
+    return np.sort(np.random.default_rng(seed).choice(count, min(count, limit), replace=False))
+
+
+def date(time: float) -> str:
+    return f"{datetime.fromtimestamp(time, UTC):%Y-%m-%d %H:%M} UTC"
