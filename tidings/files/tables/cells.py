@@ -1,6 +1,7 @@
 """Turns the text of cells into the values of fields."""
 
 import re
+import unicodedata
 from collections.abc import Mapping
 from typing import get_args
 
@@ -29,13 +30,13 @@ def identifier(text: str) -> str:
 
 
 def one_line(text: str) -> str:
-    """Cells wrap, and headlines pasted from a page bring its non-breaking spaces."""
-    return " ".join(text.replace("\0", " ").split())
+    """Cells wrap, and pasted text brings non-breaking spaces and accents apart from their letters."""
+    return " ".join(unicodedata.normalize("NFC", text).replace("\0", " ").split())
 
 
 def tags(text: str) -> list[str]:
     """From `a, b`, `a|b`, `a;b` or `["a", "b"]`."""
-    return [tag for part in re.split("[,;|]", text.strip("[]{}")) if (tag := part.strip().strip("\"'"))]
+    return [tag for part in re.split("[,;|]", one_line(text).strip("[]{}")) if (tag := part.strip().strip("\"'"))]
 
 
 def truth(text: str) -> bool:
