@@ -54,13 +54,16 @@ class KafkaServer(Server):
     def _controller(self) -> str:
         return f"{HOST}:{free_port()}"
 
-    def _prepare(self) -> list[str]:
+    def _properties(self) -> dict[str, object]:
         addresses = {
             "listeners": f"CLIENT://{self.address},CONTROLLER://{self._controller}",
             "advertised.listeners": f"CLIENT://{self.address}",
             "controller.quorum.voters": f"1@{self._controller}",
         }
-        properties = _SMALL_AND_QUICK | addresses | self.config
+        return _SMALL_AND_QUICK | addresses | self.config
+
+    def _prepare(self) -> list[str]:
+        properties = self._properties()
         file = self.folder / "server.properties"
         file.write_text("".join(f"{name}={value}\n" for name, value in properties.items()))
         java = [programs.java(), *_JAVA_OPTIONS, "-cp", programs.kafka_class_path()]

@@ -117,7 +117,8 @@ async def _connection_failure(settings: KafkaSettings, broker: str) -> TidingsEr
                 "check --kafka-username, TIDINGS_KAFKA_PASSWORD and --kafka-sasl-mechanism"
             )
         return UnavailableError(
-            f"Kafka at {broker} hung up; check that it is running, and whether it needs --kafka-tls or --kafka-username"
+            f"Kafka at {broker} hung up; check that it is running, "
+            "and whether it takes --kafka-tls, --kafka-cert-file or --kafka-username"
         )
     except (OSError, UnicodeError) as error:
         return UnavailableError(

@@ -1,7 +1,7 @@
 """Creating our topics, and telling a recreated topic from the one before it."""
 
 import time
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from contextlib import contextmanager
 from typing import Any, NamedTuple
 
@@ -24,22 +24,22 @@ class TopicInfo(NamedTuple):
     partitions: int
 
 
-def ensure_topics(settings: KafkaSettings) -> dict[Topic, TopicInfo]:
+def ensure_topics(settings: KafkaSettings, topics: Collection[Topic] = tuple(Topic)) -> dict[Topic, TopicInfo]:
     """Create the topics that are missing, and wait until all can be used. Existing ones are left as they are."""
     deadline = time.monotonic() + _WAIT_SECONDS
     with admin_client(settings) as admin:
-        while len(found := _describe(admin, settings)) < len(Topic):
+        while len(found := _describe(admin, settings, topics)) < len(topics):
             if time.monotonic() > deadline:
                 raise TimeoutError
-            _create(admin, settings, [topic for topic in Topic if topic not in found])
+            _create(admin, settings, [topic for topic in topics if topic not in found])
             time.sleep(0.02)
         return found
 
 
-def describe_topics(settings: KafkaSettings) -> dict[Topic, TopicInfo]:
+def describe_topics(settings: KafkaSettings, topics: Collection[Topic] = tuple(Topic)) -> dict[Topic, TopicInfo]:
     """Those of our topics that exist."""
     with admin_client(settings) as admin:
-        return _describe(admin, settings)
+        return _describe(admin, settings, topics)
 
 
 def topic_config(settings: KafkaSettings, topic: Topic) -> dict[str, str]:
@@ -70,15 +70,15 @@ def admin_client(settings: KafkaSettings) -> Iterator[Any]:
         yield admin
 
 
-def _describe(admin: Any, settings: KafkaSettings) -> dict[Topic, TopicInfo]:
-    topics = {settings.topic(topic): topic for topic in Topic}
+def _describe(admin: Any, settings: KafkaSettings, topics: Collection[Topic]) -> dict[Topic, TopicInfo]:
+    by_name = {settings.topic(topic): topic for topic in topics}
     found = {}
-    for answer in admin.describe_topics(list(topics)):
+    for answer in admin.describe_topics(list(by_name)):
         name, error = answer["name"], for_code(answer["error_code"])
         if error is TopicAuthorizationFailedError:
             raise error(name)
         if error is NoError:
-            found[topics[name]] = TopicInfo(name, str(answer["topic_id"]), len(answer["partitions"]))
+            found[by_name[name]] = TopicInfo(name, str(answer["topic_id"]), len(answer["partitions"]))
     return found
 
 

@@ -1,0 +1,211 @@
+"""Writes this folder from the event types: `make schemas`."""
+
+import json
+from importlib.metadata import version
+from pathlib import Path
+from typing import Any
+
+import msgspec
+
+from tidings import events
+from tidings.events import Article, Id, Interaction, Item, RankedList, Request, Time
+from tidings.kafka.settings import KafkaSettings, Topic
+from tidings.kafka.topics import topic_config
+
+Json = dict[str, Any]
+
+DIALECT = "http://json-schema.org/draft-07/schema#"  # the one that AsyncAPI 3 builds on
+INPUTS: dict[str, type[msgspec.Struct]] = {"article": Article, "interaction": Interaction, "request": Request}
+
+EXAMPLES: dict[str, list[Any]] = {
+    "article": [
+        {
+            "article_id": "a1",
+            "title": "Ferry strike ends after nine days",
+            "published_at": "2026-03-02T07:30:00+01:00",
+            "body": "Crews return to work on Tuesday.",
+            "section": "transport",
+            "url": "https://news.example/a1",
+            "tags": ["ferries", "strikes"],
+            "expires_at": 1773000000,
+        },
+        {"article_id": 2, "title": "Harbour bridge to close for repairs", "published_at": 1772433600000},
+        {"article_id": "a1", "title": "Ferry strike ends as crews accept offer"},
+        {"article_id": 2, "withdrawn": True},
+    ],
+    "interaction": [
+        {"user_id": "ada", "article_id": "a1"},
+        {"user_id": 17, "article_id": "a1", "kind": "impression", "at": 1772434000.25, "request_id": "r1"},
+    ],
+    "request": [
+        {"request_id": "r2", "user_id": "ada", "at": "2026-03-02T08:00:00Z", "n": 10},
+        {"request_id": "r3", "user_id": 17, "at": 1772438400, "candidates": ["a1", 2]},
+    ],
+    "list": [
+        msgspec.to_builtins(
+            RankedList("17", "r1", 1772433990000000, 1772433990, 1772437590, "m1", [Item("a1", 2.5), Item("2", 0.75)])
+        )
+    ],
+}
+
+DESCRIPTIONS = {
+    "article_id": "The article's id.",
+    "user_id": "The reader's id.",
+    "request_id": "The id of a list.",
+    "title": "The headline. A new article needs one.",
+    "published_at": "The article is not recommended before this time. By default, the Kafka record's time.",
+    "body": "Plain text.",
+    "section": "The article's section.",
+    "url": "Where the article can be read.",
+    "tags": "Labels to filter by.",
+    "expires_at": "The article is not recommended after this time.",
+    "withdrawn": "True takes the article out of every list.",
+    "kind": "Every kind but impression and dislike is a read.",
+    "at": "When it happened.",
+    "n": "The length of the list.",
+    "candidates": "Order these articles, all of them.",
+    "version": "Rises from each of a reader's lists to the next.",
+    "valid_until": "Do not show the list after this time, in Unix seconds.",
+    "model": "The model that ranked the list.",
+    "items": "Best first.",
+}
+
+# What `events.convert` accepts in place of the canonical ids and times.
+_ID, _TIME = msgspec.json.schema(Id), msgspec.json.schema(Time)
+_LENIENT = {
+    "Id": {"description": "An integer means its decimal string.", "anyOf": [_ID, {"type": "integer"}]},
+    "Time": {
+        "description": "A time from 1980 to 2100.",
+        "anyOf": [
+            _TIME | {"title": "Unix seconds"},
+            _TIME | {"title": "Unix milliseconds"} | {bound: _TIME[bound] * 1000 for bound in ("minimum", "maximum")},
+            {
+                "title": "RFC 3339, with a zone",
+                "type": "string",
+                "format": "date-time",
+                "pattern": r"^\d{4}-\d\d-\d\d[Tt ]\d\d:\d\d:\d\d(\.\d+)?([Zz]|[+-]\d\d:?\d\d)$",
+            },
+        ],
+    },
+}
+
+_DEAD_LETTER_HEADERS = {
+    "cause": "What is wrong with the record.",
+    "topic": "The topic that it came from.",
+    "partition": "Its partition, in decimal.",
+    "offset": "Its offset, in decimal.",
+    "truncated": "Present if the record was too large to keep whole.",
+}
+
+
+def files() -> dict[str, str]:
+    schemas = {name: _input_schema(event_type) for name, event_type in INPUTS.items()} | {"list": _schema(RankedList)}
+    lines = [{"type": name} | example for name in INPUTS for example in EXAMPLES[name]]
+    documents = {f"{name}.schema.json": schema for name, schema in schemas.items()}
+    documents |= {"event-file.schema.json": _event_file_schema(), "asyncapi.json": _asyncapi()}
+    examples = {f"examples/{name}.jsonl": records for name, records in (EXAMPLES | {"event-file": lines}).items()}
+    return {name: json.dumps(document, indent=2) + "\n" for name, document in documents.items()} | {
+        name: "".join(json.dumps(record) + "\n" for record in records) for name, records in examples.items()
+    }
+
+
+def _schema(event_type: type[msgspec.Struct]) -> Json:
+    _, definitions = msgspec.json.schema_components([event_type], ref_template="#/definitions/{name}")
+    schema: Json = definitions.pop(event_type.__name__)
+    for name, field in schema["properties"].items():
+        field["description"] = DESCRIPTIONS[name]
+    return {"$schema": DIALECT, **schema, "definitions": definitions}
+
+
+def _input_schema(event_type: type[msgspec.Struct]) -> Json:
+    schema = _schema(event_type)
+    for name, field in schema["properties"].items():
+        notes = {note: field.pop(note) for note in ("description", "default") if note in field}
+        forms = [_lenient(form) for form in field.get("anyOf", [field]) if form != {"type": "null"}]
+        nothing = [] if name in schema["required"] else [{"type": "null"}]
+        schema["properties"][name] = notes | {"anyOf": forms + nothing}
+    schema["description"] += (
+        f" Null means omitted, unknown fields are ignored, and a record has at most {events.MAX_RECORD_BYTES:,} bytes."
+    )
+    return schema | {"definitions": _LENIENT}
+
+
+def _lenient(form: Json) -> Json:
+    if "items" in form:
+        return form | {"items": _lenient(form["items"])}
+    return {"$ref": "#/definitions/Id"} if form == _ID else {"$ref": "#/definitions/Time"} if form == _TIME else form
+
+
+def _event_file_schema() -> Json:
+    return {
+        "$schema": DIALECT,
+        "title": "A line of an event file",
+        "required": ["type"],
+        "oneOf": [
+            {"properties": {"type": {"const": name}}, "allOf": [{"$ref": f"{name}.schema.json"}]} for name in INPUTS
+        ],
+    }
+
+
+def _asyncapi() -> Json:
+    withdrawal = _tombstone("article_id", "Withdraws the article.")
+    erasure = _tombstone("user_id", "The reader was erased: delete their list.")
+    dead_letter = {
+        "summary": "A record that was refused, with the key and bytes that it came with.",
+        "contentType": "application/octet-stream",
+        "payload": {"type": "string", "format": "binary"},
+        "headers": {
+            "type": "object",
+            "properties": {
+                name: {"type": "string", "description": text} for name, text in _DEAD_LETTER_HEADERS.items()
+            },
+            "required": [name for name in _DEAD_LETTER_HEADERS if name != "truncated"],
+        },
+    }
+    channels = {
+        Topic.ARTICLES: ("receive", {"article": _message("article", "article_id"), "withdrawal": withdrawal}),
+        Topic.INTERACTIONS: ("receive", {"interaction": _message("interaction", "user_id")}),
+        Topic.RECOMMENDATIONS: ("send", {"list": _message("list", "user_id"), "erasure": erasure}),
+        Topic.DEAD_LETTER: ("send", {"deadLetter": dead_letter}),
+    }
+    return {
+        "asyncapi": "3.0.0",
+        "info": {
+            "title": "Tidings",
+            "version": version("tidings"),
+            "description": "With a namespace, each topic's name starts with the namespace and a dot.",
+        },
+        "defaultContentType": "application/json",
+        "servers": {"local": {"host": KafkaSettings().kafka, "protocol": "kafka"}},
+        "channels": {topic: _channel(topic, messages) for topic, (_, messages) in channels.items()},
+        "operations": {
+            f"{action}-{topic}": {"action": action, "channel": {"$ref": f"#/channels/{topic}"}}
+            for topic, (action, _) in channels.items()
+        },
+    }
+
+
+def _channel(topic: Topic, messages: Json) -> Json:
+    config = topic_config(KafkaSettings(), topic)
+    stated = {"cleanup.policy": config["cleanup.policy"].split(","), "retention.ms": int(config["retention.ms"])}
+    return {"address": topic, "messages": messages, "bindings": {"kafka": {"topicConfiguration": stated}}}
+
+
+def _message(name: str, key: str) -> Json:
+    examples = [{"payload": example} for example in EXAMPLES[name]]
+    return {"payload": {"$ref": f"./{name}.schema.json"}, "examples": examples, **_keyed_by(key)}
+
+
+def _tombstone(key: str, summary: str) -> Json:
+    return {"summary": f"A record with no value. {summary}", "payload": {"type": "null"}, **_keyed_by(key)}
+
+
+def _keyed_by(key: str) -> Json:
+    return {"bindings": {"kafka": {"key": {"type": "string", "description": f"`{key}`, in UTF-8."}}}}
+
+
+if __name__ == "__main__":
+    for name, text in files().items():
+        path = Path(__file__).parent / name
+        path.parent.mkdir(exist_ok=True)
+        path.write_text(text)

@@ -1,0 +1,54 @@
+import contextlib
+import itertools
+import json
+from datetime import UTC, datetime
+
+import click
+import msgspec
+
+from tidings.cli.options import with_settings
+from tidings.events import RankedList
+from tidings.kafka.settings import KafkaSettings, Topic
+from tidings.terminal import printable
+
+
+@click.command("tail")
+@click.option("--reader", "readers", multiple=True, metavar="ID", help="Only this reader's lists. Can be repeated.")
+@click.option("--from-beginning", is_flag=True, help="Start with the lists that Kafka retains, not with the next one.")
+@click.option("--json", "as_json", is_flag=True, help="One JSON line a list, with a title added to each item.")
+@click.option("-n", "--count", type=click.IntRange(min=1), help="Stop after this many.")
+@with_settings(kafka=KafkaSettings)
+def command(
+    readers: tuple[str, ...], from_beginning: bool, as_json: bool, count: int | None, kafka: KafkaSettings
+) -> None:
+    """Show readers' lists as they are written, with titles."""
+    from tidings.client import Client, Erased
+    from tidings.kafka.titles import Titles
+
+    with contextlib.suppress(KeyboardInterrupt), Client(kafka) as client:
+        updates = client.lists(readers or None, from_beginning)
+        with contextlib.closing(Titles(kafka)) as titles:
+            click.echo(f"Following {kafka.topic(Topic.RECOMMENDATIONS)}. Ctrl-C stops.", err=True)
+            for update in itertools.islice(updates, count):
+                if isinstance(update, Erased):
+                    erasure = json.dumps({"user_id": update.user_id, "erased": True})
+                    click.echo(erasure if as_json else f"{printable(update.user_id)} was erased\n")
+                else:
+                    show = _as_json if as_json else _as_text
+                    click.echo(show(update, titles.of([item.article_id for item in update.items])))
+
+
+def _as_json(ranked: RankedList, titles: list[str | None]) -> str:
+    fields = msgspec.to_builtins(ranked)
+    for item, title in zip(fields["items"], titles, strict=True):
+        item["title"] = title
+    return json.dumps(fields)
+
+
+def _as_text(ranked: RankedList, titles: list[str | None]) -> str:
+    at = datetime.fromtimestamp(ranked.at, UTC)
+    lines = [f"{click.style(printable(ranked.user_id), bold=True)}  {at:%F %T} UTC  model {printable(ranked.model)}"]
+    for place, (item, title) in enumerate(zip(ranked.items, titles, strict=True), 1):
+        article_id = click.style(f"[{printable(item.article_id)}]", dim=True)
+        lines.append(f"{place:4}. {item.score:7.3f}  {printable(title or '(title unknown)')}  {article_id}")
+    return "\n".join(lines) + "\n"
