@@ -1,0 +1,49 @@
+PYTHON ?= python3
+VENV ?= .venv
+export PATH := $(abspath $(VENV))/bin:$(PATH)
+BIN := $(VENV)/bin
+INSTALL := $(BIN)/python -m pip install --disable-pip-version-check --quiet --constraint constraints.txt
+
+.PHONY: demo install test lint faults bench schemas constraints
+
+demo: install
+	$(BIN)/tidings demo $(ARGS)
+
+install: $(VENV)/.installed
+
+test: lint
+	$(BIN)/pytest $(ARGS)
+
+lint: $(VENV)/.installed-dev
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+	$(BIN)/mypy schemas/generate.py
+	$(BIN)/lint-imports
+
+faults: $(VENV)/.installed-dev
+	$(BIN)/pytest -m faults $(ARGS)
+
+bench: $(VENV)/.installed-dev
+	$(BIN)/tidings services -- $(BIN)/python -m benchmarks $(ARGS)
+
+schemas: install
+	$(BIN)/python schemas/generate.py
+
+# Pins what pyproject.toml newly asks for, and keeps the other versions. ARGS=--upgrade moves them all. Needs uv.
+constraints:
+	uv pip compile pyproject.toml --extra dev --universal --python-version 3.11 --no-header --no-annotate --quiet \
+		--output-file constraints.txt $(ARGS)
+
+$(BIN)/pip:
+	@$(PYTHON) -c 'import sys; sys.version_info >= (3, 11) or sys.exit("Tidings needs Python 3.11 or later: name one, as in make PYTHON=python3.12")'
+	$(PYTHON) -m venv $(VENV)
+
+$(VENV)/.installed: pyproject.toml constraints.txt | $(BIN)/pip
+	@echo "Installing into $(VENV); the first time takes a minute or two."
+	$(INSTALL) --editable .
+	@touch $@
+
+$(VENV)/.installed-dev: pyproject.toml constraints.txt | $(BIN)/pip
+	$(INSTALL) --editable '.[dev]'
+	@touch $@ $(VENV)/.installed
