@@ -27,8 +27,13 @@ class TrainSettings(Settings, frozen=True, kw_only=True):
         float, Meta(ge=0.02, le=10, description="Dirichlet prior on an article's topics; lower means fewer each.")
     ] = 0.1
     cluster_count: Annotated[
-        int, Meta(ge=2, le=1000, description="Clusters of k-means; a small corpus gets fewer.")
-    ] = 64
+        int,
+        Meta(
+            ge=0,
+            le=1000,
+            description="Clusters of k-means; a small corpus gets fewer. 0 is 32, or 12 for --recipe paper.",
+        ),
+    ] = 0
     min_cluster_share: Annotated[
         float, Meta(gt=0, le=0.5, description="HDBSCAN's smallest cluster, as a share of the articles.")
     ] = 0.004
@@ -38,6 +43,10 @@ class TrainSettings(Settings, frozen=True, kw_only=True):
     hdbscan_dimensions: Annotated[
         int, Meta(ge=2, le=64, description="Dimensions to which articles are reduced for HDBSCAN.")
     ] = 16
+    co_read_weight: Annotated[
+        float,
+        Meta(ge=0, le=0.99, description="How far vectors stress what a reader's articles share; 0 is text alone."),
+    ] = 0.5
     sentence_model: Annotated[
         str, Meta(min_length=1, description="The sentence encoder: a Hugging Face name or a folder, with ONNX weights.")
     ] = DEFAULT_SENTENCE_MODEL

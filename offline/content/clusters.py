@@ -14,19 +14,27 @@ from tidings.models.clusters import Clusterer, DenseRegions, NearestCentre
 from tidings.models.embeddings import Floats, Integers
 from tidings.models.projection import Projection
 
+_DEFAULT_COUNTS = {"learned": 32, "paper": 12}
 _KMEANS_SAMPLE = 50_000
 _HDBSCAN_SAMPLE = 10_000  # its cost grows almost with the square of the points
 _ARTICLES_PER_CLUSTER = 5
 _KEYWORDS = 8
+METHOD = "eom"
 
 
 def fit_clusterer(points: Floats, settings: TrainSettings, rng: np.random.Generator) -> Clusterer:
     # Copies of a text would be infinitely dense to HDBSCAN, and can leave k-means with empty clusters.
     distinct = rng.permutation(np.unique(points[points.any(axis=1)], axis=0))
+    if len(distinct) < 2:
+        raise TidingsError("the articles are too alike to be clustered; train on more varied ones")
     if settings.clusterer == "hdbscan":
         return _fit_hdbscan(distinct[:_HDBSCAN_SAMPLE], settings)
-    count = min(settings.cluster_count, max(len(points) // _ARTICLES_PER_CLUSTER, 2), len(distinct))
-    kmeans = KMeans(count, max_iter=50, random_state=settings.seed).fit(distinct[:_KMEANS_SAMPLE])
+    count = min(
+        settings.cluster_count or _DEFAULT_COUNTS[settings.recipe],
+        max(len(points) // _ARTICLES_PER_CLUSTER, 2),
+        len(distinct),
+    )
+    kmeans = KMeans(count, n_init=3, max_iter=50, random_state=settings.seed).fit(distinct[:_KMEANS_SAMPLE])
     return NearestCentre(kmeans.cluster_centers_.astype(np.float32))
 
 
@@ -40,7 +48,7 @@ def _fit_hdbscan(points: Floats, settings: TrainSettings) -> DenseRegions:
             smallest,
             settings.min_samples,
             algorithm="prims_kdtree",
-            cluster_selection_method="eom",
+            cluster_selection_method=METHOD,
             core_dist_n_jobs=1,
             prediction_data=True,
         ).fit(reduction.apply(points).astype(np.float64))

@@ -2,7 +2,7 @@
 
 from collections import Counter
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any, Self, TypeVar
 
 import numpy as np
@@ -52,6 +52,15 @@ class Corpus:
         vocabulary = Vocabulary("\n".join(terms[:limit]))
         starts, numbers, counts = vocabulary.count(map(cut, progress("Counting terms", "articles", texts)))
         return cls(texts, vocabulary, csr_array((counts, numbers, starts), (len(texts), len(vocabulary.terms))))
+
+    def keeping(self, numbers: list[int]) -> Self:
+        """The same texts, with only these terms."""
+        vocabulary = Vocabulary("\n".join(self.vocabulary.terms[number] for number in numbers))
+        return replace(self, vocabulary=vocabulary, matrix=self.matrix[:, numbers])
+
+    def some_counts(self, limit: int, rng: np.random.Generator) -> Counts:
+        """The counts of at most `limit` random texts."""
+        return as_counts(self.matrix[rng.choice(len(self.texts), min(len(self.texts), limit), replace=False)])
 
 
 def as_counts(matrix: Any) -> Counts:

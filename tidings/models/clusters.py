@@ -47,3 +47,11 @@ class DenseRegions(msgspec.Struct, frozen=True, tag="hdbscan"):
 
 
 Clusterer = NearestCentre | DenseRegions
+
+
+def place(clusterer: Clusterer, points: Floats) -> tuple[Integers, Floats]:
+    """Each point's cluster and centrality. Points have unit length, or are zero and so noise."""
+    clusters, known = np.full(len(points), NOISE, np.int32), points.any(axis=1)
+    clusters[known] = clusterer.assign(points[known])
+    distances = np.sqrt(np.square(points - clusterer.centres[clusters]).sum(axis=1))
+    return clusters, np.where(clusters == NOISE, np.float32(0), np.maximum(1 - distances / 2, 0))

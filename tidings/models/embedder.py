@@ -5,8 +5,8 @@ from collections.abc import Sequence
 import msgspec
 import numpy as np
 
-from tidings.models.clusters import Clusterer
-from tidings.models.embeddings import NOISE, Embeddings, Floats
+from tidings.models.clusters import Clusterer, place
+from tidings.models.embeddings import DIMENSIONS, Embeddings, Floats
 from tidings.models.encoders.ngrams import NgramEncoder
 from tidings.models.encoders.sentence import SentenceEncoder
 from tidings.models.encoders.topics import TopicEncoder
@@ -36,20 +36,14 @@ class Embedder(msgspec.Struct, frozen=True):
     def _encode(self, texts: Sequence[str]) -> tuple[Floats, Floats]:
         topics = self.topics.encode(texts)
         vectors = self.projection.apply(self.encoder.encode(texts) if self.encoder else topics)
-        return vectors, cluster_points(topics, vectors if self.encoder else None)
+        return vectors, cluster_points(vectors, topics if self.encoder else None)
 
     def _embed_chunk(self, texts: Sequence[str]) -> Embeddings:
         vectors, points = self._encode(texts)
-        result = Embeddings.blank(len(texts))
-        result.vectors[:, : vectors.shape[1]] = vectors
-        known = points.any(axis=1)
-        result.clusters[known] = self.clusterer.assign(points[known])
-        placed = result.clusters != NOISE
-        offsets = points[placed] - self.clusterer.centres[result.clusters[placed]]
-        result.centrality[placed] = np.maximum(1 - np.square(offsets).sum(axis=1) / 2, 0)
-        return result
+        padded = np.pad(vectors, ((0, 0), (0, DIMENSIONS - vectors.shape[1])))
+        return Embeddings(padded, *place(self.clusterer, points))
 
 
-def cluster_points(topics: Floats, text_vectors: Floats | None) -> Floats:
-    """Clusters group topic proportions, joined with the text encoder's vectors where there are any."""
-    return topics if text_vectors is None else unit_rows(np.hstack([_TOPIC_WEIGHT * topics, text_vectors]))
+def cluster_points(vectors: Floats, topics: Floats | None) -> Floats:
+    """What is clustered: the vectors, joined with the topics unless they were made from them."""
+    return vectors if topics is None else unit_rows(np.hstack([vectors, _TOPIC_WEIGHT * topics]))

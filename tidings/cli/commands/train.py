@@ -27,6 +27,7 @@ def command(paths: tuple[Path, ...], out: Path, settings: TrainSettings, files: 
 
     model = train(list(log), settings)
     model.save(out)
+    click.echo(f"encoder: {model.info['encoder']} ({model.info['encoder_reason']})", err=True)
     click.echo(
         printable(
             f"Saved model {model.id} in {out}: {model.recipe} recipe, {model.info['encoder']} encoder, "

@@ -3,7 +3,7 @@
 import contextlib
 import functools
 import os
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 from typing import Self
@@ -44,20 +44,19 @@ class SentenceEncoder(msgspec.Struct, frozen=True, tag="sentence"):
         network = _network(source, None)
         return cls(source, network.revision, network.digest, max_tokens)
 
-    def encode(self, texts: Sequence[str], advance: Callable[[int], object] = lambda _: None) -> Floats:
+    def encode(self, texts: Sequence[str]) -> Floats:
         network = self._network()
         rows = np.zeros((len(texts), network.width), np.float32)
         for start in range(0, len(texts), _CHUNK):
             chunk = texts[start : start + _CHUNK]
             rows[start : start + _CHUNK] = network.vectors([self._tokens(network, text) for text in chunk])
-            advance(len(chunk))
         return rows
 
     def familiar_share(self, words: Sequence[str]) -> float:
-        """The share of these words that the tokeniser knows in one or two pieces: low in a foreign language."""
+        """The share of these words that the tokeniser knows whole: low in a foreign language."""
         network = self._network()
         pieces = [network.tokenizer.encode(word, add_special_tokens=False, padding=None).ids for word in words]
-        return sum(len(ids) <= 2 and network.special.isdisjoint(ids) for ids in pieces) / max(len(words), 1)
+        return sum(len(ids) == 1 and network.special.isdisjoint(ids) for ids in pieces) / max(len(words), 1)
 
     def _tokens(self, network: "_Network", text: str) -> list[int]:
         """Empty for a text with no known words."""

@@ -1,0 +1,23 @@
+"""How alike two vectors must be for their articles to count as one story."""
+
+import numpy as np
+
+from offline.content.projection import principal_projection
+from tidings.models.embeddings import Floats
+from tidings.models.projection import Projection
+
+# Cosines after the principal projection; docs/models.md gives their precision on labelled stories.
+_SAME_STORY = {"sentence": 0.85, "ngrams": 0.95}
+_CLEARLY_LOWER = 0.1
+_SAMPLE = 3000
+_MISTAKEN_PAIRS = 1e-5
+_HIGHEST = 0.999  # identical texts must pass, whatever the rounding
+
+
+def duplicate_similarity(encoder: str, rows: Floats, projection: Projection, rng: np.random.Generator) -> float:
+    """A co-read projection draws different stories on a subject together, so the bar rises until they fail it."""
+    some = rows[rng.permutation(len(rows))[:_SAMPLE]]
+    plain, projected = principal_projection(rows).apply(some), projection.apply(some)
+    different = (projected @ projected.T)[plain @ plain.T < _SAME_STORY[encoder] - _CLEARLY_LOWER]
+    reached = float(np.quantile(different, 1 - _MISTAKEN_PAIRS)) if len(different) else 0
+    return round(min(max(_SAME_STORY[encoder], reached), _HIGHEST), 3)
