@@ -3,6 +3,7 @@
 import os
 import tomllib
 from collections.abc import Mapping
+from datetime import date
 from pathlib import Path
 from typing import Any, Self
 
@@ -38,6 +39,7 @@ def read_settings_file(path: Path) -> dict[str, Any]:
         raise TidingsError(f"{path} is not UTF-8 TOML ({error}); correct it") from None
     known = {name for group in Settings.__subclasses__() for name in group.__struct_fields__}
     values = {name.replace("-", "_"): value for name, value in values.items()}
+    values |= {name: value.isoformat() for name, value in values.items() if isinstance(value, date)}
     if unknown := sorted(values.keys() - known):
         raise TidingsError(f"{path}: there is no setting {unknown[0]!r}; docs/settings.md lists them")
     return values

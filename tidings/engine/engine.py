@@ -84,7 +84,7 @@ class Engine:
             np.zeros(self.model.cluster_count, np.int32),
             xxh32_intdigest(self.model.id.encode()),
         )
-        return Readers(user_ids, data, starts), tallies
+        return Readers(user_ids, data, starts, self.model.id), tallies
 
     def readers(self, user_ids: Sequence[str], records: Sequence[bytes | None], now: float) -> Readers:
         """Stored records brought up to date with the time, the catalogue and the model."""
@@ -163,6 +163,8 @@ class Engine:
         )
 
     def _run(self, readers: Readers, scope: Scope, rules: ListRules, explain: bool) -> _Ranked:
+        if readers.model_id != self.model.id:
+            readers = self.readers(readers.user_ids, readers.records(), scope.now)
         catalogue, boards = self.catalogue, self.catalogue.boards(scope.now)
         work = self._workspace(len(boards.by_section), len(scope.pool) + PERSONAL_CANDIDATES)
         rows, scores, ends, expiries, is_strained, candidates = rank_batch(

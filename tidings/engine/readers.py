@@ -33,12 +33,13 @@ class Readers:
     user_ids: Sequence[str]
     data: Array
     starts: Array
+    model_id: str = ""  # whose clusters the memberships are known to be
 
     @classmethod
-    def join(cls, user_ids: Sequence[str], records: Sequence[bytes | None]) -> "Readers":
+    def join(cls, user_ids: Sequence[str], records: Sequence[bytes | None], model_id: str = "") -> "Readers":
         present = [record or NEW_READER for record in records]
         starts = np.fromiter([0, *map(len, present)], np.int64).cumsum()
-        return cls(user_ids, np.frombuffer(bytearray().join(present), np.uint8), starts)
+        return cls(user_ids, np.frombuffer(bytearray().join(present), np.uint8), starts, model_id)
 
     def records(self) -> list[bytes]:
         data = self.data.tobytes()
@@ -46,7 +47,10 @@ class Readers:
 
     def only(self, positions: Sequence[int]) -> "Readers":
         records = [self._record(position).tobytes() for position in positions]
-        return Readers.join([self.user_ids[position] for position in positions], records)
+        return Readers.join([self.user_ids[position] for position in positions], records, self.model_id)
+
+    def first(self, count: int) -> "Readers":
+        return Readers(self.user_ids[:count], self.data, self.starts[: count + 1], self.model_id)
 
     def entries(self, position: int) -> Array:
         return entries_of(self._record(position))

@@ -7,7 +7,7 @@ import msgspec
 import numpy as np
 
 from tidings.engine.catalogue import boards
-from tidings.engine.catalogue.counters import UNCOUNTED, UNFOLLOWED
+from tidings.engine.catalogue.counters import COUNTS, UNCOUNTED, UNFOLLOWED
 from tidings.engine.catalogue.index import MISSING, add_all, build_index, find_all, keys_of
 from tidings.engine.catalogue.stories import SIGNATURE_WORDS, signatures_of
 from tidings.engine.catalogue.tables import NO_SECTION, UNLISTED, Tables, open_mask
@@ -39,7 +39,8 @@ class Catalogue:
         self.settings = settings
         self.cluster_count = cluster_count
         self.size = 0
-        self.revision = 0  # rises whenever articles, or their rows, change
+        self.edits = 0  # rises whenever articles or their embeddings change
+        self.revision = 0  # rises then too, and whenever rows move
         self.articles: Array = np.empty(0, object)  # without their bodies
         self.ids: Array = np.empty(0, object)
         self.tables = Tables(np.empty(0), *(np.empty((0, *blank.shape), blank.dtype) for blank in _BLANK_ROW))
@@ -68,8 +69,8 @@ class Catalogue:
             self._redraw_at = -np.inf
         elif self._redraw_at > now:
             boards.place_articles(tables, self._boards, rows[is_new], now)
-            self._redraw_at = min(self._redraw_at, self._next_change(tables.listings[rows], now))
-        self.revision += 1
+            self._redraw_at = min(self._redraw_at, _next_change(tables.listings[rows], now))
+        self.edits, self.revision = self.edits + 1, self.revision + 1
 
     def count(self, tallies: Array, now: float) -> None:
         rows = self._add(tallies["article"])
@@ -82,21 +83,27 @@ class Catalogue:
         rows = self.rows_of(ids)
         self._embed(rows[rows != MISSING], rows_of_embeddings(embeddings, rows != MISSING))
         self._redraw_at = -np.inf
-        self.revision += 1
+        self.edits, self.revision = self.edits + 1, self.revision + 1
 
-    def sweep(self, now: float) -> None:
-        """Once a day, or when over the cap, drop the articles that no retained history can name."""
+    def sweep(self, now: float) -> list[str]:
+        """Once a day, or when over the cap, drop the articles that no retained history can name. Returns their ids."""
         is_full = self.size > self.settings.max_articles
         if now // DAY <= self._swept_day and not is_full:
-            return
+            return []
         self._swept_day = now // DAY
         last_seen = self.tables.counters["last_seen"][: self.size]
         rows = np.flatnonzero(last_seen >= now - self.settings.retention)
         if is_full:
             is_published = self.tables.listings["published"][rows] > 0
             rows = np.sort(rows[np.lexsort((last_seen[rows], is_published))[-self.settings.max_articles * 9 // 10 :]])
-        if len(rows) < self.size:
+        dropped = np.delete(self.ids[: self.size], rows)
+        if len(dropped):
             self._keep(rows, max(_LEAST_CAPACITY, len(rows) * 5 // 4))
+        return list(filter(None, dropped))
+
+    def next_change(self, now: float) -> float:
+        """When an article next comes out of embargo or expires."""
+        return _next_change(self.tables.listings[: self.size], now, 0)
 
     def boards(self, now: float) -> boards.Boards:
         is_due = not self._drawn_at - boards.CLOCK_SKEW <= now < self._redraw_at
@@ -105,7 +112,7 @@ class Catalogue:
             newest_first = np.arange(self.size, dtype=np.int32)[::-1].copy()  # so that few articles displace others
             boards.place_articles(self.tables, self._boards, newest_first, now)
             self._drawn_at, self._stale_places = now, 0
-            self._redraw_at = self._next_change(self.tables.listings[: self.size], now)
+            self._redraw_at = _next_change(self.tables.listings[: self.size], now)
         return self._boards
 
     def rows_of(self, ids: Iterable[str]) -> Array:
@@ -114,6 +121,12 @@ class Catalogue:
     def article(self, article_id: str) -> Article | None:
         (row,) = self.rows_of([article_id])
         return None if row == MISSING else self.articles[row]
+
+    def facts(self, row: int) -> dict[str, object]:
+        """An article's fields, cluster and counts, as JSON values."""
+        fields = self.articles[row].given() if self.articles[row] else {}
+        counts = {name: int(self.tables.counters[name][row]) for name in COUNTS}
+        return {**fields, "cluster": int(self.tables.clusters[row]), **counts}
 
     def open_at(self, now: float) -> Array:
         """Which rows can be recommended."""
@@ -197,8 +210,7 @@ class Catalogue:
         self._redraw_at = -np.inf
         self.revision += 1
 
-    @staticmethod
-    def _next_change(listings: Array, now: float) -> float:
-        """When the first of these articles comes out of embargo or expires."""
-        times = np.concatenate([listings["opens"] - boards.CLOCK_SKEW, listings["closes"]])
-        return float(times.min(where=times > now, initial=np.inf))
+
+def _next_change(listings: Array, now: float, early_by: float = boards.CLOCK_SKEW) -> float:
+    times = np.concatenate([listings["opens"] - early_by, listings["closes"]])
+    return float(times.min(where=times > now, initial=np.inf))

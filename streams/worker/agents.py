@@ -1,0 +1,65 @@
+"""The Faust agents. They consume channels of batches, which we acknowledge ourselves.
+
+Faust's own acknowledgement commits past a batch whose agent raised, and costs more per record than ranking does.
+"""
+
+import contextlib
+from collections.abc import AsyncIterable, AsyncIterator, Awaitable, Callable
+from typing import Any, NamedTuple
+
+import faust
+
+from streams.worker.articles import ArticleSteps
+from streams.worker.batch import Batch, E
+from streams.worker.interactions import InteractionSteps
+from tidings.events import Article, Interaction
+from tidings.live import layout
+from tidings.live.broker import MovedError
+from tidings.stores.store import ConflictError
+
+
+class Channels(NamedTuple):
+    articles: Any
+    interactions: Any
+
+
+@contextlib.asynccontextmanager
+async def running_agents(articles: ArticleSteps, interactions: InteractionSteps) -> AsyncIterator[Channels]:
+    """Only the agents are started, so Faust opens no port, topic or data folder of its own."""
+    app = faust.App("tidings", web_enabled=False, topic_disable_leader=True)
+    channels = Channels(app.channel(), app.channel())
+
+    @app.agent(channels.articles)
+    async def article_agent(batches: AsyncIterable[Batch[Article]]) -> None:
+        async for batch in batches:
+            await _settle(batch, articles.apply)
+
+    @app.agent(channels.interactions)
+    async def interaction_agent(batches: AsyncIterable[Batch[Interaction]]) -> None:
+        async for batch in batches:
+            await _settle(batch, interactions.apply)
+
+    app.finalize()
+    app.flow_control.resume()
+    async with article_agent, interaction_agent:
+        yield channels
+
+
+async def _settle(batch: Batch[E], apply: Callable[[Batch[E]], Awaitable[None]]) -> None:
+    """Never raises: Faust would restart the agent, and the batch would be lost. Its sender hears of any failure."""
+    try:
+        while True:
+            try:
+                await apply(batch)
+                break
+            except ConflictError as conflict:
+                if conflict.table == layout.POSITIONS:
+                    raise MovedError("Redis is not where this worker left it") from None
+    except Exception as error:
+        if not batch.done.done():
+            batch.done.set_exception(error)
+    else:
+        for run in batch.runs:
+            run.finish()
+        if not batch.done.done():
+            batch.done.set_result(None)

@@ -1,0 +1,147 @@
+"""Cuts a worker's partitions into batches, in the order in which their events happened.
+
+In a replay or a rebuild, interactions would drain long before the articles that they name were embedded. So a partition
+with a backlog holds the others back; a drained one never does.
+"""
+
+import logging
+import time
+from bisect import bisect_right
+from collections.abc import Callable, Sequence
+from itertools import accumulate
+from typing import Any
+
+from streams.worker.batch import Batch, Cursor, Run
+from tidings.engine.clock import NEAR_WALL
+from tidings.errors import BadEventError
+from tidings.events import Article, Interaction
+from tidings.kafka.settings import Topic
+from tidings.live import layout
+from tidings.live.broker import Claim, MovedError, Partition, Record, Subscription
+from tidings.live.layout import Position
+from tidings.live.records import article_in, interaction_in, sent_at
+from tidings.stores.store import Change, Store
+
+ARTICLES_PER_BATCH = 64
+PATIENCE = 1.0  # the longest that live events wait for a backlog, or any wait for a silent partition
+log = logging.getLogger(__name__)
+
+
+class _Queue:
+    """One partition's records that are fetched and decoded, but not yet in a batch."""
+
+    def __init__(self, cursor: Cursor, room: int) -> None:
+        self.cursor, self.room = cursor, room
+        self.records: list[Record] = []
+        self.events: list[Any] = []
+        self.times: list[float] = []  # never falling, so that one wrong time holds nothing up
+        self.unfetched = 0
+        self.next_offset = min(cursor.applied, cursor.sent)
+        self.moved_at = time.monotonic()
+        is_articles = cursor.partition.topic is Topic.ARTICLES
+        self._event_in: Callable[[Record, float], Article | Interaction] = article_in if is_articles else interaction_in
+
+    def extend(self, records: Sequence[Record]) -> None:
+        if records[0].offset < self.next_offset:
+            raise MovedError(f"{layout.partition_name(self.cursor.partition)} went back to an earlier offset")
+        self.next_offset = records[-1].offset + 1
+        if not self.records:
+            self.moved_at = time.monotonic()
+        wall, times = time.time(), self.times
+        for record in records:
+            sent = sent_at(record, wall)
+            try:
+                event = self._event_in(record, sent)
+            except BadEventError as error:
+                self.events.append(error.with_traceback(None))
+                times.append(sent)
+            else:
+                self.events.append(event)
+                happened = event.at if isinstance(event, Interaction) else event.published_at
+                times.append(happened if happened and happened < sent else sent)
+        self.records += records
+        self.times = times if times == sorted(times) else list(accumulate(reversed(times), min))[::-1]
+
+    def known_until(self) -> float:
+        """No event still to come from here is earlier than this."""
+        if not self.unfetched or (not self.times and time.monotonic() - self.moved_at > PATIENCE):
+            return float("inf")
+        return self.times[-1] if self.times else float("-inf")
+
+    def take(self, until: float, most: int) -> Run[Any] | None:
+        is_live = self.times and self.times[0] > time.time() - NEAR_WALL
+        is_overdue = is_live and time.monotonic() - self.moved_at > PATIENCE
+        if not (count := min(most, len(self.times) if is_overdue else bisect_right(self.times, until))):
+            return None
+        run = Run(self.cursor, self.records[:count], self.events[:count], self.unfetched + len(self.times) - count)
+        del self.records[:count], self.events[:count], self.times[:count]
+        self.moved_at = time.monotonic()
+        return run
+
+
+class Feed:
+    def __init__(self, subscription: Subscription, cursors: Sequence[Cursor], batch_size: int) -> None:
+        self._subscription, self.cursors = subscription, cursors
+        self._sizes = {Topic.ARTICLES: ARTICLES_PER_BATCH, Topic.INTERACTIONS: batch_size}
+        self._queues = {cursor.partition: _Queue(cursor, self._sizes[cursor.partition.topic]) for cursor in cursors}
+        for partition, queue in self._queues.items():
+            subscription.seek(partition, queue.next_offset)
+
+    @property
+    def lag(self) -> int:
+        return sum(queue.unfetched + len(queue.records) for queue in self._queues.values())
+
+    async def next(self, wait: float) -> tuple[Batch[Article], Batch[Interaction]]:
+        """Either may have no runs. The articles are to be applied first."""
+        queues = self._queues.values()
+        known = min((queue.known_until() for queue in queues), default=0.0)
+        can_go_on = any(queue.times and queue.times[0] <= known for queue in queues)
+        hungry = {partition for partition, queue in self._queues.items() if len(queue.records) <= 2 * queue.room}
+        for partition, records in (await self._subscription.fetch(hungry, 0 if can_go_on else wait)).items():
+            self._queues[partition].extend(records)
+        for partition, queue in self._queues.items():
+            was_drained, queue.unfetched = not queue.unfetched, await self._subscription.unfetched(partition)
+            if was_drained and not queue.records:
+                queue.moved_at = time.monotonic()
+
+        until, runs = self._until(), {}
+        for topic, size in self._sizes.items():
+            taken = (queue.take(until, size) for partition, queue in self._queues.items() if partition.topic is topic)
+            runs[topic] = [run for run in taken if run is not None]
+        return Batch(runs[Topic.ARTICLES]), Batch(runs[Topic.INTERACTIONS])
+
+    def _until(self) -> float:
+        until = min((queue.known_until() for queue in self._queues.values()), default=0.0)
+        for topic, size in self._sizes.items():
+            waiting = [queue.times for partition, queue in self._queues.items() if partition.topic is topic]
+            if sum(map(len, waiting)) > size:
+                until = min(until, sorted(time for times in waiting for time in times[:size])[size - 1])
+        return until
+
+
+async def resume(subscription: Subscription, store: Store) -> list[Cursor]:
+    """Claim partitions, and find where each stands between Kafka's committed offset and the store's applied one."""
+    claims = await subscription.claim()
+    names = [layout.partition_name(partition).encode() for partition in claims]
+    stored = (await store.read(layout.POSITIONS, names)).values
+    cursors = []
+    for (partition, claim), name, value in zip(claims.items(), names, stored, strict=True):
+        cursor = _cursor(partition, claim, value)
+        if (lost := claim.start - cursor.applied) > 0:
+            log.error(
+                "Kafka no longer retains %s records of %s that Redis lacks, so they cannot be rebuilt",
+                lost,
+                name.decode(),
+            )
+            await store.commit(Change(write={layout.LOSSES: {name: str(lost).encode()}}))
+        cursor.applied, cursor.sent = max(cursor.applied, claim.start), max(cursor.sent, claim.start)
+        cursors.append(cursor)
+    return cursors
+
+
+def _cursor(partition: Partition, claim: Claim, stored: bytes | None) -> Cursor:
+    position = layout.unpack(stored, Position) if stored else Position(claim.topic_id, 0, 0)
+    if position.topic_id != claim.topic_id:
+        return Cursor(partition, claim.topic_id, 0, 0, stored)
+    committed = claim.committed if claim.committed is not None and claim.committed <= claim.end else 0
+    return Cursor(partition, claim.topic_id, position.applied, max(position.sent, committed), stored)

@@ -1,0 +1,29 @@
+"""A worker's Prometheus metrics."""
+
+from prometheus_client import Counter, Gauge, Histogram
+
+from tidings.live.layout import Traffic
+
+EVENTS = Counter("tidings_events", "Events counted by this worker.", ["type"])
+LISTS = Counter("tidings_lists", "Lists confirmed on the topic.", ["cause", "model"])
+DEAD_LETTERS = Counter("tidings_dead_letters", "Records sent to the dead-letter topic.")
+IMPRESSIONS = Counter("tidings_list_impressions", "Impressions that named one of a model's lists.", ["model"])
+CLICKS = Counter("tidings_list_reads", "Reads that named one of a model's lists.", ["model"])
+RECOVERIES = Counter("tidings_recoveries", "Times that the worker had to find its place again.")
+LAG = Gauge("tidings_lag_records", "Records that this worker has yet to read.")
+LOST = Gauge("tidings_lost_records", "Records that Kafka dropped before Redis had them.")
+ARTICLES = Gauge("tidings_catalogue_articles", "Articles in the catalogue.")
+MODEL_AGE = Gauge("tidings_model_age_seconds", "Time since the serving model was published; NaN without one.")
+DELAY = Histogram(
+    "tidings_delay_seconds",
+    "From a batch's oldest record to its being applied.",
+    buckets=(0.005, 0.01, 0.025, 0.05, 0.1, 0.25, 1, 5, 30, 300),
+)
+
+
+def record(traffic: Traffic) -> None:
+    EVENTS.labels("article" if traffic.articles else "interaction").inc(traffic.articles or traffic.interactions)
+    DELAY.observe(traffic.delay)
+    for model, (impressions, reads) in traffic.feedback.items():
+        IMPRESSIONS.labels(model).inc(impressions)
+        CLICKS.labels(model).inc(reads)

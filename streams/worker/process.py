@@ -1,0 +1,68 @@
+"""A worker as a process: its start, its signals and its health."""
+
+import asyncio
+import gc
+import signal
+import time
+from pathlib import Path
+
+import uvloop
+
+from streams.worker.settings import WorkerSettings
+from streams.worker.worker import Worker
+from tidings.engine.settings import EngineSettings
+from tidings.engine.warming import warm_kernels
+from tidings.kafka.settings import KafkaSettings
+from tidings.live.backend import connect
+from tidings.live.models import publish_model
+from tidings.live.swap import activate
+from tidings.models import Model
+from tidings.status import StatusSettings, serving_status
+from tidings.stores.settings import RedisSettings
+
+STALLED_SECONDS = 120  # longer than any wait that has a timeout
+LAST_BATCH_SECONDS = 8
+
+
+def run_worker(
+    folder: Path | None,
+    kafka: KafkaSettings,
+    redis: RedisSettings,
+    engine: EngineSettings,
+    settings: WorkerSettings,
+    status: StatusSettings,
+) -> None:
+    model = Model.load(folder) if folder else None
+    worker: Worker | None = None
+
+    async def work() -> None:
+        nonlocal worker
+        async with connect(kafka, redis) as control:
+            await asyncio.to_thread(warm_kernels)
+            if model:
+                await publish_model(control, model)
+                await activate(control, model)
+            worker = Worker(control, engine, settings, kafka.namespace)
+            gc.freeze()  # a full collection would otherwise walk every imported library, with events waiting
+            gc.set_threshold(50_000)
+            await worker.run()
+
+    async def work_until_signalled() -> None:
+        loop, task = asyncio.get_running_loop(), asyncio.create_task(work())
+
+        def stop() -> None:
+            if worker:
+                worker.stop()
+            loop.call_later(LAST_BATCH_SECONDS if worker and worker.is_ready else 0, task.cancel)
+
+        for number in (signal.SIGTERM, signal.SIGINT):
+            loop.add_signal_handler(number, stop)
+        await asyncio.wait([task])
+        if not task.cancelled():
+            task.result()
+
+    def is_healthy() -> bool:
+        return worker is None or time.monotonic() - worker.progressed_at < STALLED_SECONDS
+
+    with serving_status(status, is_healthy, lambda: worker is not None and worker.is_ready):
+        uvloop.run(work_until_signalled())

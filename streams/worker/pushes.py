@@ -1,0 +1,58 @@
+"""Sends recently active readers a new list when the catalogue, the rules or the model change under theirs."""
+
+import time
+from collections import deque
+from collections.abc import Set
+
+import numpy as np
+
+from streams.worker.outbox import Outbox
+from tidings.kafka.partitions import partitions_of
+from tidings.live.replica import Replica
+
+SLICE = 250  # readers ranked between two looks at live traffic
+
+
+class Pushes:
+    """Each reader is pushed to by the owner of the partition that their id hashes to.
+
+    A lap starts afresh after every claim, so a push that a dead worker owed is made by the next.
+    """
+
+    def __init__(self, replica: Replica, outbox: Outbox, rate: int, owned: Set[int], partitions: int) -> None:
+        self._replica, self._outbox, self._rate = replica, outbox, rate
+        self._owned, self._partitions = list(owned), partitions
+        self._lap: deque[str] = deque()
+        self._state_at_lap: object = None
+        self._next_change = self._next_slice = 0.0
+
+    def wait(self) -> float:
+        """Seconds until there is something to do, as far as is known."""
+        if not self._rate or not (self._lap or self._is_stale()):
+            return float("inf")
+        return max(0.0, self._next_slice - time.monotonic())
+
+    async def step(self) -> None:
+        if self.wait() > 0:
+            return
+        if not self._lap:
+            self._start_lap()
+        user_ids = [self._lap.popleft() for _ in range(min(SLICE, len(self._lap)))]
+        self._next_slice = time.monotonic() + len(user_ids) / self._rate
+        if user_ids:
+            await self._outbox.send_current_lists(user_ids, only_changed=True)
+
+    def _state(self) -> object:
+        engine = self._replica.engine
+        return engine, engine.catalogue.edits, engine.editorial.rules
+
+    def _is_stale(self) -> bool:
+        return self._state() != self._state_at_lap or self._replica.now() >= self._next_change
+
+    def _start_lap(self) -> None:
+        replica = self._replica
+        self._state_at_lap, self._next_change = self._state(), replica.engine.catalogue.next_change(replica.now())
+        replica.trim_active()
+        latest_first = np.array(list(reversed(replica.active)), object)
+        partitions = partitions_of([user_id.encode() for user_id in latest_first], self._partitions)
+        self._lap.extend(latest_first[np.isin(partitions, self._owned)].tolist())

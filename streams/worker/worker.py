@@ -1,0 +1,164 @@
+"""Runs the agents, and finds its place again after any failure of Kafka or Redis.
+
+There is one way to recover, and it is the way to start: from what the two of them hold, never from memory.
+"""
+
+import asyncio
+import logging
+import time
+from collections.abc import Coroutine
+from typing import Any
+
+from streams.worker import metrics
+from streams.worker.agents import Channels, running_agents
+from streams.worker.articles import ArticleSteps
+from streams.worker.batch import Batch
+from streams.worker.feed import Feed, resume
+from streams.worker.interactions import InteractionSteps
+from streams.worker.janitor import Janitor
+from streams.worker.outbox import Outbox
+from streams.worker.pushes import Pushes
+from streams.worker.settings import WorkerSettings
+from tidings.engine.clock import Timekeeper
+from tidings.engine.settings import EngineSettings
+from tidings.errors import TidingsError, UnavailableError
+from tidings.kafka.settings import Topic
+from tidings.live import layout
+from tidings.live.broker import MovedError, Partition
+from tidings.live.control import Control
+from tidings.live.models import list_models
+from tidings.live.replica import MOST_ACTIVE_READERS, Replica
+from tidings.live.swap import finish_swap
+from tidings.stores.store import StoreUnavailableError, get_all
+
+IDLE_SECONDS = 0.05  # how often an idle worker looks at the store
+COMMIT_SECONDS = 0.25
+CONTROL_SECONDS = 10.0
+RETRY_SECONDS = 0.5
+BUSY_LAG = 500  # with more records than this to read, pushes wait
+log = logging.getLogger(__name__)
+
+
+class Worker:
+    def __init__(self, control: Control, engine: EngineSettings, settings: WorkerSettings, namespace: str = "") -> None:
+        self.replica = Replica(control.store, engine)
+        self.is_ready = False
+        self.progressed_at = time.monotonic()
+        self._control, self._settings = control, settings
+        self._outbox = Outbox(control.broker, self.replica, namespace)
+        self._janitor = Janitor(self.replica, control)
+        self._subscription = control.broker.subscribe()
+        self._is_stopping = False
+
+    def stop(self) -> None:
+        """Finish the batch under way, commit, and return from `run`."""
+        self._is_stopping = True
+
+    async def run(self) -> None:
+        timekeeper = Timekeeper()
+        steps = (self.replica, self._outbox, timekeeper)
+        async with running_agents(ArticleSteps(*steps), InteractionSteps(*steps)) as channels:
+            try:
+                while not self._is_stopping:
+                    await self._run_until_failure(channels)
+            finally:
+                await self._subscription.close()
+
+    async def _run_until_failure(self, channels: Channels) -> None:
+        try:
+            await self._work(channels)
+        except MovedError as error:
+            log.info("finding our place again: %s", error)
+        except UnavailableError as error:
+            log.warning("waiting: %s", error)
+            if not isinstance(error, StoreUnavailableError):
+                await self._subscription.close()
+            await asyncio.sleep(RETRY_SECONDS)
+        else:
+            return
+        finally:
+            self.is_ready, self.progressed_at = False, time.monotonic()
+        metrics.RECOVERIES.inc()
+
+    async def _work(self, channels: Channels) -> None:
+        replica, control = self.replica, self._control
+        await control.broker.create_topics()
+        await control.sync()  # erasures and the model come before any event
+        if not await control.store.count(layout.ARTICLES):
+            await self._finish_swap()
+        await replica.catch_up()
+        loads = replica.loads
+        cursors = await resume(self._subscription, control.store)
+        feed = Feed(self._subscription, cursors, self._settings.batch_size)
+        owned = {cursor.partition.number for cursor in cursors if cursor.partition.topic is Topic.INTERACTIONS}
+        partitions = len((await control.broker.extent(Topic.INTERACTIONS)).ends)
+        pushes = Pushes(replica, self._outbox, self._settings.push_rate, owned, partitions)
+        chores: list[Coroutine[Any, Any, None]] = [self._follow_control(), self._commit_offsets(feed)]
+        chores += [self._janitor.keep_journal_short(), self._janitor.sweep_daily()] if 0 in owned else []
+        tasks = [asyncio.create_task(chore) for chore in chores]
+        log.info("ready", extra={"partitions": len(cursors), "model": replica.engine.model.id})
+        self.is_ready = True
+        try:
+            while not self._is_stopping:
+                await self._turn(feed, pushes, channels)
+                if replica.loads != loads:
+                    raise MovedError("Redis was emptied or rolled back, or this worker fell behind its journal")
+                for task in tasks:
+                    if task.done():
+                        task.result()
+            await self._subscription.commit(_sent(feed))
+        finally:
+            for task in tasks:
+                task.cancel()
+            await asyncio.gather(*tasks, return_exceptions=True)
+
+    async def _turn(self, feed: Feed, pushes: Pushes, channels: Channels) -> None:
+        """A batch of articles, a batch of interactions, and a slice of pushes if that leaves us idle."""
+        batches: tuple[Batch[Any], ...] = await feed.next(
+            IDLE_SECONDS if feed.lag > BUSY_LAG else min(IDLE_SECONDS, pushes.wait())
+        )
+        for channel, batch in zip(channels, batches, strict=True):
+            if batch.runs:
+                await channel.put(batch)
+                await batch.done
+        if not any(batch.runs for batch in batches):
+            await self.replica.catch_up()
+        metrics.LAG.set(lag := feed.lag)
+        if lag <= BUSY_LAG:
+            await pushes.step()
+        if len(self._outbox.last_sent) > 4 * MOST_ACTIVE_READERS:
+            self._outbox.forget_inactive()
+        self.progressed_at = time.monotonic()
+
+    async def _commit_offsets(self, feed: Feed) -> None:
+        """Off the batches' path: the store's positions say where to resume, and these only spare lists a resending."""
+        committed: dict[Partition, int] = {}
+        while True:
+            if (sent := _sent(feed)) != committed:
+                await self._subscription.commit(sent)
+                committed = sent
+            await asyncio.sleep(COMMIT_SECONDS)
+
+    async def _follow_control(self) -> None:
+        """Finish what a trainer, a server or a command began and did not live to finish."""
+        store = self._control.store
+        while True:
+            await self._finish_swap()
+            published = {manifest.id: manifest.published_at for manifest in await list_models(store)}
+            metrics.MODEL_AGE.set(time.time() - published.get(self.replica.engine.model.id, float("nan")))
+            metrics.LOST.set(sum(map(int, (await get_all(store, layout.LOSSES)).values())))
+            metrics.ARTICLES.set(self.replica.engine.catalogue.size)
+            await asyncio.sleep(CONTROL_SECONDS)
+            await self._control.sync()
+
+    async def _finish_swap(self) -> None:
+        try:
+            await finish_swap(self._control.store)
+        except UnavailableError:
+            raise
+        except TidingsError as error:
+            log.error("the wanted model cannot serve, so the one before it goes on: %s", error)
+
+
+def _sent(feed: Feed) -> dict[Partition, int]:
+    return {cursor.partition: cursor.sent for cursor in feed.cursors}

@@ -1,0 +1,25 @@
+"""`tidings forget`"""
+
+import click
+
+from tidings.cli.options import with_settings
+from tidings.kafka.settings import KafkaSettings
+from tidings.stores.settings import RedisSettings
+from tidings.terminal import printable
+
+
+@click.command("forget")
+@click.argument("user_ids", metavar="USER...", nargs=-1, required=True)
+@with_settings(kafka=KafkaSettings, redis=RedisSettings)
+def command(user_ids: tuple[str, ...], kafka: KafkaSettings, redis: RedisSettings) -> None:
+    """Erase readers: their state, their last list, and their events so far from rebuilds and training."""
+    import asyncio
+
+    from tidings.live.backend import connect
+
+    async def forget() -> None:
+        async with connect(kafka, redis) as control:
+            await control.forget(*user_ids)
+
+    asyncio.run(forget())
+    click.echo(printable(f"Forgot {', '.join(user_ids)}."))

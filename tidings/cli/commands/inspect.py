@@ -1,0 +1,72 @@
+"""`tidings inspect`"""
+
+import json
+from collections.abc import Awaitable, Callable
+from typing import TYPE_CHECKING
+
+import click
+
+from tidings.cli.options import with_settings
+from tidings.engine.settings import EngineSettings
+from tidings.kafka.settings import KafkaSettings
+from tidings.stores.settings import RedisSettings
+
+if TYPE_CHECKING:
+    from tidings.live.replica import Replica
+
+
+@click.group("inspect")
+def command() -> None:
+    """Show what Redis holds about readers and articles."""
+
+
+@command.command("reader")
+@click.argument("user_ids", metavar="ID...", nargs=-1, required=True)
+@with_settings(kafka=KafkaSettings, redis=RedisSettings, engine=EngineSettings)
+def reader(user_ids: tuple[str, ...], kafka: KafkaSettings, redis: RedisSettings, engine: EngineSettings) -> None:
+    """One JSON line each: distinct articles read, and ln(count + 1) by cluster."""
+
+    async def show(replica: "Replica") -> None:
+        readers = await replica.readers(user_ids)
+        for position, user_id in enumerate(user_ids):
+            reads, membership = len(readers.reads(position)), readers.membership(position)
+            click.echo(
+                json.dumps({"user_id": user_id, "reads": reads, "membership": membership, "model": readers.model_id})
+            )
+
+    _with_replica(show, kafka, redis, engine)
+
+
+@command.command("article")
+@click.argument("article_ids", metavar="ID...", nargs=-1, required=True)
+@with_settings(kafka=KafkaSettings, redis=RedisSettings, engine=EngineSettings)
+def article(article_ids: tuple[str, ...], kafka: KafkaSettings, redis: RedisSettings, engine: EngineSettings) -> None:
+    """One JSON line each: its fields, cluster and counts, and whether it can be recommended now."""
+
+    async def show(replica: "Replica") -> None:
+        await replica.catch_up()
+        catalogue = replica.engine.catalogue
+        is_offered = replica.engine.offered(replica.now())
+        for article_id, row in zip(article_ids, catalogue.rows_of(article_ids), strict=True):
+            facts = {"recommendable": bool(row >= 0 and is_offered[row])} | (catalogue.facts(row) if row >= 0 else {})
+            click.echo(json.dumps({"article_id": article_id} | facts))
+
+    _with_replica(show, kafka, redis, engine)
+
+
+def _with_replica(
+    use: Callable[["Replica"], Awaitable[None]], kafka: KafkaSettings, redis: RedisSettings, engine: EngineSettings
+) -> None:
+    import asyncio
+
+    from tidings.live.replica import Replica
+    from tidings.stores.redis import RedisStore
+
+    async def run() -> None:
+        store = RedisStore(redis, kafka.namespace)
+        try:
+            await use(Replica(store, engine))
+        finally:
+            await store.close()
+
+    asyncio.run(run())

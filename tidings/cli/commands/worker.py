@@ -1,0 +1,40 @@
+"""`tidings worker`"""
+
+from pathlib import Path
+
+import click
+
+from streams.worker.settings import WorkerSettings
+from tidings.cli.options import with_settings
+from tidings.engine.settings import EngineSettings
+from tidings.kafka.settings import KafkaSettings
+from tidings.status import LogSettings, StatusSettings, start_logging
+from tidings.stores.settings import RedisSettings
+
+
+@click.command("worker")
+@click.option(
+    "--model", "folder", type=click.Path(path_type=Path), help="Publish this model and make it the active one."
+)
+@with_settings(
+    kafka=KafkaSettings,
+    redis=RedisSettings,
+    engine=EngineSettings,
+    settings=WorkerSettings,
+    status=StatusSettings,
+    logs=LogSettings,
+)
+def command(
+    folder: Path | None,
+    kafka: KafkaSettings,
+    redis: RedisSettings,
+    engine: EngineSettings,
+    settings: WorkerSettings,
+    status: StatusSettings,
+    logs: LogSettings,
+) -> None:
+    """Run the agents: articles and interactions in, ranked lists out. Without --model, follow the active model."""
+    from streams.worker.process import run_worker
+
+    start_logging(logs)
+    run_worker(folder, kafka, redis, engine, settings, status)

@@ -1,0 +1,149 @@
+"""The store on Redis: a hash for each table, a stream for the journal, and a script for the conditional write."""
+
+import contextlib
+import hashlib
+from collections.abc import AsyncIterator, Iterator, Sequence
+from importlib.resources import files
+from itertools import chain
+from typing import Any
+
+import hiredis
+from redis import exceptions
+from redis.asyncio import ConnectionPool
+
+from tidings.errors import TidingsError
+from tidings.stores.settings import RedisSettings
+from tidings.stores.store import Change, ConflictError, Page, Receipt, StoreUnavailableError, continuing
+
+_SCRIPT = files(__package__).joinpath("commit.lua").read_bytes()
+_SCRIPT_ID = hashlib.sha1(_SCRIPT).hexdigest()
+_SCAN_FIELDS = 2000
+_LEAST_VERSION = (6, 2)
+Command = tuple[Any, ...]
+
+
+class RedisStore:
+    def __init__(self, settings: RedisSettings, namespace: str = "", timeout: float = 10.0) -> None:
+        self._address = settings.address
+        self._prefix = f"{{tidings:{namespace}}}:" if namespace else "{tidings}:"
+        self._clock, self._journal = self._prefix + "clock", self._prefix + "journal"
+        try:
+            options = {"protocol": 2, "socket_timeout": timeout, "socket_connect_timeout": min(timeout, 3)}
+            self._pool = ConnectionPool.from_url(settings.redis, **options)
+            self._idle = [self._pool.make_connection()]
+        except (ValueError, TypeError):  # their text may hold the password
+            raise TidingsError(f"cannot use {self._address} as a Redis URL; check its port and options") from None
+
+    async def read(self, table: str, fields: Sequence[bytes], after: int | None = None) -> Page:
+        commands: list[Command] = [("HGET", self._clock, "head")]
+        if after is not None:
+            commands.append(("XRANGE", self._journal, after + 1, "+"))
+        if fields:
+            commands.append(("HMGET", self._prefix + table, *fields))
+        replies = await self._ask(("MULTI",), *commands, ("EXEC",))
+        head, values = int(replies[0] or 0), replies[-1] if fields else []
+        if after is None:
+            return Page(values, head, [])
+        entries = [(int(name[:-2]), int(entry[1]), entry[3]) for name, entry in replies[1]]
+        return Page(values, head, continuing(after, head, entries))
+
+    async def scan(self, table: str) -> AsyncIterator[dict[bytes, bytes]]:
+        cursor = None
+        while cursor != b"0":
+            cursor, flat = await self._ask(("HSCAN", self._prefix + table, cursor or 0, "COUNT", _SCAN_FIELDS))
+            yield dict(zip(flat[::2], flat[1::2], strict=True))
+
+    async def count(self, table: str) -> int:
+        return int(await self._ask(("HLEN", self._prefix + table)))
+
+    async def commit(self, change: Change) -> Receipt:
+        steps = list(_steps(change))
+        is_journalled = change.entry is not None or bool(change.write or change.drop)
+        call = [len(steps) + 2, self._clock, self._journal, *(self._prefix + table for table, _, _ in steps)]
+        call += [int(is_journalled), change.entry or b"", change.trim_before]
+        for _, name, arguments in steps:
+            call += [name, len(arguments), *arguments]
+        with self._errors():
+            try:
+                reply = await self._send([("EVALSHA", _SCRIPT_ID, *call)])
+            except exceptions.NoScriptError:
+                reply = await self._send([("EVAL", _SCRIPT, *call)])
+        if len(reply) == 1:
+            raise ConflictError(steps[reply[0]][0])
+        return Receipt(*map(int, reply))
+
+    async def check(self) -> None:
+        info = await self.info()
+        if tuple(map(int, info["redis_version"].split(".")[:2])) < _LEAST_VERSION:
+            raise TidingsError(f"Redis at {self._address} is version {info['redis_version']}; use 6.2 or later")
+        if (policy := info.get("maxmemory_policy", "noeviction")) != "noeviction":
+            raise TidingsError(
+                f"Redis at {self._address} may drop our data ({policy}); set its maxmemory-policy to noeviction"
+            )
+
+    async def info(self) -> dict[str, str]:
+        lines = (await self._ask(("INFO",))).decode().splitlines()
+        return dict(line.split(":", 1) for line in lines if ":" in line)
+
+    async def close(self) -> None:
+        idle, self._idle = self._idle, []
+        for connection in idle:
+            await connection.disconnect(nowait=True)
+
+    async def _ask(self, *commands: Command) -> Any:
+        """For commands that change nothing, and so can be sent again when an idle connection turns out to be closed."""
+        with self._errors():
+            try:
+                return await self._send(commands)
+            except exceptions.ConnectionError:
+                await self.close()
+                return await self._send(commands)
+
+    async def _send(self, commands: Sequence[Command]) -> Any:
+        """Returns the last reply. The client's own command layer would cost more than the round trip."""
+        connection = self._idle.pop() if self._idle else self._pool.make_connection()
+        try:
+            await connection.send_packed_command(b"".join(map(hiredis.pack_command, commands)), check_health=False)
+            for _ in commands:
+                reply = await connection.read_response()
+        except BaseException:
+            await connection.disconnect(nowait=True)
+            raise
+        self._idle.append(connection)
+        for part in reply if len(commands) > 1 else ():
+            if isinstance(part, exceptions.RedisError):
+                raise part
+        return reply
+
+    @contextlib.contextmanager
+    def _errors(self) -> Iterator[None]:
+        where = f"Redis at {self._address}"
+        try:
+            yield
+        except (exceptions.AuthenticationError, exceptions.NoPermissionError) as error:
+            raise TidingsError(f"{where} refused us ({error}); check the login in TIDINGS_REDIS") from None
+        except exceptions.OutOfMemoryError:
+            raise StoreUnavailableError(f"{where} is out of memory; raise its maxmemory") from None
+        except exceptions.ResponseError as error:
+            raise StoreUnavailableError(f"{where} refused a command ({error}); see its log") from None
+        except (exceptions.RedisError, OSError) as error:
+            raise StoreUnavailableError(
+                f"cannot reach {where} ({str(error).rstrip('.')}); "
+                "set TIDINGS_REDIS, or start one with `tidings services`"
+            ) from None
+
+
+def _steps(change: Change) -> Iterator[tuple[str, str, list[Any]]]:
+    for table, expected in change.expect.items():
+        yield (
+            table,
+            "EXPECT",
+            [change.read_at.get(table, ""), *[part or b"" for part in chain.from_iterable(expected.items())]],
+        )
+    for table in change.drop:
+        yield table, "UNLINK", []
+    for table, values in change.write.items():
+        if None in values.values():
+            yield table, "HDEL", [name for name, value in values.items() if value is None]
+            values = {name: value for name, value in values.items() if value is not None}
+        yield table, "HSET", list(chain.from_iterable(values.items()))
