@@ -57,8 +57,7 @@ def reciprocal_rank(hits: Hits) -> Array:
 
 def auc(hits: Hits) -> Array:
     """The share of (wanted, other) pairs in the right order, in lists that hold every candidate."""
-    pairs: Array = hits.wanted * (hits.lengths - hits.wanted)
-    return 1 - hits.total(hits.ranks - hits.hits_ahead) / pairs
+    return np.asarray(1 - hits.total(hits.ranks - hits.hits_ahead) / (hits.wanted * (hits.lengths - hits.wanted)))
 
 
 def average_precision(depth: float = np.inf) -> Metric:
@@ -73,5 +72,4 @@ def average_precision(depth: float = np.inf) -> Metric:
 
 def ranking_accuracy(hits: Hits) -> Array:
     """(50% - the hits' mean percentile rank) / 50%, which is 0 for a random order."""
-    percentiles: Array = hits.total(hits.ranks) / hits.wanted / (hits.lengths - 1)
-    return 1 - 2 * percentiles
+    return np.asarray(1 - 2 * hits.total(hits.ranks) / hits.wanted / (hits.lengths - 1))

@@ -43,7 +43,7 @@ class Timeline:
         """Each reader's first read or dislike of each article."""
         acts = self.interactions[self.interactions["kinds"] & IMPRESSION == 0]
         firsts = np.unique(acts["reader"] * len(self.articles) + acts["article"], return_index=True)[1]
-        return acts.take(np.sort(firsts))
+        return np.asarray(acts[np.sort(firsts)])
 
     @cached_property
     def reads(self) -> Array:

@@ -1,0 +1,38 @@
+"""How good a clustering is by its own geometry, and by the original labels."""
+
+from collections.abc import Sequence
+
+import numpy as np
+from sklearn import metrics
+
+from offline.evaluation.results import Agreement, ClusteringScores
+from tidings.engine.kernel import Array
+from tidings.models import NOISE
+
+SAMPLE = 5000  # the silhouette's cost grows with the square of the articles
+
+
+def clustering_scores(points: Array, clusters: Array, cluster_count: int) -> ClusteringScores:
+    """Noise is left out of both scores, which need two clusters and more articles than clusters."""
+    placed = clusters != NOISE
+    points, kept = points[placed], clusters[placed]
+    is_defined = 1 < len(np.unique(kept)) < len(kept)
+    return ClusteringScores(
+        clusters=cluster_count,
+        noise=float(1 - placed.mean()),
+        silhouette=float(metrics.silhouette_score(points, kept)) if is_defined else None,
+        calinski_harabasz=float(metrics.calinski_harabasz_score(points, kept)) if is_defined else None,
+    )
+
+
+def agreement(groups: Array, labels: Sequence[str | None]) -> Agreement | None:
+    """Over the articles that have a label. Noise counts as one more group."""
+    known = [label for label in labels if label]
+    if len(set(known)) < 2:
+        return None
+    groups = groups[[bool(label) for label in labels]]
+    return Agreement(
+        nmi=float(metrics.normalized_mutual_info_score(known, groups)),
+        ari=float(metrics.adjusted_rand_score(known, groups)),
+        purity=float(metrics.cluster.contingency_matrix(known, groups).max(axis=0).sum() / len(known)),
+    )

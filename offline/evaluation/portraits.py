@@ -1,0 +1,84 @@
+"""Describes models by what they make of one sample of the articles."""
+
+from collections import Counter
+from collections.abc import Sequence
+
+import numpy as np
+from sklearn.manifold import TSNE
+from threadpoolctl import threadpool_limits
+
+from offline.content.clusters import keywords
+from offline.content.corpus import Corpus, sample
+from offline.evaluation.clustering import SAMPLE, agreement, clustering_scores
+from offline.evaluation.results import ArticleMap, Group, Portrait
+from tidings.engine.kernel import Array
+from tidings.events import Article
+from tidings.models import NOISE, Model
+
+MAPPED = 2000
+_HEADLINES = 4
+_LEAST_FOR_TSNE = 30
+
+
+class Sample:
+    def __init__(self, articles: Sequence[Article], seed: int) -> None:
+        chosen = sample(articles, SAMPLE, np.random.default_rng(seed))
+        self.headlines = [article.title or article.article_id for article in chosen]
+        self.labels = [article.section or None for article in chosen]
+        self._texts, self._seed = [article.text for article in chosen], seed
+        self._corpus = Corpus.of_words(self._texts)
+
+    def portrait(self, name: str, model: Model) -> Portrait:
+        assert model.embedder, "an untrained model has nothing to show"
+        embeddings, points = model.embed(self._texts), model.embedder.points(self._texts)
+        proportions = model.embedder.topics.encode(self._texts)
+        topics = np.where(proportions.any(axis=1), proportions.argmax(axis=1), NOISE)
+        return Portrait(
+            name=name,
+            id=model.id,
+            encoder=model.info["encoder"],
+            clusterer=model.info["clusterer"],
+            scores=clustering_scores(points, embeddings.clusters, model.cluster_count),
+            cluster_agreement=agreement(embeddings.clusters, self.labels),
+            topic_agreement=agreement(topics, self.labels),
+            clusters=self._groups(embeddings.clusters, embeddings.centrality, model.keywords),
+            topics=self._groups(topics, proportions.max(axis=1), keywords(self._corpus, topics, proportions.shape[1])),
+            map=ArticleMap(
+                clusters=embeddings.clusters[:MAPPED].tolist(),
+                plane=_layout(points[:MAPPED], 2, self._seed),
+                space=_layout(points[:MAPPED], 3, self._seed),
+            ),
+        )
+
+    def _groups(self, numbers: Array, typicality: Array, words: Sequence[list[str]]) -> list[Group]:
+        """Largest first, each with its most typical headlines."""
+        groups = []
+        for number, own_words in enumerate(words):
+            members = np.flatnonzero(numbers == number)
+            members = members[np.argsort(-typicality[members], kind="stable")]
+            labels = Counter(filter(None, (self.labels[member] for member in members))).most_common(1)
+            groups.append(
+                Group(
+                    number=number,
+                    share=len(members) / len(numbers),
+                    keywords=own_words,
+                    headlines=list(dict.fromkeys(self.headlines[member] for member in members))[:_HEADLINES],
+                    label=labels[0][0] if labels else None,
+                    label_share=labels[0][1] / len(members) if labels else None,
+                )
+            )
+        return sorted(groups, key=lambda group: -group.share)
+
+
+def _layout(points: Array, dimensions: int, seed: int) -> list[list[float]]:
+    """By t-SNE; too few articles for that are drawn along their principal axes. Copies share a place."""
+    distinct, copies = np.unique(points, axis=0, return_inverse=True)
+    centred = np.pad(distinct - distinct.mean(axis=0), ((0, 0), (0, dimensions)))
+    places = centred @ np.linalg.eigh(centred.T @ centred).eigenvectors[:, : -dimensions - 1 : -1]
+    if len(distinct) >= _LEAST_FOR_TSNE:
+        start = places / places[:, 0].std() * 1e-4
+        perplexity = min(20, len(distinct) / 4)
+        with threadpool_limits(1):
+            tsne = TSNE(dimensions, perplexity=perplexity, max_iter=450, angle=0.8, init=start, random_state=seed)
+            places = tsne.fit_transform(distinct)
+    return list(places[copies].astype(float).round(3).tolist())

@@ -1,0 +1,52 @@
+"""Order the articles that a reader was really shown, before the outcome is known."""
+
+from collections import defaultdict
+
+import numpy as np
+
+from offline.evaluation import metrics
+from offline.evaluation.experiment import Experiment, Question, TooLittleDataError
+from offline.evaluation.protocols.splits import date, in_order
+from offline.evaluation.timeline import Timeline
+from tidings.events import NOT_READS, Interaction, Request
+
+
+def impressions(timeline: Timeline, cut: float, max_requests: int, seed: int) -> Experiment:
+    starts: dict[tuple[str, str], int] = {}
+    shown: defaultdict[tuple[str, str], set[str]] = defaultdict(set)
+    read: defaultdict[tuple[str, str], set[str]] = defaultdict(set)
+    training = timeline.before(cut)
+    for position, event in enumerate(timeline.events):
+        if isinstance(event, Interaction) and event.request_id:
+            # A click may be logged before its impressions, so a list starts with its first event of any kind.
+            if starts.setdefault(key := (event.user_id, event.request_id), position) < len(training):
+                continue
+            if event.kind == "impression":
+                shown[key].add(event.article_id)
+            elif event.kind not in NOT_READS:
+                read[key].add(event.article_id)
+    possible = [key for key in starts if key in read and 0 < len(read[key] & shown[key]) < len(shown[key])]
+    if not possible:
+        raise TooLittleDataError(
+            f"no list from {date(cut)} on has both a read and an unread impression; "
+            "give impressions and the reads that follow them the same request_id"
+        )
+
+    rng, questions = np.random.default_rng(seed), []
+    for user_id, request_id in (possible[number] for number in in_order(len(possible), max_requests, seed)):
+        key = user_id, request_id
+        candidates = sorted(shown[key])
+        rng.shuffle(candidates)  # or ties would keep the site's own order
+        request = Request(request_id, user_id, float(timeline.times[starts[key]]), len(candidates), candidates)
+        questions.append(Question(starts[key], request, frozenset(read[key] & shown[key])))
+    return Experiment(
+        protocol="impressions",
+        description=(
+            f"Models train on the events before {date(cut)}. From then on they order the articles that each reader "
+            "was really shown, before the outcome is known."
+        ),
+        training=training,
+        timeline=timeline,
+        questions=questions,
+        metrics={"AUC": metrics.auc, "MRR": metrics.reciprocal_rank, "nDCG@10": metrics.ndcg},
+    )

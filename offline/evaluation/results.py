@@ -1,0 +1,112 @@
+"""The figures of an evaluation. The report's page and its JSON both come from these."""
+
+from msgspec import Struct
+
+from offline.evaluation.intervals import Estimate
+from offline.settings import TrainSettings
+
+
+class Row(Struct, kw_only=True):
+    name: str
+    is_baseline: bool
+    metrics: dict[str, Estimate]
+    slices: dict[str, Estimate]
+    """The headline metric on part of the requests."""
+    lead: Estimate
+    """The paired difference in the headline metric from the best baseline."""
+    hit_shares: list[float]
+    """The share of the wanted articles in each of the table's `places`."""
+    coverage: float | None = None
+    diversity: float | None = None
+
+
+class Table(Struct, kw_only=True):
+    protocol: str
+    description: str
+    headline: str
+    requests: int
+    readers: int
+    slice_sizes: dict[str, int]
+    best_baseline: str
+    places: list[str]
+    rows: list[Row]
+
+
+class ClusteringScores(Struct, kw_only=True):
+    clusters: int
+    noise: float
+    silhouette: float | None
+    calinski_harabasz: float | None
+
+
+class Agreement(Struct, kw_only=True):
+    """Of clusters, or of strongest topics, with the original labels."""
+
+    nmi: float
+    ari: float
+    purity: float
+
+
+class Group(Struct, kw_only=True):
+    """A cluster or a topic."""
+
+    number: int
+    share: float
+    keywords: list[str]
+    headlines: list[str]
+    label: str | None
+    label_share: float | None
+
+
+class ArticleMap(Struct, kw_only=True):
+    """One element for each of the report's `headlines`."""
+
+    clusters: list[int]
+    plane: list[list[float]]
+    space: list[list[float]]
+
+
+class Portrait(Struct, kw_only=True):
+    """What a model makes of a sample of the articles."""
+
+    name: str
+    id: str
+    encoder: str
+    clusterer: str
+    scores: ClusteringScores
+    cluster_agreement: Agreement | None
+    topic_agreement: Agreement | None
+    clusters: list[Group]
+    topics: list[Group]
+    map: ArticleMap
+    protocol: str | None = None
+    """The one in which this very model was measured."""
+
+
+class Trial(Struct, kw_only=True):
+    """One candidate of `tidings tune`. If it could not be trained, it has a `failure` and no scores."""
+
+    settings: TrainSettings
+    seconds: float
+    quality: float | None = None
+    scores: ClusteringScores | None = None
+    failure: str | None = None
+
+
+class Tuning(Struct, kw_only=True):
+    metric: str
+    requests: int
+    seen_until: float
+    best: TrainSettings
+    trials: list[Trial]
+
+
+class Report(Struct, kw_only=True):
+    source: str
+    notes: list[str]
+    tables: list[Table]
+    sampled_articles: int
+    headlines: list[str]
+    labels: list[str | None]
+    models: list[Portrait]
+    tuning: Tuning | None = None

@@ -1,0 +1,175 @@
+"""One run of `tidings evaluate`: every model through every protocol that the log supports."""
+
+import math
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field
+from itertools import product
+from typing import get_args
+
+from msgspec.structs import replace
+
+from offline.evaluation.experiment import Experiment, Lists, ProtocolName, TooLittleDataError
+from offline.evaluation.portraits import MAPPED, Sample
+from offline.evaluation.protocols.impressions import impressions
+from offline.evaluation.protocols.paper import SPAN, paper
+from offline.evaluation.protocols.replay import replay
+from offline.evaluation.protocols.splits import date, time_cut
+from offline.evaluation.results import Portrait, Report, Table, Tuning
+from offline.evaluation.settings import EvaluateSettings, chosen
+from offline.evaluation.tables import tabulate
+from offline.evaluation.timeline import Timeline
+from offline.settings import EncoderName, TrainSettings
+from offline.training import current_articles, train
+from tidings.engine.settings import DAY, EngineSettings
+from tidings.errors import TidingsError
+from tidings.events import Event
+from tidings.models import Model
+
+CLUSTERERS = ("kmeans", "hdbscan")
+PAPER_ENCODERS = ("lda", "topicvec")
+FEW_REQUESTS = 100
+
+
+def recipes_to_compare(names: str, training: TrainSettings, has_models: bool) -> dict[str, TrainSettings]:
+    """What `--compare` names; failing that, the one pair that the settings choose, or the usual field."""
+    recipes = {"learned": replace(training, recipe="learned")} | {
+        f"{encoder}+{clusterer}": replace(training, recipe="paper", encoder=encoder, clusterer=clusterer)
+        for encoder, clusterer in product(get_args(EncoderName), CLUSTERERS)
+    }
+    wanted = chosen(names, recipes, "--compare")
+    if not wanted and not has_models:
+        wanted = [f"{encoder}+{clusterer}" for encoder, clusterer in product(PAPER_ENCODERS, CLUSTERERS)]
+        if training.recipe == "learned":
+            wanted.insert(0, "learned")
+        elif training.encoder != "auto":
+            wanted = [f"{training.encoder}+{training.clusterer}"]
+    return {name: recipes[name] for name in wanted}
+
+
+@dataclass
+class Study:
+    recipes: Mapping[str, TrainSettings]
+    """Trained here, on each protocol's own training data."""
+    trained: Mapping[str, Model] = field(default_factory=dict)
+    settings: EvaluateSettings = field(default_factory=EvaluateSettings)
+    engine: EngineSettings = field(default_factory=EngineSettings)
+    tuning: Tuning | None = None
+    seed: int = 0
+    on_step: Callable[[str], None] = lambda step: None
+
+    def __post_init__(self) -> None:
+        self._protocols = chosen(self.settings.protocols, get_args(ProtocolName), "--protocols")
+        self._notes: list[str] = []
+
+    def run(self, events: Sequence[Event], source: str = "") -> Report:
+        timeline, self._notes = Timeline(events), []
+        if not (articles := current_articles(timeline.events)):
+            raise TidingsError("the input has no articles; add a file that gives each one a title")
+        sample, tables = Sample(articles, self.seed), []
+        portraits: dict[str, Portrait] = {}
+        models: dict[str, Model] = {}
+        fitted_for = None
+        for experiment in self._experiments(timeline):
+            if not (fitted_for == "replay" and experiment.protocol == "impressions"):  # those two share a cut
+                models = self._train(experiment.training, f" for the {experiment.protocol} protocol")
+            fitted_for = experiment.protocol
+            entrants = models if experiment.protocol == "paper" else {**models, **self.trained}
+            if experiment.protocol == "paper":
+                entrants = entrants | self._strangers(timeline)
+            if entrants:
+                tables.append(self._measure(experiment, entrants))
+                self._portray(sample, entrants, portraits, experiment.protocol)
+        if fitted_for is None:
+            models = self._train(timeline.events, "")
+        self._portray(sample, {**models, **self.trained}, portraits, None)
+        if not portraits:
+            raise TidingsError(f"no model could be trained. {self._notes[-1]}")
+        return Report(
+            source=source,
+            notes=self._notes,
+            tables=tables,
+            sampled_articles=len(sample.headlines),
+            headlines=sample.headlines[:MAPPED],
+            labels=sample.labels[:MAPPED],
+            models=list(portraits.values()),
+            tuning=self.tuning,
+        )
+
+    def _experiments(self, timeline: Timeline) -> list[Experiment]:
+        if not len(timeline.reads):
+            self._notes.append("The input has no reads, so there is no ranking to measure: only topics and clusters.")
+            return []
+        protocols = self._protocols or ["paper", "replay", *(["impressions"] if len(timeline.impressions) else [])]
+        cut, most = self._cut(timeline) if protocols != ["paper"] else 0, self.settings.max_requests
+        builders = {
+            "paper": lambda: paper(timeline, self.settings, self.seed),
+            "replay": lambda: replay(timeline, cut, most, self.seed),
+            "impressions": lambda: impressions(timeline, cut, most, self.seed),
+        }
+        experiments = []
+        for protocol in filter(protocols.__contains__, builders):
+            try:
+                experiments.append(builders[protocol]())
+            except TooLittleDataError as error:
+                self._notes.append(f"The {protocol} protocol was left out: {error}.")
+        return experiments
+
+    def _cut(self, timeline: Timeline) -> float:
+        """Where the test period starts: after all that any model has seen."""
+        cut = time_cut(timeline)
+        if self.tuning and self.tuning.seen_until >= cut:
+            self._notes.append("The tuning saw part of this test period, so results with its settings may flatter.")
+        for name, model in self.trained.items():
+            if (seen_until := _seen_until(model)) >= timeline.reads["at"].max():
+                raise TidingsError(
+                    f"{name} was trained on events up to {date(seen_until)}, which leaves no later read to test it "
+                    "on; add newer events, or leave out --model to train on the earlier part of this log"
+                )
+            if seen_until >= cut:
+                cut = math.nextafter(seen_until, math.inf)
+                self._notes.append(f"The test period starts late, after {date(cut)}: {name} was trained up to then.")
+        return cut
+
+    def _strangers(self, timeline: Timeline) -> dict[str, Model]:
+        """The trained models that cannot have seen any part of this log."""
+        strangers = {name: model for name, model in self.trained.items() if _seen_until(model) < timeline.times[0]}
+        self._notes += [
+            f"{name} is left out of the paper protocol: it may have been trained on the held-out articles."
+            for name in self.trained
+            if name not in strangers
+        ]
+        return strangers
+
+    def _train(self, events: Sequence[Event], purpose: str) -> dict[str, Model]:
+        models = {}
+        for name, recipe in self.recipes.items():
+            self.on_step(f"Training {name}{purpose}")
+            try:
+                models[name] = train(events, recipe)
+            except TidingsError as error:
+                self._notes.append(f"{name} could not be trained{purpose}: {error}.")
+        return models
+
+    def _measure(self, experiment: Experiment, models: Mapping[str, Model]) -> Table:
+        engine = self.engine
+        if experiment.protocol == "paper":
+            engine = replace(engine, retention_days=max(engine.retention_days, 2 * SPAN / DAY))
+        lists: dict[str, Lists] = {}
+        for name, model in models.items():
+            self.on_step(f"Asking {name} for {len(experiment.questions):,} lists")
+            lists[name] = experiment.lists_of(model, engine)
+        if (count := len(experiment.questions)) < FEW_REQUESTS:
+            self._notes.append(f"The {experiment.protocol} protocol has only {count} requests: mind the intervals.")
+        return tabulate(experiment, lists, self.seed)
+
+    def _portray(
+        self, sample: Sample, models: Mapping[str, Model], portraits: dict[str, Portrait], protocol: str | None
+    ) -> None:
+        for name, model in models.items():
+            if name not in portraits and model.embedder:
+                self.on_step(f"Mapping the articles by {name}")
+                portraits[name] = replace(sample.portrait(name, model), protocol=protocol)
+
+
+def _seen_until(model: Model) -> float:
+    return float(model.info.get("trained_until") or 0)

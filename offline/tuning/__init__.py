@@ -1,0 +1,1 @@
+"""Searching training settings for the ones that recommend best. `offline.tuning.search` is the way in."""

@@ -1,0 +1,98 @@
+"""Runs trials in a process of its own: a job on standard input, a line of JSON for each trial on standard output."""
+
+import sys
+import time
+from collections.abc import Collection, Iterator
+from typing import Any, get_args
+
+import msgspec
+import numpy as np
+import optuna
+from msgspec.structs import asdict, replace
+
+from offline.content.corpus import sample
+from offline.evaluation.clustering import SAMPLE, clustering_scores
+from offline.evaluation.experiment import Experiment
+from offline.evaluation.results import Trial
+from offline.evaluation.study import PAPER_ENCODERS
+from offline.settings import EncoderName, TrainSettings
+from offline.training import current_articles, train
+from offline.tuning.messages import Finished, Job, Refused
+from offline.tuning.space import BY_CLUSTERER, RANGES, kept_settings
+from offline.tuning.validation import validation
+from tidings.engine.settings import EngineSettings
+from tidings.errors import TidingsError
+
+_RANDOM_TRIALS = 6
+_WORST = -1.0
+
+
+def run_trials(job: Job) -> Iterator[Finished]:
+    """The settings as given come first, so the best is never worse than they are."""
+    experiment, kept = validation(job.events(), job.start), kept_settings(job.settings.tune_keep)
+    trial = _try(job.start, experiment)
+    start = trial.settings
+    optuna.logging.set_verbosity(optuna.logging.ERROR)
+    sampler = optuna.samplers.TPESampler(seed=start.seed, n_startup_trials=_RANDOM_TRIALS)
+    study = optuna.create_study(direction="maximize", sampler=sampler)
+    if start.encoder != "auto":  # it stays so only if it could not be trained
+        study.enqueue_trial(asdict(start))
+    tried = {start: trial}
+    yield Finished(experiment.headline, len(experiment.questions), trial)
+    for _ in range(job.settings.tune_trials * 2):  # a bound, since a small space keeps repeating itself
+        if len(tried) == job.settings.tune_trials:
+            return
+        suggestion = study.ask()
+        settings = _suggest(suggestion, start, kept)
+        if settings not in tried:
+            tried[settings] = _try(settings, experiment)
+            yield Finished(experiment.headline, len(experiment.questions), tried[settings])
+        quality = tried[settings].quality
+        study.tell(suggestion, _WORST if quality is None else quality)
+
+
+def _suggest(suggestion: optuna.Trial, start: TrainSettings, kept: Collection[str]) -> TrainSettings:
+    encoders = PAPER_ENCODERS if start.recipe == "paper" else get_args(EncoderName)
+    values: dict[str, Any] = asdict(start)
+    for name, choices in {"encoder": {*encoders, start.encoder} - {"auto"}, "clusterer": set(BY_CLUSTERER)}.items():
+        if name not in kept:
+            values[name] = suggestion.suggest_categorical(name, sorted(choices))
+    for name in ("topic_count", *BY_CLUSTERER[values["clusterer"]]):
+        if name not in kept:
+            low, *_, high = sorted([*RANGES[name], values[name]])
+            if isinstance(values[name], int):
+                values[name] = suggestion.suggest_int(name, int(low), int(high), log=True)
+            else:
+                values[name] = suggestion.suggest_float(name, low, high, log=True)
+    return TrainSettings(**values)
+
+
+def _try(settings: TrainSettings, experiment: Experiment) -> Trial:
+    started = time.monotonic()
+    try:
+        model = train(experiment.training, settings)
+        quality = float(experiment.quality(model, EngineSettings()).mean())
+    except TidingsError as error:
+        return Trial(settings=settings, seconds=time.monotonic() - started, failure=str(error))
+    assert model.embedder
+    articles = sample(current_articles(experiment.training), SAMPLE, np.random.default_rng(settings.seed))
+    texts = [article.text for article in articles]
+    return Trial(
+        settings=replace(settings, encoder=model.info["encoder"]),
+        quality=quality,
+        scores=clustering_scores(model.embedder.points(texts), model.embed(texts).clusters, model.cluster_count),
+        seconds=time.monotonic() - started,
+    )
+
+
+def _send(message: Finished | Refused) -> None:
+    sys.stdout.buffer.write(msgspec.json.encode(message) + b"\n")
+    sys.stdout.flush()
+
+
+if __name__ == "__main__":
+    try:
+        for finished in run_trials(msgspec.msgpack.decode(sys.stdin.buffer.read(), type=Job)):
+            _send(finished)
+    except TidingsError as refusal:
+        _send(Refused(str(refusal)))

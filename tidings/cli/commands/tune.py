@@ -1,0 +1,65 @@
+"""`tidings tune`."""
+
+from pathlib import Path
+
+import click
+
+from offline.settings import TrainSettings
+from offline.tuning.settings import TuneSettings
+from offline.tuning.space import BY_CLUSTERER, kept_settings
+from tidings.cli.options import with_settings
+from tidings.files.settings import FileSettings
+from tidings.terminal import printable
+
+
+@click.command("tune")
+@click.argument("paths", metavar="FILE...", nargs=-1, required=True, type=click.Path(path_type=Path))
+@click.option(
+    "--out",
+    default="tuned.toml",
+    show_default=True,
+    type=click.Path(dir_okay=False, writable=True, path_type=Path),
+    help="Where to save the best settings. The trials go beside them.",
+)
+@with_settings(settings=TuneSettings, start=TrainSettings, files=FileSettings)
+def command(
+    paths: tuple[Path, ...], out: Path, settings: TuneSettings, start: TrainSettings, files: FileSettings
+) -> None:
+    """Search encoders, topic counts and clusterers for the settings that recommend best.
+
+    The search starts from the training settings given, and never sees the data on which `tidings evaluate` tests.
+    """
+    from tqdm import tqdm
+
+    from offline.evaluation.protocols.splits import without_test_data
+    from offline.evaluation.results import Trial
+    from offline.evaluation.timeline import Timeline
+    from offline.tuning.files import trials_path, write_tuning
+    from offline.tuning.search import tune
+    from tidings.files import read_events
+
+    kept_settings(settings.tune_keep)
+    log = read_events(paths, files)
+    click.echo(printable(log.summary()), err=True)
+    out.parent.mkdir(parents=True, exist_ok=True)
+    events = without_test_data(Timeline(list(log)))
+    shape = "Tuning {bar} {elapsed} of " + tqdm.format_interval(settings.tune_seconds)
+    with tqdm(total=settings.tune_seconds, bar_format=shape, leave=False, disable=None) as bar:
+
+        def show(metric: str, trial: Trial) -> None:
+            result = f"failed: {trial.failure}" if trial.failure else f"{metric} {trial.quality:.3f}"
+            with bar.external_write_mode():
+                click.echo(printable(f"{_described(trial.settings)}: {result} ({trial.seconds:.0f} s)"), err=True)
+            bar.update(min(trial.seconds, bar.total - bar.n))
+
+        tuning = tune(events, start, settings, show)
+    write_tuning(tuning, out)
+    click.echo(f"Best of {len(tuning.trials)} trials: {_described(tuning.best)}")
+    click.echo(printable(f"Saved {out} for `tidings train --config`, and {trials_path(out)} for `evaluate --trials`"))
+
+
+def _described(settings: TrainSettings) -> str:
+    names = ("topic_count", *BY_CLUSTERER[settings.clusterer])
+    return f"{settings.encoder}+{settings.clusterer} " + " ".join(
+        f"{name}={getattr(settings, name):g}" for name in names
+    )
