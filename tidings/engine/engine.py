@@ -27,7 +27,7 @@ from tidings.engine.ranking.ranker import Ranker
 from tidings.engine.ranking.reasons import Explainer
 from tidings.engine.ranking.selection import ListRules
 from tidings.engine.ranking.workspace import Workspace, make_workspace
-from tidings.engine.readers import Readers, update_records
+from tidings.engine.readers import Readers, date_after_articles, update_records
 from tidings.engine.settings import HOUR, EngineSettings
 from tidings.events import Interaction, Item
 from tidings.models import Embeddings, Model
@@ -68,9 +68,10 @@ class Engine:
         owners = np.array([positions[event.user_id] for event in interactions], np.int64)
         tallies = np.zeros(len(interactions), TALLY)
         tallies["article"] = keys_of([event.article_id for event in interactions])
-        tallies["at"] = [event.at or now for event in interactions]
-        tallies["after"] = [(_BITS_FROM_LIST if event.request_id else BITS)[event.kind] for event in interactions]
         old, tables = Readers.join(user_ids, records), self.catalogue.tables
+        tallies["at"] = [event.at or now for event in interactions]
+        date_after_articles(tallies, tables.keys, tables.listings, float(now))
+        tallies["after"] = [(_BITS_FROM_LIST if event.request_id else BITS)[event.kind] for event in interactions]
         data, starts = update_records(
             old.data,
             old.starts,

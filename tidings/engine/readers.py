@@ -97,6 +97,15 @@ def _last_active(data: Array, starts: Array) -> Array:
 
 
 @kernel
+def date_after_articles(tallies: Array, index: Array, listings: Array, now: float) -> None:
+    """Nothing is read before it exists. Left alone, one wrong date would age the article for everyone."""
+    for tally in tallies:
+        row = find(index, tally["article"])
+        if row != MISSING:
+            tally["at"] = max(tally["at"], min(listings[row]["published"], now))
+
+
+@kernel
 def update_records(
     data: Array,
     starts: Array,

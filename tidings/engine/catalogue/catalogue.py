@@ -61,7 +61,9 @@ class Catalogue:
         tables.listings["published"][rows] = published
         tables.listings["opens"][rows] = np.where(is_listed, published, np.inf)
         tables.listings["closes"][rows] = [article.expires_at or np.inf for article in articles]
-        tables.counters["first_seen"][rows] = np.minimum(tables.counters["first_seen"][rows], published)
+        first_seen = tables.counters["first_seen"][rows]
+        first_seen[is_new & (first_seen < published - self.settings.retention)] = np.inf  # a read with a wrong date
+        tables.counters["first_seen"][rows] = np.minimum(first_seen, published)
         tables.counters["last_seen"][rows] = np.maximum(tables.counters["last_seen"][rows], published)
         tables.signatures[rows] = signatures_of([article.title or "" for article in articles])
         self._embed(rows, embeddings)
