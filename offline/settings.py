@@ -36,13 +36,13 @@ class TrainSettings(Settings, frozen=True, kw_only=True):
     ] = 0
     min_cluster_share: Annotated[
         float, Meta(gt=0, le=0.5, description="HDBSCAN's smallest cluster, as a share of the articles.")
-    ] = 0.004
+    ] = 0.02
     min_samples: Annotated[
         int, Meta(ge=1, le=200, description="Neighbours by which HDBSCAN judges density; more means more noise.")
     ] = 3
     hdbscan_dimensions: Annotated[
-        int, Meta(ge=2, le=64, description="Dimensions to which articles are reduced for HDBSCAN.")
-    ] = 16
+        int, Meta(ge=0, le=64, description="Dimensions to which articles are reduced for HDBSCAN; 0 tries several.")
+    ] = 0
     co_read_weight: Annotated[
         float,
         Meta(ge=0, le=0.99, description="How far vectors stress what a reader's articles share; 0 is text alone."),

@@ -3,9 +3,11 @@
 from typing import Any
 
 import numpy as np
+from scipy.stats import entropy
 from sklearn.cluster import KMeans
 
 from offline.content.corpus import Corpus
+from offline.content.progress import progress
 from offline.content.projection import principal_projection
 from offline.settings import TrainSettings
 from tidings.errors import TidingsError
@@ -16,10 +18,10 @@ from tidings.models.projection import Projection
 
 _DEFAULT_COUNTS = {"learned": 32, "paper": 12}
 _KMEANS_SAMPLE = 50_000
-_HDBSCAN_SAMPLE = 10_000  # its cost grows almost with the square of the points
+_HDBSCAN_SAMPLE = 6000  # its cost grows almost with the square of the points
+_HDBSCAN_DIMENSIONS = [3, 4, 6, 10, 16]
 _ARTICLES_PER_CLUSTER = 5
 _KEYWORDS = 8
-METHOD = "eom"
 
 
 def fit_clusterer(points: Floats, settings: TrainSettings, rng: np.random.Generator) -> Clusterer:
@@ -42,22 +44,26 @@ def _fit_hdbscan(points: Floats, settings: TrainSettings) -> DenseRegions:
     from hdbscan import HDBSCAN  # slow to import
 
     smallest = max(round(settings.min_cluster_share * len(points)), _ARTICLES_PER_CLUSTER)
+    found = []
     if len(points) >= 2 * max(smallest, settings.min_samples):
-        reduction = principal_projection(points, settings.hdbscan_dimensions)
-        fitted = HDBSCAN(
-            smallest,
-            settings.min_samples,
-            algorithm="prims_kdtree",
-            cluster_selection_method=METHOD,
-            core_dist_n_jobs=1,
-            prediction_data=True,
-        ).fit(reduction.apply(points).astype(np.float64))
-        if fitted.labels_.max() != NOISE:
-            return dense_regions(fitted, points, reduction)
+        dimensions = [settings.hdbscan_dimensions] if settings.hdbscan_dimensions else _HDBSCAN_DIMENSIONS
+        for count in progress("Fitting HDBSCAN", "tries", dimensions):
+            reduction = principal_projection(points, count)
+            fitted = HDBSCAN(smallest, settings.min_samples, algorithm="prims_kdtree", prediction_data=True)
+            if fitted.fit_predict(reduction.apply(points).astype(np.float64)).max() != NOISE:
+                found.append(dense_regions(fitted, points, reduction))
+    if found:
+        return max(found, key=lambda regions: _informativeness(regions.sample_clusters))
     raise TidingsError(
         f"HDBSCAN found no clusters among {len(points):,} distinct articles; "
         "lower --min-cluster-share or --min-samples, or use `--clusterer kmeans`"
     )
+
+
+def _informativeness(clusters: Integers) -> float:
+    """Few dimensions merge subjects and many leave mostly noise. High for many even clusters and little noise."""
+    shares = np.bincount(clusters[clusters != NOISE]) / len(clusters)
+    return float(shares.sum() ** 2 * entropy(shares))
 
 
 def dense_regions(fitted: Any, points: Floats, reduction: Projection) -> DenseRegions:

@@ -1,6 +1,7 @@
 """From articles to a model with no ranker."""
 
 from collections.abc import Sequence
+from itertools import chain
 from pathlib import Path
 
 import msgspec
@@ -21,7 +22,7 @@ from offline.content.topicvec import fit_topicvec
 from offline.content.word_vectors import read_word_vectors
 from offline.settings import TrainSettings
 from tidings.errors import TidingsError
-from tidings.events import Article, Interaction, time_of
+from tidings.events import Article, Event, Interaction, time_of
 from tidings.models import NOISE, Model
 from tidings.models.clusters import place
 from tidings.models.embedder import Embedder, TextEncoder, cluster_points
@@ -81,7 +82,7 @@ def fit_content(articles: Sequence[Article], interactions: Sequence[Interaction]
             "words": len(topics.vocabulary.terms),
             "topics": proportions.shape[1],
             "noise_share": round(float(np.mean(clusters == NOISE)), 4),
-            "trained_until": max(filter(None, map(time_of, [*articles, *interactions])), default=None),
+            "trained_until": max(filter(None, map(time_of, chain[Event](articles, interactions))), default=None),
         },
         embedder=Embedder(topics, encoder, projection, clusterer),
     ).identified()

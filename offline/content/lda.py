@@ -5,13 +5,12 @@ from gensim.models.ldamodel import LdaModel, LdaState
 
 from offline.content.corpus import Corpus
 from offline.content.progress import progress
-from tidings.models.embeddings import Floats
-from tidings.models.encoders.topics import TopicEncoder
+from tidings.models.encoders.topics import TopicEncoder, scaled_table
 from tidings.models.kernels import expect_topics
 
 _CHUNK = 4000
 _UPDATES = 60
-_WORD_PRIOR = 0.1
+_PRIOR_SHARE = 0.1  # the word prior weighs this much against the corpus; much more, and topics die out
 
 
 def fit_lda(corpus: Corpus, topic_count: int, prior: float, rng: np.random.Generator) -> TopicEncoder:
@@ -20,19 +19,15 @@ def fit_lda(corpus: Corpus, topic_count: int, prior: float, rng: np.random.Gener
         num_topics=topic_count,
         id2word=dict(enumerate(corpus.vocabulary.terms)),
         alpha=prior,
-        eta=_WORD_PRIOR,
+        eta=float(np.clip(_PRIOR_SHARE * corpus.matrix.sum() / corpus.matrix.shape[1] / topic_count, 0.02, 0.5)),
         random_state=int(rng.integers(2**32)),
     )
     lda.state.numdocs = len(corpus.texts)
     for update in progress("Fitting LDA", "updates", range(1, _UPDATES + 1)):
-        counts, table = corpus.some_counts(_CHUNK, rng), _table(lda)
+        counts, table = corpus.some_counts(_CHUNK, rng), scaled_table(lda.expElogbeta.T)
         tally = np.zeros_like(table)
         seen = LdaState(lda.eta, lda.state.sstats.shape)
         seen.numdocs = len(expect_topics(*counts, table, prior, tally))
         seen.sstats = tally.T
         lda.do_mstep(max(update**-0.5, seen.numdocs / lda.state.numdocs), seen)
-    return TopicEncoder(corpus.vocabulary, TopicEncoder.compact(_table(lda)), prior)
-
-
-def _table(lda: LdaModel) -> Floats:
-    return np.ascontiguousarray(lda.expElogbeta.T)
+    return TopicEncoder(corpus.vocabulary, scaled_table(lda.expElogbeta.T).astype(np.float16), prior)

@@ -57,12 +57,9 @@ def co_read_projection(rows: Floats, histories: Histories, weight: float) -> Pro
     identity, variance = np.eye(len(mean)), max(float(covariance.trace()), 1e-12)
     regularised = covariance + _RIDGE * variance / len(mean) * identity
     values, directions = eigh(_agreement(rows, histories), regularised)
-    learned = (directions * np.maximum(values, 0) ** POWER) @ directions.T
+    learned = (directions * np.maximum(values, 0)) @ directions.T
     learned *= variance / max(float((learned * covariance).sum()), 1e-12)
     return _project(mean, covariance, np.linalg.cholesky(weight * learned + (1 - weight) * identity), DIMENSIONS)
-
-
-POWER = 1
 
 
 def _agreement(rows: Floats, histories: Histories) -> Any:

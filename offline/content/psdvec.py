@@ -18,7 +18,7 @@ _WINDOW = 5
 _SMOOTHING = 0.02
 _CAPPED_SHARE = 0.0002
 _ROUNDS = 4
-_RIDGE = 1.0
+_RIDGE = 5.0
 
 
 def fit_psdvec(corpus: Corpus, rng: np.random.Generator) -> Floats:
@@ -68,7 +68,7 @@ def _count_pairs(corpus: Corpus, rng: np.random.Generator) -> Any:
 
 def _factorise(pmi: Floats, weights: Floats) -> Floats:
     """Find V so that V Vᵀ is close to the PMI where the weights are high."""
-    estimate, size = pmi / 2, len(pmi)
+    estimate, size = pmi / np.float32(2), len(pmi)
     for _ in progress("Fitting word vectors", "rounds", range(_ROUNDS)):
         blend = weights * pmi + (1 - weights) * estimate
         values, directions = eigh((blend + blend.T) / 2, subset_by_index=(max(size - _DIMENSIONS, 0), size - 1))

@@ -52,7 +52,7 @@ class Trial:
                 break
         if len(drawn) < _MIN_READERS:
             return None
-        articles = np.unique(np.concatenate(drawn))
+        articles: np.ndarray = np.unique(np.concatenate(drawn))
         return cls(cut, articles, [np.searchsorted(articles, history) for history in drawn])
 
     def scores(self, vectors: Floats) -> np.ndarray:

@@ -10,7 +10,7 @@ import numpy as np
 from offline.content.corpus import Corpus
 from offline.content.progress import progress
 from tidings.models.embeddings import Floats
-from tidings.models.encoders.topics import TopicEncoder
+from tidings.models.encoders.topics import TopicEncoder, scaled_table
 from tidings.models.kernels import expect_topics, unit_rows
 
 _ROUNDS = 60
@@ -25,7 +25,7 @@ def fit_topicvec(
 ) -> TopicEncoder:
     for table in progress("Fitting TopicVec", "rounds", rounds(corpus, word_vectors, topic_count, prior, rng), _ROUNDS):
         latest = table
-    return TopicEncoder(corpus.vocabulary, TopicEncoder.compact(latest), prior, background_topics=1)
+    return TopicEncoder(corpus.vocabulary, scaled_table(latest).astype(np.float16), prior, background_topics=1)
 
 
 def rounds(
@@ -45,16 +45,13 @@ def rounds(
         tally = np.zeros_like(table)
         expect_topics(*corpus.some_counts(_CHUNK, rng), table, prior, tally)
         observed = tally / np.maximum(tally.sum(axis=0), 1e-20)
-        step = STEP / curvature / (1 + done / 20)
+        step = 1 / curvature / (1 + done / 20)
         for _ in range(_STEPS_PER_ROUND):
             gradient = (observed - unigrams[:, None] * table).T @ vectors
             topics[1:] += step * gradient[1:]
             topics /= np.maximum(np.linalg.norm(topics, axis=1, keepdims=True) / _MAX_TOPIC_LENGTH, 1)
             table = _table(vectors, unigrams, topics)
         yield table
-
-
-STEP = 1.0
 
 
 def _table(vectors: Floats, unigrams: Floats, topics: Floats) -> Floats:

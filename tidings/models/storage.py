@@ -82,11 +82,10 @@ def save(model: object, folder: Path) -> None:
 
 def check_destination(folder: Path) -> None:
     """Refuse anything but a new or empty folder, or a model in this format (even a damaged one)."""
-    if not folder.exists():
-        return
-    if not folder.is_dir():
-        raise TidingsError(f"{folder} is a file; give a folder to save the model in")
-    names = [path.name for path in folder.iterdir()]
+    nearest = next(path for path in (folder, *folder.absolute().parents) if path.exists())
+    if not nearest.is_dir() or not os.access(nearest, os.W_OK):
+        raise TidingsError(f"{nearest} is not a folder that can be written to; save the model somewhere else")
+    names = [path.name for path in folder.glob("[!.]*") if path.name != "lost+found"]
     try:
         _check_format((folder / MANIFEST).read_bytes(), f"the model in {folder}")
     except (FileNotFoundError, msgspec.DecodeError):

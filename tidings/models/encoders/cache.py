@@ -61,5 +61,7 @@ class VectorCache:
                 yield
             except (sqlite3.Error, OSError) as error:
                 if not self._warned:
-                    logger.warning("cannot use the cache %s (%s); texts will be embedded afresh", self._path, error)
+                    logger.warning(
+                        "cannot use the cache %s (%s); going on without it. It is safe to delete", self._path, error
+                    )
                 self._warned = True

@@ -21,6 +21,7 @@ _NETWORK_FILES = ("onnx/model_quantized.onnx", "onnx/model_quint8_avx2.onnx", "o
 _TOKENIZER_FILE = "tokenizer.json"
 _CHARACTERS_PER_TOKEN = 16  # far above real text; it spares tokenising what would be cut
 _CHUNK = 256
+_MAX_THREADS = 16
 _WITHOUT = "or train with `--encoder ngrams`, which needs no download"
 
 
@@ -90,16 +91,17 @@ class _Network:
         self._inputs = [given.name for given in self._session.get_inputs()]
         self.width = len(self._run(self.tokenize("news", 8))) // np.dtype(np.float16).itemsize
         self._cache = VectorCache(default_path())
-        self._threads = ThreadPoolExecutor(min(os.cpu_count() or 1, 16), "sentence-encoder")
 
     def tokenize(self, text: str, limit: int) -> list[int]:
-        return self.tokenizer.encode(text, padding=None, truncation=self._truncation(limit)).ids
+        return list(self.tokenizer.encode(text, padding=None, truncation=self._truncation(limit)).ids)
 
     def vectors(self, texts: Sequence[list[int]]) -> Floats:
         keys = [xxhash.xxh3_128_digest(self.digest.encode() + np.array(ids, np.int32).tobytes()) for ids in texts]
         found = self._cache.get(keys)
         if missing := {key: ids for key, ids in zip(keys, texts, strict=True) if ids and key not in found}:
-            computed = dict(zip(missing, self._threads.map(self._run, missing.values()), strict=True))
+            with ThreadPoolExecutor(min(os.cpu_count() or 1, _MAX_THREADS)) as threads:
+                run_each = threads.map if len(missing) > 1 else map
+                computed = dict(zip(missing, run_each(self._run, missing.values()), strict=True))
             self._cache.put(computed)
             found |= computed
         zero = np.zeros(self.width, np.float16).tobytes()
@@ -117,15 +119,21 @@ class _Network:
 
 @functools.lru_cache(maxsize=4)
 def _network(source: str, revision: str | None) -> _Network:
-    is_folder = Path(source).is_absolute() or source.startswith((".", "~"))
-    folder = Path(source) if is_folder else _download(source, revision)
+    if Path(source).is_absolute() or source.startswith((".", "~")):
+        return _load(Path(source), None)
+    snapshot = _download(source, revision)
+    return _load(snapshot, snapshot.name)
+
+
+@functools.lru_cache(maxsize=4)
+def _load(folder: Path, revision: str | None) -> _Network:
     network_file = _network_file(folder)
     if network_file is None:
         raise SentenceModelError(
-            f"{source} is not a sentence model with {_TOKENIZER_FILE} and onnx/model.onnx; name one that is, {_WITHOUT}"
+            f"{folder} has no sentence model ({_TOKENIZER_FILE} and onnx/model.onnx); put one there, {_WITHOUT}"
         )
     try:
-        return _Network(network_file, folder / _TOKENIZER_FILE, None if is_folder else folder.name)
+        return _Network(network_file, folder / _TOKENIZER_FILE, revision)
     except Exception as error:  # neither library has a base class for its errors
         raise SentenceModelError(
             f"cannot run the sentence model in {folder} ({_first_line(error)}); fetch it again, {_WITHOUT}"

@@ -88,7 +88,7 @@ def ngrams(text: str) -> list[str]:
     >>> ngrams("Rates 加息")
     [' rat', 'rate', 'ates', 'tes ', '加', '息', '加息']
     """
-    found = []
+    found: list[str] = []
     for unspaced, word in _RUN.findall(_folded(text[:_NGRAM_CHARACTERS])):
         found += [*unspaced, *_windows(unspaced, 2)] if unspaced else _windows(f" {word} ", 4)
     return found

@@ -10,8 +10,13 @@ from tidings.models.embeddings import Floats
 from tidings.models.encoders.text import Counts, Vocabulary, words
 from tidings.models.kernels import expect_topics, unit_rows
 
-NO_TALLY = np.zeros((0, 0), np.float32)
+_NO_TALLY = np.zeros((0, 0), np.float32)
 _SMALLEST = 1e-7  # about the least that float16 holds
+
+
+def scaled_table(likelihoods: Floats) -> Floats:
+    """The E step ignores a factor per word, so each row is scaled to a maximum of one, clear of underflow."""
+    return np.ascontiguousarray(np.maximum(likelihoods / likelihoods.max(axis=1, keepdims=True), _SMALLEST))
 
 
 class TopicEncoder(msgspec.Struct, frozen=True, dict=True, tag="topics"):
@@ -19,21 +24,17 @@ class TopicEncoder(msgspec.Struct, frozen=True, dict=True, tag="topics"):
 
     vocabulary: Vocabulary
     table: np.ndarray
-    """float16 [words, topics], each row scaled to a maximum of one."""
+    """float16 [words, topics], from `scaled_table`."""
     prior: float
     background_topics: int = 0
     """This many leading topics soak up ordinary words, and are left out of the result."""
-
-    @staticmethod
-    def compact(likelihoods: np.ndarray) -> np.ndarray:
-        return np.asarray(np.maximum(likelihoods / likelihoods.max(axis=1, keepdims=True), _SMALLEST), np.float16, "C")
 
     def encode(self, texts: Sequence[str]) -> Floats:
         return self.encode_counts(self.vocabulary.count(map(words, texts)))
 
     def encode_counts(self, counts: Counts) -> Floats:
         """Square roots of the topic proportions: unit vectors, whose distance is the Hellinger distance."""
-        explained = expect_topics(*counts, self._table, self.prior, NO_TALLY)
+        explained = expect_topics(*counts, self._table, self.prior, _NO_TALLY)
         return unit_rows(np.sqrt(explained[:, self.background_topics :]))
 
     @cached_property
