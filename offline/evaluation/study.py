@@ -3,7 +3,8 @@
 import math
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
-from itertools import product
+from functools import cache
+from itertools import groupby, product
 from typing import get_args
 
 from msgspec.structs import replace
@@ -67,21 +68,15 @@ class Study:
             raise TidingsError("the input has no articles; add a file that gives each one a title")
         sample, tables = Sample(articles, self.seed), []
         portraits: dict[str, Portrait] = {}
-        models: dict[str, Model] = {}
-        fitted_for = None
-        for experiment in self._experiments(timeline):
-            if not (fitted_for == "replay" and experiment.protocol == "impressions"):  # those two share a cut
-                models = self._train(experiment.training, f" for the {experiment.protocol} protocol")
-            fitted_for = experiment.protocol
-            entrants = models if experiment.protocol == "paper" else {**models, **self.trained}
-            if experiment.protocol == "paper":
-                entrants = entrants | self._strangers(timeline)
-            if entrants:
-                tables.append(self._measure(experiment, entrants))
-                self._portray(sample, entrants, portraits, experiment.protocol)
-        if fitted_for is None:
-            models = self._train(timeline.events, "")
-        self._portray(sample, {**models, **self.trained}, portraits, None)
+        experiments = self._experiments(timeline)
+        for is_paper, alike in groupby(experiments, lambda experiment: experiment.protocol == "paper"):
+            group = list(alike)  # the protocols in time order share their cut, and so their models
+            models = self._train(group[0].training, f" for the {group[0].protocol} protocol")
+            models |= self._strangers(timeline) if is_paper else self.trained
+            tables += [self._measure(experiment, models) for experiment in group if models]
+            self._portray(sample, models, portraits, group[0].protocol)
+        unmeasured = {} if experiments else self._train(timeline.events, "")
+        self._portray(sample, {**unmeasured, **self.trained}, portraits, None)
         if not portraits:
             raise TidingsError(f"no model could be trained. {self._notes[-1]}")
         return Report(
@@ -100,11 +95,11 @@ class Study:
             self._notes.append("The input has no reads, so there is no ranking to measure: only topics and clusters.")
             return []
         protocols = self._protocols or ["paper", "replay", *(["impressions"] if len(timeline.impressions) else [])]
-        cut, most = self._cut(timeline) if protocols != ["paper"] else 0, self.settings.max_requests
+        cut, most = cache(lambda: self._cut(timeline)), self.settings.max_requests
         builders = {
             "paper": lambda: paper(timeline, self.settings, self.seed),
-            "replay": lambda: replay(timeline, cut, most, self.seed),
-            "impressions": lambda: impressions(timeline, cut, most, self.seed),
+            "replay": lambda: replay(timeline, cut(), most, self.seed),
+            "impressions": lambda: impressions(timeline, cut(), most, self.seed),
         }
         experiments = []
         for protocol in filter(protocols.__contains__, builders):

@@ -65,5 +65,5 @@ def _run_until(deadline: float, job: Job) -> Iterator[Finished | Refused]:
                 child.kill()
         if child.returncode and time.monotonic() < deadline:
             log.seek(0)
-            last_words = ["", *log.read().splitlines()][-1] or "no message, as when memory runs out"
-            raise TidingsError(f"the search stopped with status {child.returncode} ({last_words}); try fewer events")
+            cause = ["", *log.read().splitlines()][-1] or "if memory ran out, narrow the input with --since"
+            raise TidingsError(f"the search stopped with status {child.returncode}: {cause}")

@@ -35,7 +35,7 @@ def run_trials(job: Job) -> Iterator[Finished]:
     optuna.logging.set_verbosity(optuna.logging.ERROR)
     sampler = optuna.samplers.TPESampler(seed=start.seed, n_startup_trials=_RANDOM_TRIALS)
     study = optuna.create_study(direction="maximize", sampler=sampler)
-    if start.encoder != "auto":  # it stays so only if it could not be trained
+    if not trial.failure:
         study.enqueue_trial(asdict(start))
     tried = {start: trial}
     yield Finished(experiment.headline, len(experiment.questions), trial)
@@ -59,7 +59,7 @@ def _suggest(suggestion: optuna.Trial, start: TrainSettings, kept: Collection[st
             values[name] = suggestion.suggest_categorical(name, sorted(choices))
     for name in ("topic_count", *BY_CLUSTERER[values["clusterer"]]):
         if name not in kept:
-            low, *_, high = sorted([*RANGES[name], values[name]])
+            low, *_, high = sorted(filter(None, [*RANGES[name], values[name]]))
             if isinstance(values[name], int):
                 values[name] = suggestion.suggest_int(name, int(low), int(high), log=True)
             else:
@@ -77,6 +77,8 @@ def _try(settings: TrainSettings, experiment: Experiment) -> Trial:
     assert model.embedder
     articles = sample(current_articles(experiment.training), SAMPLE, np.random.default_rng(settings.seed))
     texts = [article.text for article in articles]
+    if settings.clusterer == "kmeans" and not settings.cluster_count:
+        settings = replace(settings, cluster_count=model.cluster_count)
     return Trial(
         settings=replace(settings, encoder=model.info["encoder"]),
         quality=quality,

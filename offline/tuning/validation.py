@@ -21,16 +21,18 @@ _LIST_SHAPES = ((10, 67), (3, 20))  # 30 of 230 in proportion, for the fewer rea
 def validation(events: Sequence[Event], settings: TrainSettings) -> Experiment:
     """The protocol that the recipe is meant for; a replay where the log is too thin for that."""
     timeline, seed = Timeline(events), settings.seed
-    cut = time_cut(timeline)
     for own, others in _LIST_SHAPES if settings.recipe == "paper" else ():
         shape = EvaluateSettings(own_articles=own, other_articles=others, max_requests=MAX_REQUESTS)
         with suppress(TooLittleDataError):
             if len((experiment := paper(timeline, shape, seed, VALIDATION_HALF)).questions) >= _ENOUGH_REQUESTS:
                 return experiment
     with suppress(TooLittleDataError):
-        if len((experiment := impressions(timeline, cut, MAX_REQUESTS, seed)).questions) >= _ENOUGH_REQUESTS:
+        if (
+            len((experiment := impressions(timeline, time_cut(timeline), MAX_REQUESTS, seed)).questions)
+            >= _ENOUGH_REQUESTS
+        ):
             return experiment
     try:
-        return replay(timeline, cut, MAX_REQUESTS, seed)
+        return replay(timeline, time_cut(timeline), MAX_REQUESTS, seed)
     except TooLittleDataError:
-        raise TooLittleDataError("there are too few reads to judge settings by; add a file of interactions") from None
+        raise TooLittleDataError("there are too few reads to judge settings by; add interactions, with times") from None

@@ -5,6 +5,7 @@ from datetime import UTC, datetime
 import numpy as np
 from xxhash import xxh3_64_intdigest
 
+from offline.evaluation.experiment import TooLittleDataError
 from offline.evaluation.timeline import Timeline, only_reads
 from tidings.engine.kernel import Array
 from tidings.engine.kinds import PUBLISH
@@ -18,7 +19,10 @@ def time_cut(timeline: Timeline) -> float:
     """The time by which three quarters of the reads, and of the impressions, have passed."""
     reads = only_reads(timeline.interactions)
     series = (reads["at"][reads["kinds"] & PUBLISH == 0], timeline.impressions["at"])
-    return max((float(times[int(len(times) * TRAINING_SHARE)]) for times in series if len(times)), default=0)
+    cut = max((float(times[int(len(times) * TRAINING_SHARE)]) for times in series if len(times)), default=0)
+    if not np.any(reads["at"] < cut):
+        raise TooLittleDataError("the reads are too few, or not spread over time; give each interaction its time")
+    return cut
 
 
 def is_held_out(article_id: str, half: int) -> bool:
@@ -27,7 +31,11 @@ def is_held_out(article_id: str, half: int) -> bool:
 
 def without_test_data(timeline: Timeline) -> list[Article | Interaction]:
     """The events on which no protocol tests."""
-    return [event for event in timeline.before(time_cut(timeline)) if not is_held_out(event.article_id, TEST_HALF)]
+    try:
+        events = timeline.before(time_cut(timeline))
+    except TooLittleDataError:
+        events = timeline.events
+    return [event for event in events if not is_held_out(event.article_id, TEST_HALF)]
 
 
 def in_order(count: int, limit: int, seed: int) -> Array:

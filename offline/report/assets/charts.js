@@ -14,7 +14,7 @@ addEventListener("pointermove", (event) => {
 }, true);
 
 const axis = (text, more) => ({
-  title: { text, standoff: 10 }, gridcolor: "#eceef2", zeroline: false, automargin: true, fixedrange: true, ...more,
+  title: { text: text.replaceAll("<", "&lt;"), standoff: 10 }, gridcolor: "#eceef2", zeroline: false, automargin: true, fixedrange: true, ...more,
 });
 
 // `describe(trace, point)` gives the lines of a point's tooltip.

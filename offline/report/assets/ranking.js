@@ -3,7 +3,7 @@
 const PROTOCOLS = { paper: "The paper's protocol", replay: "Replay in time order", impressions: "Impressions" };
 const MEANINGS = {
   paper: "RA is 0 for a random order, and rises as the reader's own articles move up. MAP without a depth covers the whole list.",
-  replay: "Cold articles had no reader yet, new readers had read nothing, returning ones at least five articles. " +
+  replay: "The three middle columns are nDCG@10: cold articles had no reader yet, new readers had read nothing, returning ones at least five articles. " +
     "Coverage is the share of the articles read in the test period that were ever listed; " +
     "diversity is one minus the mean similarity of a list's headlines.",
   impressions: "AUC is 0.5 for a random order.",
@@ -29,7 +29,7 @@ function comparison(results) {
   const columns = [
     ...Object.keys(rows[0].metrics).map((name) => [name, (row) => row.metrics[name]]),
     ...Object.entries(results.slice_sizes).map(([name, size]) => [
-      [name, element("small", `${headline} of ${count(size)}`)], (row) => row.slices[name],
+      [name, element("small", `${count(size)} reads`)], (row) => row.slices[name],
     ]),
     ...(rows[0].coverage == null ? [] : ["coverage", "diversity"]).map((name) => [name, (row) => ({ mean: row[name] })]),
   ];
@@ -48,7 +48,7 @@ function comparison(results) {
       element("th", row.name), element("td", element("div.bar", bar)), cells, element(`td.${leadClass(row.lead)}`, lead),
     );
   };
-  const leadHeading = ["lead", element("small", "over the best baseline")];
+  const leadHeading = ["lead", element("small", "on best baseline")];
   return element(
     "div.card",
     table(["", "", ...columns.map(([heading]) => heading), leadHeading], rows.map(line)),
@@ -64,7 +64,7 @@ function hitPlaces(results) {
     line: { color: fill(row), width: 2, dash: row.is_baseline ? "dot" : "solid" },
   }));
   const layout = {
-    xaxis: axis("Place in the list, best first", { type: "category", showgrid: false }),
+    xaxis: axis("Place in the list, best first", { type: "category", showgrid: false, tickangle: 0, nticks: 12 }),
     yaxis: axis("Share of the articles that were read", { tickformat: ".1~%", rangemode: "tozero" }),
   };
   const describe = (row, place) => [rows[row].name, `${percent(rows[row].hit_shares[place], 1)} at ${results.places[place]}`];
@@ -88,7 +88,7 @@ function scoresAgainstQuality(title, metric, all) {
       x: points.map((point) => point.scores[score]), y: points.map((point) => point.quality), mode: "markers",
       marker: { size: 13, color: points.map((point) => point.fill), line: { color: "#fff", width: 1 } },
     }],
-    { xaxis: axis(label, { type }), yaxis: axis(metric) },
+    { xaxis: axis(label, { type, minorloglabels: "complete" }), yaxis: axis(metric) },
     (_, index) => {
       const { name, details, quality, scores } = points[index];
       return [name, ...details, `${scores.clusters} clusters, ${percent(scores.noise)} noise`,
@@ -99,7 +99,7 @@ function scoresAgainstQuality(title, metric, all) {
     "div.card",
     element("h3", title),
     legend([...names].map(([name, fill]) => [fill, name])),
-    element("div.columns", plot("silhouette", "Silhouette", "linear"), plot("calinski_harabasz", "Calinski-Harabasz", "linear")),
+    element("div.columns", plot("silhouette", "Silhouette", "linear"), plot("calinski_harabasz", "Calinski-Harabasz", "log")),
   );
 }
 
