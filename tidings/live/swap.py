@@ -1,4 +1,7 @@
-"""Changing the serving model: every article is embedded beside the old embeddings, and then one write switches."""
+"""Changing the serving model: every article is embedded beside the old embeddings, and then one write switches.
+
+The *wanted* model is a decision, kept in Kafka. The *serving* model is a fact of the store, and follows it.
+"""
 
 import asyncio
 import contextlib
@@ -6,22 +9,31 @@ from collections.abc import Sequence
 
 import msgspec
 
+from tidings.errors import TidingsError
 from tidings.live import layout
 from tidings.live.articles import texts_of
 from tidings.live.control import Control
+from tidings.live.decisions import Decision, decision_records
 from tidings.live.layout import Entry
-from tidings.live.models import load_model
+from tidings.live.leases import Lease
+from tidings.live.models import UnknownModelError, list_models, load_model, manifest_of
 from tidings.models import Model
-from tidings.stores.store import Change, ConflictError, Store, get
+from tidings.stores.store import Change, ConflictError, Fields, Store, get
 
 REMEMBERED_MODELS = 20
+CHANGING_MODELS = "changing the models"  # the lease under which the wanted models are read and written again
 _EMBEDDED_AT_ONCE = 256
 _FIELD = "model"
+_ANY_MANIFEST = b"{"
+
+
+class OvertakenError(TidingsError):
+    """The active model is no longer the one that a decision was about."""
 
 
 async def wanted_models(store: Store) -> list[str]:
     """The models that have been activated, oldest first. The last is the one that should serve."""
-    return msgspec.json.decode(await get(store, layout.WANTED, _FIELD.encode()) or b"[]", type=list[str])
+    return _history(await get(store, layout.WANTED, _FIELD.encode()))
 
 
 async def serving_model_id(store: Store) -> str | None:
@@ -29,30 +41,91 @@ async def serving_model_id(store: Store) -> str | None:
     return serving.decode() if serving else None
 
 
-async def activate(control: Control, model: Model, history: Sequence[str] | None = None) -> None:
-    """Make a published model serve. `history` is what a rollback would go back through; by default, all so far."""
+async def rollback_target(store: Store) -> str | None:
+    published = {manifest.id for manifest in await list_models(store)}
+    return next((model_id for model_id in (await wanted_models(store))[-2::-1] if model_id in published), None)
+
+
+async def activate(control: Control, model: Model, decision: Decision | None = None) -> None:
+    """Make a published model serve. Without a decision, it is an operator's, and holds whatever is active."""
     await _embed_all(control.store, model)  # first, so that workers who see the decision find little left to do
-    history = await wanted_models(control.store) if history is None else history
-    wanted = [*(model_id for model_id in history if model_id != model.id), model.id][-REMEMBERED_MODELS:]
-    await control.write({(layout.WANTED, _FIELD): msgspec.json.encode(wanted)})
+    async with Lease(control.store, CHANGING_MODELS).held():
+        await control.sync()
+        await _want(control, model.id, decision)
     await finish_swap(control.store, model)
+
+
+async def roll_back(control: Control) -> Decision:
+    """Go back to the model that was active before this one, which leaves the history."""
+    await control.sync()
+    if not (target := await rollback_target(control.store)):
+        raise TidingsError("no earlier model is left to go back to; choose one with `tidings models activate`")
+    decision = Decision("rolled back", "by an operator", target, (await wanted_models(control.store))[-1])
+    await activate(control, await load_model(control.store, target), decision)
+    return decision
 
 
 async def finish_swap(store: Store, at_hand: Model | None = None) -> None:
     """Make the wanted model the serving one, if it is not. Any process may, and several at once."""
-    while (wanted := await wanted_models(store)) and wanted[-1] != await serving_model_id(store):
-        model = at_hand if at_hand and at_hand.id == wanted[-1] else await load_model(store, wanted[-1])
-        await _switch(store, model, msgspec.json.encode(wanted))
+    while True:
+        stored = await get(store, layout.WANTED, _FIELD.encode())
+        if not stored or (wanted := _history(stored)[-1]) == await serving_model_id(store):
+            return
+        if not at_hand or at_hand.id != wanted:
+            at_hand = await load_model(store, wanted)
+        await _switch(store, at_hand, stored)
+
+
+async def drop_embeddings(store: Store, model_ids: Sequence[str]) -> None:
+    """Of those that neither serve nor are wanted. A swap that was counting on them starts again."""
+    while True:
+        serving = await get(store, layout.META, layout.SERVING)
+        wanted = await get(store, layout.WANTED, _FIELD.encode())
+        in_use = {(serving or b"").decode(), *_history(wanted)[-1:]}
+        tables = [layout.embeddings_table(model_id) for model_id in model_ids if model_id not in in_use]
+        if not (tables := [table for table in tables if await store.count(table)]):
+            return
+        change = Change(
+            expect={layout.META: {layout.SERVING: serving}, layout.WANTED: {_FIELD.encode(): wanted}},
+            write={layout.META: {layout.ARTICLES_TOKEN: layout.new_token()}},
+            drop=tables,
+            entry=layout.pack(Entry(control=[layout.META])),
+        )
+        with contextlib.suppress(ConflictError):
+            await store.commit(change)
+            return
+
+
+def _history(stored: bytes | None) -> list[str]:
+    return msgspec.json.decode(stored or b"[]", type=list[str])
+
+
+async def _want(control: Control, model_id: str, decision: Decision | None) -> None:
+    history = await wanted_models(control.store)
+    active = history[-1] if history else None
+    if active == model_id:
+        return
+    if not await manifest_of(control.store, model_id):
+        raise UnknownModelError(model_id)
+    if decision is None:
+        decision = Decision("rolled back" if model_id in history else "activated", "by an operator", model_id, active)
+    elif decision.previous != active:
+        raise OvertakenError(f"model {active} was activated meanwhile; see `tidings models list`")
+    elif decision.outcome == "rolled back":
+        history = history[: history.index(model_id)]
+    wanted = [*(earlier for earlier in history if earlier != model_id), model_id][-REMEMBERED_MODELS:]
+    records = await decision_records(control.store, decision)
+    await control.write({**records, (layout.WANTED, _FIELD): msgspec.json.encode(wanted)})
 
 
 async def _switch(store: Store, model: Model, wanted: bytes) -> None:
-    """Returns without switching if something other than an article changes first."""
+    """Returns without switching if embeddings may have been dropped meanwhile, or another model is wanted."""
     _, head, _ = await store.read(layout.META, ())
     await _embed_all(store, model)
     while await get(store, layout.WANTED, _FIELD.encode()) == wanted:
         (serving, token), head, packed = await store.read(layout.META, [layout.SERVING, layout.ARTICLES_TOKEN], head)
         entries = [layout.unpack(entry, Entry) for _, entry in packed or () if entry]
-        if packed is None or serving == model.id.encode() or any(layout.META in entry.control for entry in entries):
+        if packed is None or serving == model.id.encode() or any(entry.control == [layout.META] for entry in entries):
             return
         await _embed(store, model, list({name.encode() for entry in entries for name in entry.article_ids}))
         change = Change(
@@ -76,20 +149,27 @@ async def _embed_all(store: Store, model: Model) -> None:
 
 
 async def _embed(store: Store, model: Model, names: Sequence[bytes]) -> None:
+    for start in range(0, len(names), _EMBEDDED_AT_ONCE):
+        await _embed_stale(store, model, names[start : start + _EMBEDDED_AT_ONCE])
+
+
+async def _embed_stale(store: Store, model: Model, names: Sequence[bytes]) -> None:
     """Those of these articles that the model has not embedded as they now stand."""
     table = layout.embeddings_table(model.id)
-    for start in range(0, len(names), _EMBEDDED_AT_ONCE):
-        chunk = names[start : start + _EMBEDDED_AT_ONCE]
-        while True:
-            values = dict(zip(chunk, (await store.read(layout.ARTICLES, chunk)).values, strict=True))
-            embedded = dict(zip(chunk, (await store.read(table, chunk)).values, strict=True))
-            stored = {name: layout.stored_article(value) for name, value in values.items() if value}
-            stale = [name for name in stored if not (embedded[name] or b"").startswith(stored[name].text)]
-            if not stale:
-                break
-            texts = await texts_of(store, [stored[name].article for name in stale])
-            rows = layout.pack_embeddings(texts, await asyncio.to_thread(model.embed, texts))
-            expect = {layout.ARTICLES: dict(zip(stale, layout.tokens_of(map(values.get, stale)), strict=True))}
-            with contextlib.suppress(ConflictError):
-                await store.commit(Change(expect, {table: dict(zip(stale, rows, strict=True))}))
-                break
+    while True:
+        values = dict(zip(names, (await store.read(layout.ARTICLES, names)).values, strict=True))
+        rows = dict(zip(names, (await store.read(table, names)).values, strict=True))
+        stored = {name: layout.stored_article(value) for name, value in values.items() if value}
+        if not (stale := [name for name in stored if not (rows[name] or b"").startswith(stored[name].text)]):
+            return
+        texts = await texts_of(store, [stored[name].article for name in stale])
+        fresh = layout.pack_embeddings(texts, await asyncio.to_thread(model.embed, texts))
+        tokens = dict(zip(stale, layout.tokens_of(map(values.get, stale)), strict=True))
+        expect: Fields = {layout.MODELS: {model.id.encode(): _ANY_MANIFEST}, layout.ARTICLES: tokens}
+        try:
+            await store.commit(Change(expect, {table: dict(zip(stale, fresh, strict=True))}))
+        except ConflictError as conflict:
+            if conflict.table == layout.MODELS:  # nothing would ever delete these rows
+                raise UnknownModelError(model.id) from None
+        else:
+            return
