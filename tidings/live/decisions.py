@@ -7,7 +7,7 @@ import msgspec
 from msgspec import Struct, field
 
 from tidings.live import layout
-from tidings.live.control import Records
+from tidings.live.control import Control, Records
 from tidings.stores.store import Store, get_all
 
 KEPT_DECISIONS = 200
@@ -69,10 +69,12 @@ async def list_decisions(store: Store) -> list[Decision]:
     return sorted((msgspec.json.decode(value, type=Decision) for value in stored.values()), key=lambda each: each.at)
 
 
-async def decision_records(store: Store, decision: Decision) -> Records:
-    """What to write to the control topic to keep a decision, and to drop the oldest beyond the limit."""
-    surplus = (await list_decisions(store))[: 1 - KEPT_DECISIONS]
-    return {**dict.fromkeys(map(_key, surplus)), _key(decision): msgspec.json.encode(decision)}
+async def keep_decision(control: Control, decision: Decision, effect: Records | None = None) -> None:
+    """Write it, and then the records that carry it out. The oldest decisions beyond the limit go."""
+    surplus = (await list_decisions(control.store))[: 1 - KEPT_DECISIONS]
+    await control.write(
+        {**dict.fromkeys(map(_key, surplus)), _key(decision): msgspec.json.encode(decision), **(effect or {})}
+    )
 
 
 def _key(decision: Decision) -> tuple[str, str]:

@@ -13,7 +13,7 @@ from tidings.errors import TidingsError
 from tidings.live import layout
 from tidings.live.articles import texts_of
 from tidings.live.control import Control
-from tidings.live.decisions import Decision, decision_records
+from tidings.live.decisions import Decision, keep_decision
 from tidings.live.layout import Entry
 from tidings.live.leases import Lease
 from tidings.live.models import UnknownModelError, list_models, load_model, manifest_of
@@ -114,8 +114,7 @@ async def _want(control: Control, model_id: str, decision: Decision | None) -> N
     elif decision.outcome == "rolled back":
         history = history[: history.index(model_id)]
     wanted = [*(earlier for earlier in history if earlier != model_id), model_id][-REMEMBERED_MODELS:]
-    records = await decision_records(control.store, decision)
-    await control.write({**records, (layout.WANTED, _FIELD): msgspec.json.encode(wanted)})
+    await keep_decision(control, decision, {(layout.WANTED, _FIELD): msgspec.json.encode(wanted)})
 
 
 async def _switch(store: Store, model: Model, wanted: bytes) -> None:
