@@ -1,0 +1,89 @@
+"""Sending articles and interactions. A request is checked whole, as a worker would, before any of it goes to Kafka."""
+
+import asyncio
+import time
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from itertools import islice
+from typing import Annotated, TypeVar
+
+from msgspec import Struct
+
+from streams.http.serving.access import Role
+from streams.http.serving.endpoints import endpoint
+from streams.http.serving.inputs import Records
+from streams.http.serving.problems import invalid
+from streams.http.state.service import FOLLOW_SECONDS, Service
+from tidings.errors import BadEventError
+from tidings.events import Article, Interaction
+from tidings.kafka.settings import Topic
+from tidings.live.broker import Record
+from tidings.live.records import article_in, interaction_in
+
+_REMEMBERED_TITLES = 50_000
+_WAIT_FOR_ARTICLE = 0.5  # its first record may have just gone through another server
+_NO_TITLE = "Object missing required field `title`, and there is no such article to update"
+
+E = TypeVar("E")
+
+
+class Accepted(Struct):
+    """How many events Kafka has confirmed: all of the request's."""
+
+    accepted: int
+
+
+@dataclass(slots=True)
+class _Unsent:
+    value: bytes | None
+    key: bytes | None = None
+    offset: int = 0
+    timestamp: int = 0
+    headers: Sequence[tuple[str, bytes]] = ()
+
+
+@endpoint("POST", "/v1/articles", Role.WRITE, 202)
+async def send_articles(service: Service, records: Annotated[Records, Article]) -> Accepted:
+    """Publish, update or withdraw articles. An update names only the fields that change."""
+    articles = _checked(records, article_in)
+    titled = dict.fromkeys(article.article_id for article in articles if article.title)
+    updates = {
+        article.article_id: position
+        for position, article in enumerate(articles)
+        if not (article.withdrawn or article.article_id in titled or article.article_id in service.just_titled)
+    }
+    if updates and (unknown := await _unknown(service, list(updates))):
+        raise invalid(BadEventError(_NO_TITLE), records.place(updates[unknown[0]]))
+    await service.control.broker.send(Topic.ARTICLES, [each.article_id.encode() for each in articles], records.values)
+    service.just_titled |= titled
+    if len(service.just_titled) > 2 * _REMEMBERED_TITLES:
+        service.just_titled = dict.fromkeys(islice(service.just_titled, _REMEMBERED_TITLES, None))
+    return Accepted(len(articles))
+
+
+@endpoint("POST", "/v1/interactions", Role.WRITE, 202)
+async def send_interactions(service: Service, records: Annotated[Records, Interaction]) -> Accepted:
+    """Record what readers did. A read that is sent twice counts once, so a request can be retried."""
+    keys = [interaction.user_id.encode() for interaction in _checked(records, interaction_in)]
+    await service.control.broker.send(Topic.INTERACTIONS, keys, records.values)
+    return Accepted(len(keys))
+
+
+def _checked(records: Records, event_in: Callable[[Record, float], E]) -> list[E]:
+    events: list[E] = []
+    now = time.time()
+    try:
+        events.extend(event_in(_Unsent(value), now) for value in records.values)
+    except BadEventError as error:
+        raise invalid(error, records.place(len(events))) from None
+    return events
+
+
+async def _unknown(service: Service, article_ids: list[str]) -> list[str]:
+    deadline = time.monotonic() + _WAIT_FOR_ARTICLE
+    while True:
+        catalogue = (await service.current_engine()).catalogue
+        article_ids = [name for name in article_ids if not getattr(catalogue.article(name), "title", None)]
+        if not article_ids or time.monotonic() > deadline:
+            return article_ids
+        await asyncio.sleep(FOLLOW_SECONDS)

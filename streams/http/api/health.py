@@ -1,0 +1,70 @@
+"""For probes and Prometheus."""
+
+import time
+from collections.abc import Iterable
+from typing import Annotated
+
+from msgspec import Struct
+from prometheus_client import CollectorRegistry, generate_latest
+from prometheus_client.core import GaugeMetricFamily, Metric
+from prometheus_client.registry import Collector
+
+from streams.http.serving.access import Role
+from streams.http.serving.endpoints import Reply, endpoint
+from streams.http.state.service import Service
+from tidings.errors import TidingsError
+from tidings.live.models import list_models
+
+
+class Health(Struct):
+    status: str
+
+
+class _Collected(Collector):
+    def __init__(self, metrics: Iterable[Metric]) -> None:
+        self._metrics = list(metrics)
+
+    def collect(self) -> Iterable[Metric]:
+        return self._metrics
+
+
+@endpoint("GET", "/healthz", Role.ANYONE)
+async def healthz(service: Service) -> Health:
+    """The process answers."""
+    return Health("ok")
+
+
+@endpoint("GET", "/readyz", Role.ANYONE, errors={503: "Redis is out of reach."})
+async def readyz(service: Service) -> Health:
+    """Lists can be served, with or without a model. They need no Kafka."""
+    if not await _is_ready(service):
+        raise TidingsError("Redis is out of reach; the server's log has the cause")  # this caller has shown no key
+    return Health("ready")
+
+
+@endpoint("GET", "/metrics", Role.READ)
+async def metrics(service: Service) -> Annotated[Reply, "text/plain"]:
+    """Prometheus metrics."""
+    is_ready = await _is_ready(service)
+    engine = service.replica.engine
+    published = {each.id: each.published_at for each in await list_models(service.control.store)} if is_ready else {}
+    gauges = {
+        "ready": ("1 while Redis is in reach.", is_ready),
+        "catalogue_articles": ("Articles in this server's catalogue.", engine.catalogue.size),
+        "model_age_seconds": (
+            "Time since the serving model was published; NaN without one.",
+            time.time() - published.get(engine.model.id, float("nan")),
+        ),
+    }
+    own = [GaugeMetricFamily(f"tidings_http_{name}", text, value) for name, (text, value) in gauges.items()]
+    registry = CollectorRegistry()
+    registry.register(_Collected([*service.metrics.collect(), *own]))
+    return Reply(generate_latest(registry), b"text/plain; version=0.0.4; charset=utf-8")
+
+
+async def _is_ready(service: Service) -> bool:
+    try:
+        await service.current_engine()
+    except TidingsError:
+        return False
+    return True

@@ -1,0 +1,93 @@
+"""`tidings serve` as one process or several: the start, signals and the end."""
+
+import asyncio
+import gc
+import logging
+import multiprocessing
+import multiprocessing.connection
+import signal
+import socket
+import sys
+from collections.abc import Callable
+
+import uvloop
+from threadpoolctl import threadpool_limits
+
+from streams.http.server import Server, bind, request_metrics, url_of
+from streams.http.settings import ServerProcessSettings, ServerSettings
+from streams.http.state.service import Service
+from tidings.engine.lookups import warm_lookups
+from tidings.engine.settings import EngineSettings
+from tidings.engine.warming import warm_kernels
+from tidings.errors import TidingsError
+from tidings.kafka.settings import KafkaSettings
+from tidings.live.backend import connect
+from tidings.stores.settings import RedisSettings
+
+_STOP_SIGNALS = (signal.SIGTERM, signal.SIGINT)
+log = logging.getLogger(__name__)
+
+
+def run_server(
+    settings: ServerSettings,
+    process: ServerProcessSettings,
+    kafka: KafkaSettings,
+    redis: RedisSettings,
+    engine: EngineSettings,
+) -> None:
+    metrics = request_metrics(process.processes)
+
+    async def check_backend() -> None:
+        async with connect(kafka, redis):
+            pass
+
+    async def serve(listener: socket.socket, number: int) -> None:
+        metrics.process = number
+        async with connect(kafka, redis, process.backend_timeout) as control:
+            service = Service(control, engine, metrics)
+            server, loop = Server(service, settings), asyncio.get_running_loop()
+            for stop in _STOP_SIGNALS:
+                loop.add_signal_handler(stop, setattr, server, "should_exit", True)
+            if parent := multiprocessing.parent_process():  # so that a killed parent leaves no one on its port
+                loop.add_reader(parent.sentinel, setattr, server, "should_exit", True)
+            model = (await service.current_engine()).model
+            gc.freeze()  # a full collection would otherwise walk every imported library, with requests waiting
+            gc.set_threshold(50_000)
+            log.info("serving", extra={"url": url_of(listener), "model": model.id, "keys": settings.has_keys})
+            await server.run_on(listener)
+
+    with bind(settings) as listener, threadpool_limits(1):
+        uvloop.run(check_backend())  # before the kernels, which can take a while
+        warm_kernels()
+        warm_lookups()
+        if process.processes == 1:
+            uvloop.run(serve(listener, 0))
+        else:
+            _run_forked(lambda number: uvloop.run(serve(listener, number)), process.processes)
+
+
+def _run_forked(serve: Callable[[int], None], count: int) -> None:
+    """When one ends they all do, and whatever restarts the command restarts them."""
+
+    def child(number: int) -> None:
+        try:
+            serve(number)
+        except TidingsError as error:
+            log.error("%s", error)
+            sys.exit(1)
+
+    def stop(*_: object) -> None:
+        for each in children:
+            each.terminate()
+
+    children = [multiprocessing.get_context("fork").Process(target=child, args=[number]) for number in range(count)]
+    for each in children:
+        each.start()
+    for number in _STOP_SIGNALS:
+        signal.signal(number, stop)
+    multiprocessing.connection.wait([each.sentinel for each in children])
+    stop()
+    for each in children:
+        each.join()
+    if failed := [each.exitcode for each in children if each.exitcode not in (0, -signal.SIGTERM)]:
+        raise TidingsError(f"a server process ended with status {failed[0]}; see the log, and start the server again")

@@ -1,0 +1,87 @@
+"""Listens, and serves the application until told to stop."""
+
+import asyncio
+import contextlib
+import ipaddress
+import os
+import socket
+from collections.abc import Iterator
+
+import uvicorn
+
+from streams.http.api.routes import ENDPOINTS
+from streams.http.serving.access import Access
+from streams.http.serving.app import make_app
+from streams.http.serving.metrics import RequestMetrics
+from streams.http.settings import ServerSettings
+from streams.http.state.service import Service
+from tidings.errors import TidingsError
+
+_LAST_REQUEST_SECONDS = 8
+_KEEP_ALIVE_SECONDS = 75  # longer than a proxy's usual minute, so that the proxy is the one to close
+
+
+def bind(settings: ServerSettings) -> socket.socket:
+    """Take the port early, so that a mistake shows at once. Connections are refused until the server runs."""
+    try:
+        found = socket.getaddrinfo(settings.host.strip("[]"), settings.port, type=socket.SOCK_STREAM)
+    except (OSError, UnicodeError) as error:
+        raise TidingsError(f"cannot listen on {settings.host} ({error}); change --host") from None
+    family, kind, protocol, _, address = min(found)  # IPv4 first
+    if not (settings.has_keys or ipaddress.ip_address(address[0]).is_loopback):
+        raise TidingsError(
+            f"{settings.host} is open to other machines, and there is no API key; "
+            "set TIDINGS_READ_KEY, TIDINGS_WRITE_KEY and TIDINGS_ADMIN_KEY"
+        )
+    listener = socket.socket(family, kind, protocol)
+    listener.setsockopt(socket.SOL_SOCKET, socket.SO_REUSEADDR, 1)
+    try:
+        listener.bind(address)
+    except OSError as error:
+        listener.close()
+        cause = os.strerror(error.errno or 0)
+        raise TidingsError(f"cannot listen on {settings.host}:{settings.port} ({cause}); change --port") from None
+    return listener
+
+
+def url_of(listener: socket.socket) -> str:
+    host, port, *_ = listener.getsockname()
+    return f"http://[{host}]:{port}" if ":" in host else f"http://{host}:{port}"
+
+
+def request_metrics(processes: int = 1) -> RequestMetrics:
+    return RequestMetrics([endpoint.name for endpoint in ENDPOINTS], processes)
+
+
+class Server(uvicorn.Server):
+    """`await run_on(listener)`; setting `should_exit` lets the requests under way finish, and returns from it."""
+
+    def __init__(self, service: Service, settings: ServerSettings) -> None:
+        self._service = service
+        super().__init__(
+            uvicorn.Config(
+                make_app(service, Access(settings)),
+                http="httptools",
+                ws="none",
+                lifespan="off",
+                interface="asgi3",
+                log_config=None,
+                access_log=False,
+                proxy_headers=False,
+                server_header=False,
+                timeout_keep_alive=_KEEP_ALIVE_SECONDS,
+                timeout_graceful_shutdown=_LAST_REQUEST_SECONDS,
+            )
+        )
+
+    async def run_on(self, listener: socket.socket) -> None:
+        await self._service.replica.catch_up()
+        async with asyncio.TaskGroup() as tasks:
+            following = tasks.create_task(self._service.follow())
+            await self.serve([listener])
+            following.cancel()
+
+    @contextlib.contextmanager
+    def capture_signals(self) -> Iterator[None]:
+        """Signals are the caller's."""
+        yield

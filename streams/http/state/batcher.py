@@ -1,0 +1,88 @@
+"""Requests that arrive together share one read of the store and one call of the engine."""
+
+import asyncio
+import time
+from collections import defaultdict
+from typing import NamedTuple
+
+from tidings.engine.engine import Ranking
+from tidings.engine.lookups import allowed
+from tidings.engine.query import Query
+from tidings.engine.readers import Readers
+from tidings.events import Interaction, RankedList
+from tidings.live import layout
+from tidings.live.lists import ranked_lists
+from tidings.live.replica import Replica
+
+
+class Question(NamedTuple):
+    """A list by `query`, or the order of `candidates`, for a reader who has also just read `read`."""
+
+    user_id: str  # empty for an anonymous visit
+    query: Query
+    read: tuple[str, ...] = ()
+    candidates: list[str] | None = None
+
+
+_Waiting = tuple[Question, asyncio.Future[RankedList]]
+
+
+class Batcher:
+    def __init__(self, replica: Replica) -> None:
+        self._replica = replica
+        self._waiting: list[_Waiting] = []
+        self._task: asyncio.Task[None] | None = None
+        self._version = 0
+
+    def ask(self, question: Question) -> asyncio.Future[RankedList]:
+        answer: asyncio.Future[RankedList] = asyncio.get_running_loop().create_future()
+        self._waiting.append((question, answer))
+        if self._task is None or self._task.done():
+            self._task = asyncio.create_task(self._answer_waiting())
+        return answer
+
+    async def _answer_waiting(self) -> None:
+        while self._waiting:
+            batch, self._waiting = self._waiting, []
+            try:
+                keys = layout.reader_keys([question.user_id for question, _ in batch])
+                records = layout.without_tokens((await self._replica.read(layout.READERS, keys)).values)
+            except Exception as error:
+                _fail(batch + self._waiting, error)  # those behind would only wait out a second timeout
+                self._waiting = []
+                return
+            alike: defaultdict[object, list[int]] = defaultdict(list)
+            for position, (question, _) in enumerate(batch):
+                alike[position if question.read or question.candidates is not None else question.query].append(position)
+            for positions in alike.values():
+                group = [batch[position] for position in positions]
+                try:
+                    self._answer(group, [records[position] for position in positions])
+                except Exception as error:
+                    _fail(group, error)
+
+    def _answer(self, group: list[_Waiting], records: list[bytes | None]) -> None:
+        engine, now, (question, _) = self._replica.engine, self._replica.now(), group[0]
+        user_ids = [each.user_id for each, _ in group]
+        # A second apart, because a history keeps its order by time.
+        reads = [Interaction(question.user_id, id_, at=now - ago) for ago, id_ in enumerate(reversed(question.read))]
+        readers, _ = engine.observe(user_ids, records, reads[::-1], now)
+        if question.candidates is None:
+            rankings = engine.rank(readers, now, question.query)
+        else:
+            rankings = [self._order(readers, question.candidates, now, question.query.explain)]
+        self._version = max(self._version + 1, time.time_ns() // 1000)
+        lists = ranked_lists(user_ids, rankings, engine.model.id, self._version, now)
+        for (_, answer), ranked in zip(group, lists, strict=True):
+            if not answer.done():
+                answer.set_result(ranked)
+
+    def _order(self, reader: Readers, candidates: list[str], now: float, explain: bool) -> Ranking:
+        engine = self._replica.engine
+        return engine.order(reader, allowed(engine, candidates), now, explain)
+
+
+def _fail(waiting: list[_Waiting], error: Exception) -> None:
+    for _, answer in waiting:
+        if not answer.done():
+            answer.set_exception(error)

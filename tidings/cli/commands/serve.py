@@ -1,0 +1,34 @@
+"""`tidings serve`"""
+
+import click
+
+from streams.http.settings import ServerProcessSettings, ServerSettings
+from tidings.cli.options import with_settings
+from tidings.engine.settings import EngineSettings
+from tidings.kafka.settings import KafkaSettings
+from tidings.status import LogSettings, start_logging
+from tidings.stores.settings import RedisSettings
+
+
+@click.command("serve")
+@with_settings(
+    settings=ServerSettings,
+    process=ServerProcessSettings,
+    kafka=KafkaSettings,
+    redis=RedisSettings,
+    engine=EngineSettings,
+    logs=LogSettings,
+)
+def command(
+    settings: ServerSettings,
+    process: ServerProcessSettings,
+    kafka: KafkaSettings,
+    redis: RedisSettings,
+    engine: EngineSettings,
+    logs: LogSettings,
+) -> None:
+    """Serve the HTTP API, and the console at /."""
+    from streams.http.process import run_server
+
+    start_logging(logs)
+    run_server(settings, process, kafka, redis, engine)
