@@ -5,6 +5,7 @@ The *wanted* model is a decision, kept in Kafka. The *serving* model is a fact o
 
 import asyncio
 import contextlib
+import time
 from collections.abc import Sequence
 
 import msgspec
@@ -22,7 +23,12 @@ from tidings.stores.store import Change, ConflictError, Fields, Store, get
 
 REMEMBERED_MODELS = 20
 CHANGING_MODELS = "changing the models"  # the lease under which the wanted models are read and written again
+PREPARING = "preparing"  # a field for each process that is loading the next model
+NOTICE_SECONDS = 0.3  # for processes to see an announcement
+_PREPARING_SECONDS = 8  # the longest wait for them, since one may have died
+_POLL_SECONDS = 0.05
 _EMBEDDED_AT_ONCE = 256
+_SWITCH_FIELDS = (layout.SERVING, layout.ARTICLES_TOKEN)
 _FIELD = "model"
 _ANY_MANIFEST = b"{"
 
@@ -96,6 +102,17 @@ async def drop_embeddings(store: Store, model_ids: Sequence[str]) -> None:
             return
 
 
+def announced_model(entry: Entry) -> str | None:
+    """The model, if any, whose embeddings this entry declares complete."""
+    prefix = layout.embeddings_table("")
+    return next((table.removeprefix(prefix) for table in entry.control if table.startswith(prefix)), None)
+
+
+def drops_embeddings(entry: Entry) -> bool:
+    """Whether it may be a switch or a pruning."""
+    return entry.control == [layout.META]
+
+
 def _history(stored: bytes | None) -> list[str]:
     return msgspec.json.decode(stored or b"[]", type=list[str])
 
@@ -119,26 +136,49 @@ async def _want(control: Control, model_id: str, decision: Decision | None) -> N
 
 async def _switch(store: Store, model: Model, wanted: bytes) -> None:
     """Returns without switching if embeddings may have been dropped meanwhile, or another model is wanted."""
-    _, head, _ = await store.read(layout.META, ())
-    await _embed_all(store, model)
-    while await get(store, layout.WANTED, _FIELD.encode()) == wanted:
-        (serving, token), head, packed = await store.read(layout.META, [layout.SERVING, layout.ARTICLES_TOKEN], head)
-        entries = [layout.unpack(entry, Entry) for _, entry in packed or () if entry]
-        if packed is None or serving == model.id.encode() or any(entry.control == [layout.META] for entry in entries):
-            return
-        await _embed(store, model, list({name.encode() for entry in entries for name in entry.article_ids}))
-        change = Change(
-            expect={
+    (serving,), head, _ = await store.read(layout.META, [layout.SERVING])
+
+    async def commit_when_complete(change: Change) -> bool:
+        """Embed the articles that have changed, until the change can be written with none left."""
+        nonlocal head
+        while serving != model.id.encode() and await get(store, layout.WANTED, _FIELD.encode()) == wanted:
+            (now_serving, token), head, packed = await store.read(layout.META, _SWITCH_FIELDS, head)
+            entries = [layout.unpack(entry, Entry) for _, entry in packed or () if entry]
+            if packed is None or now_serving != serving or any(map(drops_embeddings, entries)):
+                break
+            await _embed(store, model, list({name.encode() for entry in entries for name in entry.article_ids}))
+            change.expect = {
                 layout.META: {layout.SERVING: serving, layout.ARTICLES_TOKEN: token},
                 layout.WANTED: {_FIELD.encode(): wanted},
-            },
+            }
+            with contextlib.suppress(ConflictError):
+                await store.commit(change)
+                return True
+        return False
+
+    # 1. Embed every article, and announce that, so that each process can load the result while the old model serves.
+    await _embed_all(store, model)
+    if await store.count(layout.ARTICLES):
+        announcement = Entry(control=[layout.embeddings_table(model.id)])
+        if not await commit_when_complete(Change(entry=layout.pack(announcement))):
+            return
+        await _wait_for_standbys(store)
+
+    # 2. Switch.
+    await commit_when_complete(
+        Change(
             write={layout.META: {layout.SERVING: model.id.encode()}},
-            drop=[layout.embeddings_table(serving.decode())] if serving else [],
+            drop=[PREPARING, *([layout.embeddings_table(serving.decode())] if serving else [])],
             entry=layout.pack(Entry(control=[layout.META])),
         )
-        with contextlib.suppress(ConflictError):
-            await store.commit(change)
-            return
+    )
+
+
+async def _wait_for_standbys(store: Store) -> None:
+    deadline = time.monotonic() + _PREPARING_SECONDS
+    await asyncio.sleep(NOTICE_SECONDS)
+    while await store.count(PREPARING) and time.monotonic() < deadline:
+        await asyncio.sleep(_POLL_SECONDS)
 
 
 async def _embed_all(store: Store, model: Model) -> None:
