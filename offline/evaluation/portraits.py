@@ -15,7 +15,7 @@ from tidings.engine.kernel import Array
 from tidings.events import Article
 from tidings.models import NOISE, Model
 
-MAPPED = 2000
+MAPPED = 1500
 _HEADLINES = 4
 _LEAST_FOR_TSNE = 30
 

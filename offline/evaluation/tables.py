@@ -1,12 +1,13 @@
 """From an experiment's lists to a table of figures."""
 
 from collections.abc import Mapping
+from contextlib import suppress
 from itertools import chain, pairwise
 
 import numpy as np
+from sklearn.preprocessing import normalize
 
 from offline.content.ngrams import fit_ngrams
-from offline.content.projection import principal_projection
 from offline.evaluation.baselines import baseline_lists
 from offline.evaluation.experiment import Experiment, Lists
 from offline.evaluation.intervals import Bootstrap
@@ -65,7 +66,7 @@ def diversity(lists: Lists, vectors: Mapping[str, Array]) -> float | None:
     values = []
     for items in lists:
         if len(rows := np.array([vectors[item] for item in items if item in vectors])) > 1:
-            cosines = rows @ rows.T
+            cosines = np.clip(rows @ rows.T, 0, 1)
             values.append(1 - (cosines.sum() - cosines.trace()) / (len(rows) * (len(rows) - 1)))
     return float(np.mean(values)) if values else None
 
@@ -86,15 +87,14 @@ def _opened_articles(experiment: Experiment) -> set[str]:
 
 
 def _headline_vectors(experiment: Experiment, listed: set[str], seed: int) -> dict[str, Array]:
-    """One yardstick for every row, which none of the models was built on: character n-grams of the headlines."""
+    """One yardstick for every row, whatever its model: character n-grams of the headlines."""
     titles = {
         article.article_id: article.title
         for article in current_articles(experiment.timeline.events)
         if article.article_id in listed and article.title
     }
-    texts = list(titles.values())
-    try:
-        rows = fit_ngrams(texts, np.random.default_rng(seed), _YARDSTICK_CHARACTERS).encode(texts) if texts else None
-    except TidingsError:  # headlines without a word
-        rows = None
-    return {} if rows is None else dict(zip(titles, principal_projection(rows).apply(rows), strict=True))
+    if texts := list(titles.values()):
+        with suppress(TidingsError):  # headlines without a word
+            encoder = fit_ngrams(texts, np.random.default_rng(seed), _YARDSTICK_CHARACTERS)
+            return dict(zip(titles, normalize(encoder.encode(texts)), strict=True))
+    return {}

@@ -1,5 +1,9 @@
 """`tidings tune`."""
 
+import sys
+import threading
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 
 import click
@@ -43,23 +47,39 @@ def command(
     click.echo(printable(log.summary()), err=True)
     out.parent.mkdir(parents=True, exist_ok=True)
     events = without_test_data(Timeline(list(log)))
-    shape = "Tuning {bar} {elapsed} of " + tqdm.format_interval(settings.tune_seconds)
-    with tqdm(total=settings.tune_seconds, bar_format=shape, leave=False, disable=None) as bar:
 
-        def show(metric: str, trial: Trial) -> None:
-            result = f"failed: {trial.failure}" if trial.failure else f"{metric} {trial.quality:.3f}"
-            with bar.external_write_mode():
-                click.echo(printable(f"{_described(trial.settings)}: {result} ({trial.seconds:.0f} s)"), err=True)
-            bar.update(min(trial.seconds, bar.total - bar.n))
+    def show(metric: str, trial: Trial) -> None:
+        result = f"failed: {trial.failure}" if trial.failure else f"{metric} {trial.quality:.3f}"
+        tqdm.write(printable(f"{_described(trial.settings)}: {result} ({trial.seconds:.1f} s)"), sys.stderr)
 
+    with _clock(settings.tune_seconds):
         tuning = tune(events, start, settings, show)
     write_tuning(tuning, out)
     click.echo(f"Best of {len(tuning.trials)} trials: {_described(tuning.best)}")
     click.echo(printable(f"Saved {out} for `tidings train --config`, and {trials_path(out)} for `evaluate --trials`"))
 
 
+@contextmanager
+def _clock(seconds: float) -> Iterator[None]:
+    """A bar that keeps moving through a long trial."""
+    from tqdm import tqdm
+
+    shape, done = "Tuning {bar} {elapsed} of " + tqdm.format_interval(seconds), threading.Event()
+    with tqdm(total=seconds, bar_format=shape, leave=False, disable=None) as bar:
+
+        def tick() -> None:
+            while not done.wait(1):
+                bar.update(min(1, seconds - bar.n))
+
+        threading.Thread(target=tick).start()
+        try:
+            yield
+        finally:
+            done.set()
+
+
 def _described(settings: TrainSettings) -> str:
     names = ("topic_count", *BY_CLUSTERER[settings.clusterer])
     return f"{settings.encoder}+{settings.clusterer} " + " ".join(
-        f"{name}={getattr(settings, name):g}" for name in names
+        f"{name}={getattr(settings, name):.4g}" for name in names
     )
