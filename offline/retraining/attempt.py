@@ -68,7 +68,7 @@ async def attempt(control: Control, job: Job) -> Decided | TooFewArticles:
     deadline = time.monotonic() + PATIENCE_SECONDS
     while True:
         try:
-            return Decided(await _carry_out(control, candidate, decision))
+            return Decided(await carry_out(control, candidate, decision))
         except UnavailableError as error:
             if time.monotonic() > deadline:
                 raise
@@ -102,7 +102,7 @@ def _fit(job: Job, events: Sequence[Event]) -> Model:
     return train(events, settings)
 
 
-async def _carry_out(control: Control, candidate: Model, decision: Decision) -> Decision:
+async def carry_out(control: Control, candidate: Model, decision: Decision) -> Decision:
     """A declined candidate is published too, so that an operator can overrule us."""
     await publish_model(control, candidate)
     earlier = await list_decisions(control.store)

@@ -71,7 +71,9 @@ async def run_attempt(job: Job) -> Result:
         with contextlib.suppress(ProcessLookupError):
             os.killpg(child.pid, signal.SIGKILL)  # its own group, which holds any search that it began
         await child.wait()
+    if status == -signal.SIGKILL:
+        return Failed("training was killed, as when memory runs out; give it more, or narrow the --window options")
     if status:
-        return Failed(f"training ended with status {status}; see the log, and narrow the --window options if it is -9")
+        return Failed(f"training ended with status {status}; see the trainer's log")
     result: Result = msgspec.json.decode(output.splitlines()[-1], type=Result)
     return result

@@ -1,0 +1,31 @@
+"""`tidings doctor`"""
+
+import click
+
+from tidings.cli.options import with_settings
+from tidings.doctor.findings import Finding
+from tidings.engine.settings import EngineSettings
+from tidings.kafka.settings import KafkaSettings
+from tidings.stores.settings import RedisSettings
+from tidings.terminal import printable
+
+_COLOURS = {"ok": "green", "warn": "yellow", "FAIL": "red"}
+
+
+@click.command("doctor")
+@with_settings(kafka=KafkaSettings, redis=RedisSettings, engine=EngineSettings)
+def command(kafka: KafkaSettings, redis: RedisSettings, engine: EngineSettings) -> None:
+    """Check Kafka, its topics, Redis, the model and the workers, changing nothing. Exits with 1 if a check fails."""
+    import asyncio
+
+    from tidings.doctor.examination import Examination
+
+    examination = Examination(_show)
+    asyncio.run(examination.run(kafka, redis, engine))
+    if examination.has_failed:
+        raise click.exceptions.Exit(1)
+
+
+def _show(finding: Finding) -> None:
+    status = click.style(f"{finding.status:<4}", fg=_COLOURS[finding.status])
+    click.echo(f"{status}  {finding.subject:<11}  {printable(finding.text)}")

@@ -1,0 +1,75 @@
+"""Runs every check that can be run: one that depends on a server is left out when that server cannot be reached."""
+
+import asyncio
+import contextlib
+from collections.abc import Awaitable, Callable
+
+from tidings.doctor import state
+from tidings.doctor.findings import Finding
+from tidings.doctor.kafka import check_brokers, check_topic, check_workers
+from tidings.doctor.redis import check_memory, check_persistence
+from tidings.engine.settings import EngineSettings
+from tidings.errors import TidingsError
+from tidings.kafka.settings import KafkaSettings, Topic
+from tidings.kafka.topics import describe_topics
+from tidings.live.kafka_broker import KafkaBroker
+from tidings.stores.redis import RedisStore
+from tidings.stores.settings import RedisSettings
+
+
+class Examination:
+    def __init__(self, report: Callable[[Finding], None]) -> None:
+        self.has_failed = False
+        self._report = report
+
+    async def run(self, kafka: KafkaSettings, redis: RedisSettings, engine: EngineSettings) -> None:
+        has_topics = await self._examine_kafka(kafka, engine)
+        async with contextlib.AsyncExitStack() as stack:
+            stack.push_async_callback((store := RedisStore(redis, kafka.namespace)).close)
+            if not await self._examine_redis(store, redis) or not await self._check(
+                "format", state.check_format(store)
+            ):
+                return
+            await self._check("losses", state.check_losses(store))
+            await self._check("model", state.check_model(store))
+            await self._check("training", state.check_training(store))
+            if has_topics:
+                stack.push_async_callback((broker := KafkaBroker(kafka)).close)
+                await self._check("lag", state.check_lag(broker, store))
+
+    async def _examine_kafka(self, kafka: KafkaSettings, engine: EngineSettings) -> bool:
+        try:
+            self._note(await asyncio.to_thread(check_brokers, kafka))
+            topics = await asyncio.to_thread(describe_topics, kafka)
+        except TidingsError as error:
+            return self._note(Finding("FAIL", "kafka", str(error)))
+        for topic in Topic:
+            await self._check("topic", asyncio.to_thread(check_topic, kafka, engine, topic, topics.get(topic)))
+        await self._check("workers", asyncio.to_thread(check_workers, kafka))
+        return len(topics) == len(Topic)
+
+    async def _examine_redis(self, store: RedisStore, redis: RedisSettings) -> bool:
+        async def check_server() -> Finding:
+            await store.check()
+            return Finding("ok", "redis", f"version {info['redis_version']} at {redis.address}, noeviction")
+
+        try:
+            info = await store.info()
+        except TidingsError as error:
+            return self._note(Finding("FAIL", "redis", str(error)))
+        await self._check("redis", check_server())
+        self._note(check_persistence(info))
+        self._note(check_memory(info))
+        return True
+
+    async def _check(self, subject: str, check: Awaitable[Finding]) -> bool:
+        try:
+            return self._note(await check)
+        except TidingsError as error:
+            return self._note(Finding("FAIL", subject, str(error)))
+
+    def _note(self, finding: Finding) -> bool:
+        """Whether it passed."""
+        self._report(finding)
+        self.has_failed |= finding.status == "FAIL"
+        return finding.status != "FAIL"

@@ -1,0 +1,25 @@
+"""Checks of the Redis server, from what it says of itself in INFO."""
+
+from collections.abc import Mapping
+
+from tidings.doctor.findings import Finding
+
+_NEARLY_FULL = 0.8
+
+
+def check_persistence(info: Mapping[str, str]) -> Finding:
+    if "err" in (info.get("aof_last_write_status"), info.get("rdb_last_bgsave_status")):
+        return Finding("FAIL", "persistence", "Redis cannot write to its disk; see its log, and free some space")
+    if info.get("aof_enabled") != "1":
+        text = "Redis has no append-only file, so a restart means a rebuild from Kafka; set appendonly to yes"
+        return Finding("warn", "persistence", text)
+    return Finding("ok", "persistence", "append-only file")
+
+
+def check_memory(info: Mapping[str, str]) -> Finding:
+    used, limit = int(info["used_memory"]), int(info.get("maxmemory", 0)) or int(info.get("total_system_memory", 0))
+    text = f"Redis uses {used / 1e6:,.0f} MB" + (f" of {limit / 1e6:,.0f} MB" if limit else "")
+    if limit and used >= _NEARLY_FULL * limit:
+        remedy = "raise its maxmemory, or lower --retention-days"
+        return Finding("FAIL" if used >= limit else "warn", "memory", f"{text}; {remedy}")
+    return Finding("ok", "memory", text)
