@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from itertools import compress
+from typing import NamedTuple
 
 import numpy as np
 
@@ -16,6 +17,15 @@ from tidings.events import EARLIEST_TIME, Article, Item
 from tidings.models import Embeddings, Model
 
 _SPARE_PER_ITEM = 4  # looked at in case the best ones repeat a story
+_PLACED_BY = 200  # articles whose mean stands for a cluster
+
+
+class ClusterSummary(NamedTuple):
+    number: int
+    articles: int
+    reads: float
+    place: tuple[float, float]
+    leaders: list[Item]
 
 
 def similar(engine: Engine, row: int, now: float, query: Query = EVERYTHING) -> list[Item]:
@@ -35,16 +45,28 @@ def similar(engine: Engine, row: int, now: float, query: Query = EVERYTHING) -> 
 
 def trending(engine: Engine, now: float, query: Query = EVERYTHING) -> list[Item]:
     """By reads that halve in weight every hour. Articles that nobody has read follow, newest first."""
-    size, tables = engine.catalogue.size, engine.catalogue.tables
-    heat = tables.counters["heat"][:size, HOURLY]
-    merit = np.maximum(heat, tables.listings["published"][:size] * 1e-9)  # any read's heat is far above that
-    rows = _best(engine, engine.offered(now, query), merit, query, shown=[])
-    return _items(engine, rows, recent_reads(engine, rows, now))
+    rows = _best(engine, engine.offered(now, query), _popularity(engine), query, shown=[])
+    return _items(engine, rows, _recent_reads(engine, rows, now))
 
 
-def recent_reads(engine: Engine, rows: Array, now: float) -> Array:
-    reads: Array = np.exp(np.minimum(engine.catalogue.tables.counters["heat"][rows, HOURLY] - RATES[HOURLY] * now, 30))
-    return reads
+def clusters(engine: Engine, now: float, leaders: int) -> list[ClusterSummary]:
+    """Each cluster's size, reads and trending articles, and its place on the two main axes of the clusters' means."""
+    tables, rows = engine.catalogue.tables, np.flatnonzero(engine.offered(now))
+    if not len(rows):
+        return []
+    rows = rows[np.lexsort((-_popularity(engine)[rows], tables.clusters[rows]))]
+    numbers, starts = np.unique(tables.clusters[rows], return_index=True)
+    groups = np.split(rows, starts[1:])
+    means = np.array([tables.vectors[group[:_PLACED_BY]].mean(axis=0) for group in groups], np.float64)
+    means -= means.mean(axis=0)
+    axes = np.linalg.eigh(means.T @ means).eigenvectors[:, :-3:-1]
+    places = (means @ (axes * np.sign(axes.sum(axis=0)))).round(3).tolist()
+    summaries = []
+    for number, group, (x, y) in zip(numbers.tolist(), groups, places, strict=True):
+        reads = _recent_reads(engine, group, now)
+        items = _items(engine, group[:leaders], reads[:leaders])
+        summaries.append(ClusterSummary(number, len(group), round(float(reads.sum()), 2), (x, y), items))
+    return summaries
 
 
 def allowed(engine: Engine, article_ids: Sequence[str]) -> list[str]:
@@ -75,6 +97,18 @@ def warm_lookups() -> None:
     engine = Engine(Model.untrained(), EngineSettings())
     engine.catalogue.put([Article("any", "any", EARLIEST_TIME)], Embeddings.blank(1), EARLIEST_TIME)
     trending(engine, EARLIEST_TIME)
+
+
+def _popularity(engine: Engine) -> Array:
+    size, tables = engine.catalogue.size, engine.catalogue.tables
+    newness = tables.listings["published"][:size] * 1e-9  # far below the heat of any read
+    popularity: Array = np.maximum(tables.counters["heat"][:size, HOURLY], newness)
+    return popularity
+
+
+def _recent_reads(engine: Engine, rows: Array, now: float) -> Array:
+    reads: Array = np.exp(np.minimum(engine.catalogue.tables.counters["heat"][rows, HOURLY] - RATES[HOURLY] * now, 30))
+    return reads
 
 
 def _best(engine: Engine, is_offered: Array, merit: Array, query: Query, shown: list[int]) -> Array:

@@ -17,14 +17,15 @@ from tidings.engine.engine import Engine
 from tidings.engine.query import Query
 from tidings.events import Article, Item, RankedList
 
-UNKNOWN_ARTICLE = {404: "No worker has seen this article."}
+_UNKNOWN_ARTICLE = {404: "No worker has seen this article."}
 Next = Annotated[str | None, Meta(description="The `cursor` for the next page; null when there is none.")]
 
 
 class ListItem(Item, omit_defaults=True):
-    """`reasons` comes with `explain`, and `article` with `details`."""
+    """`reasons` comes with `explain`, and `article` and `cluster` with `details`."""
 
     article: Article | None = None
+    cluster: int | None = None
 
 
 class Recommendations(RankedList):
@@ -39,6 +40,14 @@ class Selection(Struct):
 
     items: list[ListItem]
     next: Next
+
+
+class ArticleState(Struct):
+    article: Annotated[Article, Meta(description="As its updates leave it, without its body.")]
+    cluster: Annotated[int, Meta(description="-1 is none.")]
+    keywords: Annotated[list[str], Meta(description="Its cluster's.")]
+    reads: int
+    recommendable: Annotated[bool, Meta(description="Published, and not expired, withdrawn or blocked.")]
 
 
 @endpoint("GET", "/v1/users/{user_id}/recommendations", Role.READ)
@@ -68,11 +77,21 @@ async def rank(service: Service, body: Candidates) -> Recommendations:
     return _page(service, ranked, body.details, None)
 
 
-@endpoint("GET", "/v1/articles/{article_id}/similar", Role.READ, errors=UNKNOWN_ARTICLE)
+@endpoint("GET", "/v1/articles/{article_id}", Role.READ, errors=_UNKNOWN_ARTICLE)
+async def get_article(service: Service, article_id: str) -> ArticleState:
+    """One article, and whether it can be recommended now."""
+    engine = await service.current_engine()
+    row, tables = _row_of(engine, article_id), engine.catalogue.tables
+    cluster, reads = int(tables.clusters[row]), int(tables.counters["reads"][row])
+    keywords, is_offered = engine.model.keywords[cluster] if cluster >= 0 else [], engine.offered(service.replica.now())
+    return ArticleState(engine.catalogue.articles[row], cluster, keywords, reads, bool(is_offered[row]))
+
+
+@endpoint("GET", "/v1/articles/{article_id}/similar", Role.READ, errors=_UNKNOWN_ARTICLE)
 async def similar(service: Service, article_id: str, query: Filters) -> Selection:
     """The articles most like this one. The score is a cosine."""
     engine = await service.current_engine()
-    items = lookups.similar(engine, row_of(engine, article_id), service.replica.now(), query.query(engine.catalogue))
+    items = lookups.similar(engine, _row_of(engine, article_id), service.replica.now(), query.query(engine.catalogue))
     return _selection(engine, items, query)
 
 
@@ -83,7 +102,17 @@ async def trending(service: Service, query: Filters) -> Selection:
     return _selection(engine, lookups.trending(engine, service.replica.now(), query.query(engine.catalogue)), query)
 
 
-def row_of(engine: Engine, article_id: str) -> int:
+def detailed(engine: Engine, items: list[Item]) -> list[ListItem]:
+    catalogue = engine.catalogue
+    rows = catalogue.rows_of([item.article_id for item in items])
+    facts = zip(items, rows.tolist(), catalogue.articles[rows], catalogue.tables.clusters[rows].tolist(), strict=True)
+    return [
+        ListItem(*astuple(item), *((article, cluster) if row >= 0 and article else ()))
+        for item, row, article, cluster in facts
+    ]
+
+
+def _row_of(engine: Engine, article_id: str) -> int:
     if engine.catalogue.article(article_id) is None:
         raise ProblemError(404, "article_id: there is no such article, or no worker has read it yet", "article_id")
     return int(engine.catalogue.rows_of([article_id])[0])
@@ -107,22 +136,14 @@ def _reader(user_id: AnyId | None) -> str:
 def _page(service: Service, ranked: RankedList, details: bool, cursor: str | None) -> Recommendations:
     page = Recommendations(*astuple(ranked), cursor)  # type: ignore[call-arg]
     if details:
-        page.items = _detailed(service.replica.engine, ranked.items)
+        page.items = detailed(service.replica.engine, ranked.items)
     return page
 
 
 def _selection(engine: Engine, items: list[Item], filters: Filters) -> Selection:
-    shown = _detailed(engine, items) if filters.details else [ListItem(*astuple(item)) for item in items]
+    shown = detailed(engine, items) if filters.details else [ListItem(*astuple(item)) for item in items]
     return Selection(shown, _next(engine, items, filters))
 
 
 def _next(engine: Engine, items: list[Item], filters: Filters) -> str | None:
     return next_cursor(filters.cursor or "", items, filters.n or engine.settings.list_length)
-
-
-def _detailed(engine: Engine, items: list[Item]) -> list[ListItem]:
-    rows, articles = engine.catalogue.rows_of([item.article_id for item in items]).tolist(), engine.catalogue.articles
-    return [
-        ListItem(item.article_id, item.score, item.reasons, articles[row] if row >= 0 else None)
-        for item, row in zip(items, rows, strict=True)
-    ]

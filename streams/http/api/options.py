@@ -15,7 +15,7 @@ MAX_VISIT_READS = 100
 AnyId = Id | int
 Labels = Annotated[tuple[Label, ...], Meta(max_length=MAX_LABELS)]
 Explain = Annotated[bool, Meta(description="Give each item its `reasons`.")]
-Details = Annotated[bool, Meta(description="Give each item its `article`: title, URL, section and so on.")]
+Details = Annotated[bool, Meta(description="Give each item its `article` (title, URL and so on) and `cluster`.")]
 Reader = Annotated[AnyId | None, Meta(description="The reader. Leave it out for an anonymous visit.")]
 Read = Annotated[
     tuple[AnyId, ...],

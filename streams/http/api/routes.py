@@ -1,11 +1,24 @@
-"""Every endpoint."""
+"""Every endpoint, and the one that describes them."""
 
-from streams.http.api import events, health, lists, readers, rules
-from streams.http.serving.endpoints import Endpoint
+from typing import Annotated
 
-ENDPOINTS = [
-    each
-    for module in (lists, readers, events, rules, health)
-    for each in vars(module).values()
-    if isinstance(each, Endpoint)
+import msgspec
+
+from streams.http.api import events, health, lists, overview, pages, readers, rules
+from streams.http.serving.access import Role
+from streams.http.serving.endpoints import Endpoint, Reply, endpoint
+from streams.http.serving.openapi import document
+from streams.http.state.service import Service
+
+
+@endpoint("GET", "/openapi.json", Role.ANYONE)
+async def openapi(service: Service) -> Annotated[Reply, "application/json"]:
+    """This document."""
+    return Reply(msgspec.json.encode(document(ENDPOINTS)))
+
+
+_MODULES = (lists, readers, events, rules, overview, health, pages)
+ENDPOINTS: list[Endpoint] = [
+    *(each for module in _MODULES for each in vars(module).values() if isinstance(each, Endpoint)),
+    openapi,
 ]

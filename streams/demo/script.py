@@ -1,0 +1,24 @@
+"""What a demo is made of."""
+
+from collections.abc import Awaitable, Callable, Sequence
+from dataclasses import dataclass, field
+
+from streams.demo.stage import Stage
+from tidings.events import Article, Event
+from tidings.models import Model
+
+Train = Callable[[Sequence[Event]], Model]
+
+
+@dataclass(frozen=True)
+class Script:
+    about: str
+    """Where the articles and the readers come from."""
+    history: list[Event]
+    """Trained on, and then sent to the agents."""
+    unpublished: list[Article]
+    """Held back from the history; one of them becomes the breaking article."""
+    traffic: Callable[[Stage], Awaitable[None]]
+    """Sends events for as long as the console is open."""
+    beats: dict[str, str] = field(default_factory=dict)
+    """What each simulated reader follows. The model is not told."""

@@ -1,0 +1,121 @@
+"""Train, run the agents, show readers and their lists, break a story, and open the console."""
+
+import asyncio
+import signal
+import socket
+import time
+from collections import Counter
+
+import uvloop
+from msgspec.structs import replace
+
+from streams.demo.casting import breaking_article, featured_readers
+from streams.demo.display import Display
+from streams.demo.script import Script, Train
+from streams.demo.stage import Stage, running_stage
+from streams.http.server import Server, request_metrics, url_of
+from streams.http.settings import ServerSettings
+from streams.http.state.service import Service
+from tidings.engine.lookups import warm_lookups
+from tidings.engine.query import Query
+from tidings.engine.readers import Readers
+from tidings.engine.warming import warm_kernels
+from tidings.events import Article, Interaction
+
+
+def run_demo(script: Script, train: Train, listener: socket.socket | None, settings: ServerSettings) -> None:
+    """With a listener, it goes on serving the console until it is interrupted."""
+    display, counts = Display(), Counter(map(type, script.history))
+    readers = len({event.user_id for event in script.history if isinstance(event, Interaction)})
+    display.heading("1. Training")
+    display.say(script.about)
+    display.say(f"{counts[Article]:,} articles, {readers:,} readers, {counts[Interaction]:,} interactions.")
+    display.say("The first run on a machine also compiles the kernels, which takes up to a minute.", "dim")
+    warm_kernels()
+    started = time.monotonic()
+    model = train(script.history)
+    display.say(f"Found {model.cluster_count} clusters and learned a ranker in {time.monotonic() - started:.0f} s.")
+
+    async def play() -> None:
+        async with running_stage(model) as stage:
+            featured = await _show_readers(stage, script, display)
+            await _break_a_story(stage, script, featured, display)
+            if listener:
+                await _serve_console(stage, script, listener, settings, display)
+            else:
+                display.say("In a terminal, or with --serve, the demo goes on to open its console.", "dim")
+
+    uvloop.run(play())
+
+
+async def _show_readers(stage: Stage, script: Script, display: Display) -> Readers:
+    display.heading("2. Readers' interests, and their lists")
+    await stage.send(script.history)
+    await stage.settle()
+    display.say("The history has gone through the Faust agents, on in-memory topics.")
+    featured = await featured_readers(stage.replica)
+    engine = stage.replica.engine
+    for position, ranking in enumerate(engine.rank(featured, stage.replica.now(), Query(explain=True))):
+        display.reader(engine, featured.only([position]), ranking.items)
+    return featured
+
+
+async def _break_a_story(stage: Stage, script: Script, featured: Readers, display: Display) -> None:
+    replica = stage.replica
+    story = breaking_article(replica.engine, featured, script.unpublished)
+    script.unpublished.remove(story)
+    display.heading("3. Breaking news")
+    display.say("We publish an article that the model has never seen and nobody has read:")
+    display.say(story.title or "", "bold yellow")
+    offset, sent_at = await stage.lists_sent(), time.time()
+    await stage.send([replace(story, published_at=replica.now(), expires_at=None)])
+    await stage.settle()
+    holding = [
+        (at - sent_at, pushed)
+        for at, pushed in await stage.lists_from(offset)
+        if any(item.article_id == story.article_id for item in pushed.items)
+    ]
+    if not holding:
+        display.say("It is in the catalogue, but outranks nothing in any active reader's list, so none was pushed.")
+        return
+    reached = {pushed.user_id: pushed for _, pushed in holding}
+    first, last = (max(1, round(holding[end][0] * 1000)) for end in (0, -1))
+    display.say(
+        f"No reader did anything. It was pushed into the lists of {len(reached):,} of {len(replica.active):,} active "
+        f"readers: the first after {first:,} ms, the last after {last:,} ms."
+    )
+    if script.beats:
+        everyone, given = Counter(script.beats.values()), Counter(script.beats[user_id] for user_id in reached)
+        beat = max(given, key=lambda name: given[name] / everyone[name])
+        others = (given.total() - given[beat]) / max(1, everyone.total() - everyone[beat])
+        display.say(
+            f"That is {given[beat] / everyone[beat]:.0%} of those who follow {beat}, and {others:.0%} of the rest."
+        )
+    for user_id in [each for each in featured.user_ids if each in reached] or list(reached)[:1]:
+        reader = await replica.readers([user_id])
+        display.reader(replica.engine, reader, reached[user_id].items, breaking=story.article_id)
+    display.say("")
+    if passed_over := [user_id for user_id in featured.user_ids if user_id not in reached]:
+        display.say(f"It was not sent to {' or '.join(passed_over)}.")
+
+
+async def _serve_console(
+    stage: Stage, script: Script, listener: socket.socket, settings: ServerSettings, display: Display
+) -> None:
+    warm_lookups()
+    server = Server(Service(stage.control, stage.replica.settings, request_metrics(), script.about), settings)
+    for stop in (signal.SIGINT, signal.SIGTERM):
+        asyncio.get_running_loop().add_signal_handler(stop, setattr, server, "should_exit", True)
+    display.heading("4. The console")
+    display.say(f"Open {url_of(listener)} to watch the traffic, be a reader, and write a headline.", "bold")
+    display.say(f"The API is there too: curl '{url_of(listener)}/v1/trending?n=3&details'")
+    display.say("Ctrl-C ends the demo.", "dim")
+
+    async def send_traffic() -> None:
+        await script.traffic(stage)
+        display.say("The files have been played to their end; the console stays open.", "dim")
+
+    async with asyncio.TaskGroup() as tasks:
+        traffic = tasks.create_task(send_traffic())
+        await server.run_on(listener)
+        traffic.cancel()

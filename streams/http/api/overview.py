@@ -1,0 +1,137 @@
+"""What the console shows, for any other dashboard too."""
+
+from typing import Annotated, Any
+
+from msgspec import Meta, Struct
+
+from streams.http.api.lists import ListItem, detailed
+from streams.http.serving.access import Role
+from streams.http.serving.endpoints import endpoint
+from streams.http.state.service import Service
+from streams.http.state.traffic import WINDOW_SECONDS, Feedback, Second
+from tidings.engine import lookups
+from tidings.kafka.settings import Topic
+from tidings.live import layout
+from tidings.live.broker import Partition, Record
+from tidings.live.decisions import Decision, list_decisions
+from tidings.live.models import list_models
+
+_SHOWN_READERS = 12
+_SHOWN_HEADLINES = 6
+_SHOWN_DECISIONS = 50
+_SHOWN_LETTERS = 50
+_SHOWN_BYTES = 500
+
+
+class Status(Struct):
+    now: Annotated[float, Meta(description="The engine's time, which in a replay is the replay's.")]
+    model: Annotated[str, Meta(description="`none` before the first training.")]
+    articles: Annotated[int, Meta(description="Those that can be recommended now.")]
+    readers: int
+    latest_readers: list[str]
+    lag: Annotated[int, Meta(description="Records still to read, as the workers last reported.")]
+    seconds: Annotated[list[Second], Meta(description=f"The last {WINDOW_SECONDS}, oldest first.")]
+    notice: Annotated[str, Meta(description="Set by the demo, to say where its traffic comes from.")]
+
+
+class Cluster(Struct):
+    cluster: Annotated[int, Meta(description="-1 holds the articles that are in none.")]
+    keywords: list[str]
+    articles: int
+    reads: Annotated[float, Meta(description="A count that halves every hour.")]
+    place: Annotated[tuple[float, float], Meta(description="On a plane where alike clusters are near each other.")]
+    headlines: list[ListItem]
+
+
+class Clusters(Struct):
+    """Those with an article that can be recommended now."""
+
+    model: str
+    clusters: list[Cluster]
+
+
+class PublishedModel(Struct):
+    id: str
+    serving: bool
+    published_at: float
+    size: Annotated[int, Meta(description="In bytes.")]
+    info: Annotated[dict[str, Any], Meta(description="How it was trained.")]
+    feedback: Feedback
+
+
+class Models(Struct):
+    """Newest first."""
+
+    models: list[PublishedModel]
+    decisions: list[Decision]
+
+
+class DeadLetter(Struct):
+    at: float
+    cause: str
+    source: Annotated[str, Meta(description="topic/partition/offset")]
+    value: Annotated[str, Meta(description=f"The record's first {_SHOWN_BYTES} bytes.")]
+
+
+class DeadLetters(Struct):
+    total: Annotated[int, Meta(description="How many the topic holds.")]
+    latest: Annotated[list[DeadLetter], Meta(description="Newest first.")]
+
+
+@endpoint("GET", "/v1/status", Role.ADMIN)
+async def status(service: Service) -> Status:
+    """Throughput, lag and delay of all workers, and the size of the catalogue."""
+    service.check_store()
+    readers = await service.control.store.count(layout.READERS)
+    engine, replica, traffic = await service.current_engine(), service.replica, service.traffic
+    latest = [user_id for user_id, _ in zip(reversed(replica.active), range(_SHOWN_READERS), strict=False)]
+    articles = int(engine.offered(now := replica.now()).sum())
+    return Status(now, engine.model.id, articles, readers, latest, traffic.lag, traffic.window(), service.notice)
+
+
+@endpoint("GET", "/v1/clusters", Role.ADMIN)
+async def clusters(service: Service) -> Clusters:
+    """The serving model's clusters, with their keywords and leading headlines."""
+    engine = await service.current_engine()
+    keywords = [*engine.model.keywords, []]  # noise, whose number is -1, has none
+    return Clusters(
+        engine.model.id,
+        [
+            Cluster(number, keywords[number], articles, reads, place, detailed(engine, leaders))
+            for number, articles, reads, place, leaders in lookups.clusters(
+                engine, service.replica.now(), _SHOWN_HEADLINES
+            )
+        ],
+    )
+
+
+@endpoint("GET", "/v1/models", Role.ADMIN)
+async def models(service: Service) -> Models:
+    """The published models, and the decisions that put them in service or kept them out."""
+    serving, store = (await service.current_engine()).model.id, service.control.store
+    published = [
+        PublishedModel(
+            each.id, each.id == serving, each.published_at, each.size, each.info, service.traffic.feedback[each.id]
+        )
+        for each in reversed(await list_models(store))
+    ]
+    return Models(published, (await list_decisions(store))[::-1][:_SHOWN_DECISIONS])
+
+
+@endpoint("GET", "/v1/dead-letters", Role.ADMIN)
+async def dead_letters(service: Service) -> DeadLetters:
+    """The latest records that workers refused, with their causes."""
+    broker = service.control.broker
+    _, starts, ends = await broker.extent(Topic.DEAD_LETTER)
+    letters: list[DeadLetter] = []
+    for number, (start, end) in enumerate(zip(starts, ends, strict=True)):
+        async for records in broker.read(Partition(Topic.DEAD_LETTER, number), max(start, end - _SHOWN_LETTERS), end):
+            letters += map(_letter, records)
+    return DeadLetters(sum(ends) - sum(starts), sorted(letters, key=lambda letter: letter.at)[::-1][:_SHOWN_LETTERS])
+
+
+def _letter(record: Record) -> DeadLetter:
+    headers = {name: (value or b"").decode(errors="replace") for name, value in record.headers}
+    source = "/".join(headers.get(name, "?") for name in ("topic", "partition", "offset"))
+    value = (record.value or b"")[:_SHOWN_BYTES].decode(errors="replace")
+    return DeadLetter(record.timestamp / 1000, headers.get("cause", ""), source, value)
