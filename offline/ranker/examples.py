@@ -7,67 +7,80 @@ from typing import NamedTuple
 import numpy as np
 
 from offline.content.progress import progress
+from offline.ranker.appeal import Appeal
+from offline.ranker.choices import Choice
+from tidings.engine.catalogue.index import MISSING
 from tidings.engine.engine import Engine
 from tidings.engine.kernel import Array
 from tidings.engine.playback import Playback
-from tidings.engine.ranking.signals import FEATURES
+from tidings.engine.ranking.network import LINEAR, Network
+from tidings.engine.ranking.signals import FEATURE_COUNT, F
 from tidings.engine.settings import EngineSettings
-from tidings.events import NOT_READS, Event, Interaction, Request
+from tidings.events import Event, Request, time_of
 from tidings.models import Model
 
-MOST_CHOICES = 30_000
 WIDTH = 32
+_LIKELY = 0.7 * Network.built_in().weights[:, LINEAR]  # softened, since the built-in weights are only a guess
 
 
 class Examples(NamedTuple):
-    """One row per choice, oldest first: the article chosen, then some of those passed over."""
+    """One row for each article chosen, oldest first: that article, then some of those passed over."""
 
     features: Array
-    offsets: Array  # ln(how many candidates each stands for); minus infinity pads a short row
+    offsets: Array  # ln(how many articles each stands for); minus infinity pads a short row
+    were_shown: Array  # whether the row comes from impressions
+
+    def only(self, rows: Array | slice) -> "Examples":
+        return Examples(*(part[rows] for part in self))
 
 
-def collect_examples(model: Model, events: Sequence[Event], rng: np.random.Generator) -> Examples:
-    shown: dict[tuple[str, str], dict[str, int]] = defaultdict(dict)
-    clicks, reads = defaultdict(list), []
-    for position, event in enumerate(events):
-        if isinstance(event, Interaction):
-            key = (event.user_id, event.request_id or "")
-            if event.kind == "impression" and event.request_id:
-                shown[key].setdefault(event.article_id, position)
-            elif event.kind not in NOT_READS and event.kind != "publish":
-                if event.article_id in shown.get(key, ()):
-                    clicks[key].append(event.article_id)
-                reads.append((position, (event.user_id, [event.article_id], None)))
-    choices: list[tuple[int, tuple[str, list[str], list[str] | None]]] = [
-        (min(shown[key].values()), (key[0], wanted, list(shown[key]))) for key, wanted in clicks.items()
-    ]
-    choices = choices if len(choices) > 100 else list(reads)
-    asked = dict(choices[one] for one in rng.permutation(len(choices))[:MOST_CHOICES])
-
-    def with_requests() -> Iterator[Event]:
-        for position, event in enumerate(progress("Playing the log", "events", events)):
-            if position in asked:
-                yield Request(str(position), event.user_id, event.at)
-            if not isinstance(event, Request):
-                yield event
-
-    engine = Engine(model, EngineSettings())
-    playback, count = Playback(engine), 0
-    size = sum(len(wanted) for _, wanted, _ in asked.values())
-    features = np.zeros((size, WIDTH, len(FEATURES)), np.float32)
-    offsets = np.full((size, WIDTH), -np.inf, np.float32)
-    for request in playback.requests(with_requests()):
-        user_id, wanted, candidates = asked[int(request.request_id)]
-        given = None if candidates is None else engine.catalogue.rows_of(candidates)
-        rows, seen = engine.features(
-            playback.reader(user_id), playback.now, None if given is None else given[given >= 0]
-        )
-        is_wanted = (rows[:, None] == engine.catalogue.rows_of(wanted)).any(axis=1)
-        others = np.flatnonzero(~is_wanted)
-        for column in np.flatnonzero(is_wanted) if len(others) else ():
-            kept = [column, *rng.permutation(others)[: WIDTH - 1]]
-            features[count, : len(kept)] = seen[:, kept].T
-            offsets[count, : len(kept)] = np.log(len(others) / (len(kept) - 1))
-            offsets[count, 0] = 0
+def collect_examples(
+    model: Model, events: Sequence[Event], choices: Sequence[Choice], appeal: Appeal, rng: np.random.Generator
+) -> Examples:
+    most = sum(len(choice.wanted) for choice in choices)
+    features = np.zeros((most, WIDTH, FEATURE_COUNT), np.float16)
+    offsets, were_shown = np.full((most, WIDTH), -np.inf, np.float32), np.zeros(most, bool)
+    playback, count = Playback(Engine(model, EngineSettings())), 0
+    for request in playback.requests(_with_requests(events, choices)) if choices else ():
+        choice = choices[int(request.request_id)]
+        seen, is_wanted = _seen(playback, choice, appeal)
+        if is_wanted.all() or not is_wanted.any():
+            continue
+        others, others_offsets = _some(seen[~is_wanted], rng)
+        for wanted in seen[is_wanted]:
+            features[count, 0], features[count, 1 : len(others) + 1] = wanted, others
+            offsets[count, 0], offsets[count, 1 : len(others) + 1] = 0, others_offsets
+            were_shown[count] = choice.shown is not None
             count += 1
-    return Examples(features[:count], offsets[:count])
+    return Examples(features, offsets, were_shown).only(slice(count))
+
+
+def _with_requests(events: Sequence[Event], choices: Sequence[Choice]) -> Iterator[Event]:
+    asked = defaultdict(list)
+    for number, choice in enumerate(choices):
+        asked[choice.position].append(Request(str(number), choice.user_id, time_of(events[choice.position])))
+    for position, event in enumerate(progress("Playing the log", "events", events)):
+        yield from asked.get(position, ())
+        yield event
+
+
+def _seen(playback: Playback, choice: Choice, appeal: Appeal) -> tuple[Array, Array]:
+    """Each candidate's features, and whether it was chosen."""
+    catalogue, shown = playback.engine.catalogue, None
+    if choice.shown is not None:
+        shown = catalogue.rows_of(choice.shown)
+        shown = shown[(shown != MISSING) & (catalogue.tables.listings["published"][shown] > 0)]
+    rows, features = playback.engine.features(playback.reader(choice.user_id), playback.now, shown)
+    features[:, F.APPEAL] = appeal.unseen(catalogue.tables.vectors[rows], catalogue.tables.listings["published"][rows])
+    return features, (rows[:, None] == catalogue.rows_of(choice.wanted)).any(axis=1)
+
+
+def _some(passed_over: Array, rng: np.random.Generator) -> tuple[Array, Array]:
+    """A priority sample that favours likely articles. With its offsets, it gives the whole softmax's sum on average."""
+    if len(passed_over) < WIDTH:
+        return passed_over, np.zeros(len(passed_over))
+    likely = passed_over @ _LIKELY
+    priorities = likely + rng.standard_exponential(len(likely))
+    order = np.argsort(-priorities)
+    kept, threshold = order[: WIDTH - 1], priorities[order[WIDTH - 1]]
+    return passed_over[kept], np.maximum(threshold - likely[kept], 0)

@@ -1,7 +1,8 @@
-"""What a log's reads say about each cluster."""
+"""A log's reads as arrays, and what they say about each cluster."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import Self
 
 import numpy as np
 
@@ -12,43 +13,64 @@ from tidings.events import NOT_READS, Article, Event, Interaction
 from tidings.models import Model
 
 PRIOR_READS = 20
+USUAL_READS = 100  # a reader with more, such as a bot, has no more say than one with this many
 
 
 @dataclass(frozen=True)
 class Reads:
-    """One element per read of a known article."""
-
     cluster_count: int
+    # By article
+    published: Array
+    vectors: Array
+    clusters: Array  # noise is the one after the last
+    # By each reader's first read of an article
     readers: Array
-    clusters: Array
+    articles: Array
     ages: Array
+    weights: Array  # none for the article's author
 
     @classmethod
-    def of(cls, model: Model, events: Sequence[Event]) -> "Reads":
-        articles = {event.article_id: event for event in events if isinstance(event, Article) and event.published_at}
-        clusters = dict(zip(articles, model.embed([a.text for a in articles.values()]).clusters.tolist(), strict=True))
-        reads = [
-            e for e in events if isinstance(e, Interaction) and e.kind not in NOT_READS and e.article_id in articles
-        ]
-        readers: dict[str, int] = {}
+    def of(cls, model: Model, events: Sequence[Event]) -> Self:
+        articles: dict[str, Article] = {}
+        firsts: dict[tuple[str, str], Interaction] = {}
+        for event in events:
+            if isinstance(event, Article):
+                earlier = articles.get(event.article_id)
+                articles[event.article_id] = earlier.updated(event) if earlier else event
+            elif isinstance(event, Interaction) and event.kind not in NOT_READS:
+                firsts.setdefault((event.user_id, event.article_id), event)
+        dated = [article for article in articles.values() if article.published_at]
+        numbers = {article.article_id: number for number, article in enumerate(dated)}
+        reads = [read for read in firsts.values() if read.article_id in numbers]
+        user_ids: dict[str, int] = {}
+        readers = np.array([user_ids.setdefault(read.user_id, len(user_ids)) for read in reads], np.int64)
+        read_articles = np.array([numbers[read.article_id] for read in reads], np.int64)
+        published = np.array([article.published_at for article in dated], np.float64)
+        embeddings = model.embed([article.text for article in dated])
         return cls(
             model.cluster_count,
-            np.array([readers.setdefault(read.user_id, len(readers)) for read in reads], np.int64),
-            np.array([clusters[read.article_id] for read in reads], np.int64) % (model.cluster_count + 1),
-            np.array([(read.at or 0) - (articles[read.article_id].published_at or 0) for read in reads]),
+            published,
+            embeddings.vectors,
+            embeddings.clusters % (model.cluster_count + 1),
+            readers,
+            read_articles,
+            np.array([read.at or 0.0 for read in reads]) - published[read_articles],
+            np.minimum(1, USUAL_READS / np.bincount(readers)[readers]) * [read.kind != "publish" for read in reads],
         )
 
     def rarity(self) -> Array:
-        """ln(1 + readers / readers in the cluster)."""
+        """By cluster: ln(1 + readers / readers in the cluster)."""
         size = self.cluster_count + 1
-        members = np.bincount(np.unique(self.readers * size + self.clusters) % size, minlength=size)
-        rarity: Array = np.log1p(max(1, len(np.unique(self.readers))) / np.maximum(members, 1))
+        members = np.bincount(np.unique(self.readers * size + self.clusters[self.articles]) % size, minlength=size)
+        rarity: Array = np.log1p((self.readers.max(initial=0) + 1) / np.maximum(members, 1))
         return rarity
 
     def lifespans(self) -> Array:
-        """The geometric mean age at which each cluster's articles are read, drawn towards the site's."""
-        clusters, ages = self.clusters[self.ages > 0], np.log(self.ages[self.ages > 0] + MINUTE)
-        usual = (ages.sum() + PRIOR_READS * np.log(USUAL_LIFESPAN)) / (len(ages) + PRIOR_READS)
-        sums, counts = (np.bincount(clusters, weights, self.cluster_count + 1) for weights in (ages, None))
+        """By cluster: the geometric mean age at which its articles are read, drawn towards the site's."""
+        weights = self.weights * (self.ages >= 0)
+        log_ages = weights * np.log(np.maximum(self.ages, MINUTE))
+        usual = (log_ages.sum() + PRIOR_READS * np.log(USUAL_LIFESPAN)) / (weights.sum() + PRIOR_READS)
+        clusters, size = self.clusters[self.articles], self.cluster_count + 1
+        sums, counts = np.bincount(clusters, log_ages, size), np.bincount(clusters, weights, size)
         lifespans: Array = np.exp((sums + PRIOR_READS * usual) / (counts + PRIOR_READS))
         return lifespans

@@ -122,12 +122,12 @@ class Engine:
         return ranking
 
     def features(self, reader: Readers, now: float, candidates: Array | None = None) -> tuple[Array, Array]:
-        """One reader's candidates, as rows, and what the ranker would see of them, as columns."""
+        """One reader's candidates, as rows of the catalogue, and what the ranker would see of each."""
         scope = self._scope(now, EVERYTHING)
         if candidates is not None:
             scope = scope._replace(pool=candidates.astype(np.int32), is_given=True)
         count = self._run(reader, scope, _as_scored(0), False).candidates
-        return self._work.rows[:count].copy(), self._work.features[:, :count].copy()
+        return self._work.rows[:count].copy(), self._work.features[:count].copy()
 
     def offered(self, now: float, query: Query = EVERYTHING) -> Array:
         """Which rows are open, not blocked, and pass the filters."""

@@ -10,7 +10,7 @@ from itertools import pairwise
 
 import numpy as np
 
-from tidings.engine.catalogue.counters import LOOK_BACK
+from tidings.engine.catalogue.counters import LOOK_BACK, VISIT_GAP
 from tidings.engine.catalogue.index import MISSING, find
 from tidings.engine.kernel import Array, Record, kernel
 from tidings.engine.kinds import IMPRESSION, READ
@@ -180,6 +180,7 @@ def _enter(history: Array, count: int, tally: Record) -> int:
     for distance in range(min(LOOK_BACK, place)):
         earlier = history[place - 1 - distance]
         tally["previous"][distance] = earlier["article"] if earlier["kinds"] & READ else 0
+    tally["opens_visit"] = place == 0 or at > history[place - 1]["at"] + VISIT_GAP
     tally["trust"] = 1.0
     if place >= HUMAN_READS_PER_HOUR:
         # Whoever reads faster than a person can says less and less about what is popular.

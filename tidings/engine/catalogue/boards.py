@@ -13,20 +13,20 @@ from tidings.engine.catalogue.counters import (
     HOURLY,
     NEVER,
     RATES,
-    SIX_HOURLY,
     add_logs,
     count,
     link_to_previous,
 )
 from tidings.engine.catalogue.index import MISSING
 from tidings.engine.catalogue.tables import Tables, is_open
-from tidings.engine.kernel import Array, Record, kernel
+from tidings.engine.kernel import Array, Record, kernel, step
 from tidings.engine.kinds import READ
 from tidings.engine.settings import MINUTE
 
 PLACES = 48
-BOARD = np.dtype([("heat", "f8"), ("rows", "i4", PLACES), ("values", "f8", PLACES)])
-EMPTY_BOARD = np.array((NEVER, MISSING, NEVER), BOARD)
+# `heat` is the hourly heat of all the articles that compete for a board; `output` counts their publications that way.
+BOARD = np.dtype([("heat", "f8"), ("output", "f8"), ("rows", "i4", PLACES), ("values", "f8", PLACES)])
+EMPTY_BOARD = np.array((NEVER, NEVER, MISSING, NEVER), BOARD)
 NEWEST = len(HALF_LIVES)  # the overall boards are one per half-life, then this one
 CLOCK_SKEW = MINUTE  # an article due this soon takes its places at once
 
@@ -41,7 +41,7 @@ def empty_boards(sections: int, clusters: int) -> Boards:
     return Boards(*(np.full(size, EMPTY_BOARD) for size in (NEWEST + 1, sections, clusters + 1)))
 
 
-@kernel
+@step
 def standing(listing: Record, counter: Record) -> float:
     """Fresh or popular, in one number: the hourly heat, with publication as one more read."""
     return add_logs(counter["heat"][HOURLY], RATES[HOURLY] * listing["published"])
@@ -52,7 +52,7 @@ def standings(tables: Tables, rows: Array) -> Array:
     return np.array([standing(tables.listings[row], tables.counters[row]) for row in rows])
 
 
-@kernel
+@step
 def _offer(board: Record, row: int, value: float) -> None:
     rows, values = board["rows"], board["values"]
     if value <= values[PLACES - 1]:
@@ -66,7 +66,7 @@ def _offer(board: Record, row: int, value: float) -> None:
     rows[place], values[place] = row, value
 
 
-@kernel
+@step
 def _place(boards: Boards, listing: Record, counter: Record, cluster: int, row: int, now: float) -> None:
     if not is_open(listing, counter, max(now, min(listing["opens"], now + CLOCK_SKEW)), NEVER):
         return
@@ -78,10 +78,11 @@ def _place(boards: Boards, listing: Record, counter: Record, cluster: int, row: 
     _offer(boards.by_cluster[cluster], row, value)
 
 
-@kernel
-def _warm(boards: Boards, section: int, cluster: int, heat: float) -> None:
-    for board in (boards.overall[SIX_HOURLY], boards.by_section[section], boards.by_cluster[cluster]):
-        board["heat"] = add_logs(board["heat"], heat)
+@step
+def _warm(boards: Boards, listing: Record, cluster: int, heat: float) -> None:
+    if listing["published"] > 0:  # reads that come before their article are counted when it is placed
+        for board in (boards.overall[HOURLY], boards.by_section[listing["section"]], boards.by_cluster[cluster]):
+            board["heat"] = add_logs(board["heat"], heat)
 
 
 @kernel
@@ -90,7 +91,10 @@ def place_articles(tables: Tables, boards: Boards, rows: Array, now: float) -> N
     listings, counters, clusters = tables.listings, tables.counters, tables.clusters
     for row in rows:
         _place(boards, listings[row], counters[row], clusters[row], row, now)
-        _warm(boards, listings[row]["section"], clusters[row], counters[row]["heat"][SIX_HOURLY])
+        _warm(boards, listings[row], clusters[row], counters[row]["heat"][HOURLY])
+        section = boards.by_section[listings[row]["section"]]
+        if listings[row]["opens"] <= now + CLOCK_SKEW:
+            section["output"] = add_logs(section["output"], RATES[HOURLY] * listings[row]["published"])
 
 
 @kernel
@@ -101,7 +105,7 @@ def count_tallies(tables: Tables, boards: Boards, tallies: Array, rows: Array, n
         weight = count(counters[row], tally, now)
         if weight > 0:
             _place(boards, listings[row], counters[row], clusters[row], row, now)
-            heat = RATES[SIX_HOURLY] * min(tally["at"], now) + math.log(weight)
-            _warm(boards, listings[row]["section"], clusters[row], heat)
+            heat = RATES[HOURLY] * min(tally["at"], now) + math.log(weight)
+            _warm(boards, listings[row], clusters[row], heat)
             if not tally["before"] & READ:
                 link_to_previous(tables.read_next, tables.keys, tally, row, now)

@@ -8,8 +8,9 @@ import math
 
 import numpy as np
 
+from tidings.engine import rough
 from tidings.engine.catalogue.index import MISSING, find
-from tidings.engine.kernel import Array, Record, kernel
+from tidings.engine.kernel import Array, Record, inline, step
 from tidings.engine.kinds import DISLIKE, FROM_LIST, IMPRESSION, PUBLISH, READ, STRENGTH
 from tidings.engine.settings import DAY, HOUR, MINUTE
 
@@ -20,6 +21,8 @@ NEVER = -1e18
 
 LOOK_BACK = 3
 FOLLOWERS = 32
+VISIT_GAP = HOUR  # a read after a longer pause opens a new visit
+ACROSS_VISITS = 0.3  # how much of a link a read makes to those of an earlier visit
 
 # One interaction, without its reader: the kinds in the reader's entry before and after it, and their previous reads.
 TALLY = np.dtype(
@@ -30,6 +33,7 @@ TALLY = np.dtype(
         ("trust", "<f4"),
         ("before", "u1"),
         ("after", "u1"),
+        ("opens_visit", "u1"),
     ]
 )
 
@@ -41,30 +45,31 @@ COUNTER = np.dtype(
         ("last_seen", "<f8"),
         ("last_read", "<f8"),
         ("heat", "<f8", len(HALF_LIVES)),
+        ("opening_heat", "<f8"),  # hourly, like the next two: of the reads that opened a visit
         ("shown_heat", "<f8"),
         ("clicked_heat", "<f8"),
         *[(name, "<i8") for name in COUNTS],
     ]
 )
-UNCOUNTED = np.array((0, np.inf, 0, 0, NEVER, NEVER, NEVER, *[0] * len(COUNTS)), COUNTER)
+UNCOUNTED = np.array((0, np.inf, 0, 0, NEVER, NEVER, NEVER, NEVER, *[0] * len(COUNTS)), COUNTER)
 
 # The articles most often read soon after this one, strongest first, with their weights as they were at `at`.
 READ_NEXT = np.dtype([("at", "<f8"), ("rows", "<i4", FOLLOWERS), ("weights", "<f4", FOLLOWERS)])
 UNFOLLOWED = np.array((0, MISSING, 0), READ_NEXT)
 
 
-@kernel
+@step
 def add_logs(a: float, b: float) -> float:
     gap = abs(a - b)
     return max(a, b) + (math.log1p(math.exp(-gap)) if gap < 30 else 0.0)
 
 
-@kernel
-def decayed(heat: float, half_life: int, now: float) -> float:
-    return math.exp(max(-30.0, min(30.0, heat - RATES[half_life] * now)))
+@inline
+def decayed(heat: float, half_life: int, now: float) -> np.float32:
+    return rough.exp(np.float32(max(-30.0, min(30.0, heat - RATES[half_life] * now))))
 
 
-@kernel
+@step
 def count(counter: Record, tally: Record, now: float) -> float:
     """Add one tally to its article's counter. Returns the weight that it added to the heat."""
     at = min(tally["at"], now)  # a time in the future would stay hot until it came
@@ -87,23 +92,26 @@ def count(counter: Record, tally: Record, now: float) -> float:
         counter["last_read"] = max(counter["last_read"], at)
         for half_life, rate in enumerate(RATES):
             counter["heat"][half_life] = add_logs(counter["heat"][half_life], rate * at + math.log(weight))
+        if tally["opens_visit"]:
+            counter["opening_heat"] = add_logs(counter["opening_heat"], RATES[HOURLY] * at + math.log(weight))
     return weight
 
 
-@kernel
+@step
 def link_to_previous(read_next: Array, index: Array, tally: Record, row: int, now: float) -> None:
+    weight = tally["trust"] * (ACROSS_VISITS if tally["opens_visit"] else 1.0)
     for distance in range(LOOK_BACK):
         earlier = find(index, tally["previous"][distance])
         if earlier != MISSING:
-            _follow(read_next[earlier], row, tally["trust"] / (distance + 1), min(tally["at"], now))
+            _follow(read_next[earlier], row, weight / (distance + 1), min(tally["at"], now))
 
 
-@kernel
+@inline
 def fading(followers: Record, now: float) -> float:
     return math.exp(-RATES[SIX_HOURLY] * max(0.0, now - followers["at"]))
 
 
-@kernel
+@step
 def _follow(followers: Record, row: int, weight: float, at: float) -> None:
     rows, weights = followers["rows"], followers["weights"]
     fade = np.float32(fading(followers, at))

@@ -5,7 +5,7 @@ from collections.abc import Iterable
 import numpy as np
 from xxhash import xxh3_64_intdigest
 
-from tidings.engine.kernel import Array, kernel
+from tidings.engine.kernel import Array, inline, kernel
 
 MISSING = -1
 SLOT = np.dtype([("key", "i8"), ("row", "i4")], align=True)
@@ -23,7 +23,7 @@ def build_index(keys: Array, capacity: int) -> Array:
     return index
 
 
-@kernel
+@inline
 def _slot(index: Array, key: int) -> int:
     mask = len(index) - 1
     slot = key & mask
@@ -32,7 +32,7 @@ def _slot(index: Array, key: int) -> int:
     return slot
 
 
-@kernel
+@inline
 def find(index: Array, key: int) -> int:
     row: int = index[_slot(index, key)]["row"]
     return row

@@ -5,7 +5,8 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from tidings.engine.kernel import Array, kernel
+from tidings.engine.kernel import Array, inline, kernel
+from tidings.models import DIMENSIONS
 
 SIGNATURE_WORDS = 8
 SAME_HEADLINE = 0.75  # share of character trigrams in common
@@ -34,7 +35,7 @@ def _sign(characters: Array, lengths: Array) -> Array:
     return signatures
 
 
-@kernel
+@inline
 def _ones(word: np.uint64) -> int:
     ones = 0
     while word:  # compiles to one instruction
@@ -43,13 +44,13 @@ def _ones(word: np.uint64) -> int:
     return ones
 
 
-@kernel
+@inline
 def same_story(signatures: Array, vectors: Array, a: int, b: int, same_meaning: float) -> bool:
     shared = either = 0
     for word in range(SIGNATURE_WORDS):
         shared += _ones(signatures[a, word] & signatures[b, word])
         either += _ones(signatures[a, word] | signatures[b, word])
     cosine = np.float32(0)
-    for dimension in range(vectors.shape[1]):
+    for dimension in range(DIMENSIONS):
         cosine += vectors[a, dimension] * vectors[b, dimension]
     return bool(shared > SAME_HEADLINE * either or cosine > same_meaning)

@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from tidings.engine.kernel import Array, Record, kernel
+from tidings.engine.kernel import Array, Record, inline, kernel
 
 # An article can be recommended from `opens` until `closes`. One withdrawn, or known only by reads, never opens.
 LISTING = np.dtype(
@@ -24,7 +24,7 @@ class Tables(NamedTuple):
     read_next: Array
 
 
-@kernel
+@inline
 def is_open(listing: Record, counter: Record, now: float, horizon: float) -> bool:
     """An article first seen before `horizon` may have left a history, so it could not be told from an unread one."""
     return bool(listing["opens"] <= now < listing["closes"] and counter["first_seen"] > horizon)

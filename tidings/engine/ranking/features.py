@@ -1,111 +1,114 @@
-"""Describes each candidate to the ranker, one column of `work.features` each."""
-
-import math
+"""Describes each candidate to the ranker, one row of `work.features` each."""
 
 import numpy as np
 
 from tidings.engine.catalogue.boards import Boards
-from tidings.engine.catalogue.counters import FOLLOWERS, HALF_LIVES, HOURLY, LOOK_BACK, SIX_HOURLY, decayed, fading
+from tidings.engine.catalogue.counters import FOLLOWERS, HALF_LIVES, HOURLY, LOOK_BACK, decayed, fading
 from tidings.engine.catalogue.index import MISSING
 from tidings.engine.catalogue.tables import NO_SECTION, Tables
-from tidings.engine.kernel import Array, kernel
-from tidings.engine.ranking.profile import rough_log
+from tidings.engine.kernel import Array, Record, inline, step
+from tidings.engine.ranking.network import weigh
 from tidings.engine.ranking.ranker import Ranker
-from tidings.engine.ranking.signals import ARTICLE_FEATURES, F
+from tidings.engine.ranking.signals import FEATURE_COUNT, PAIR_START, READER_START, F
 from tidings.engine.ranking.workspace import DISLIKED, LAST_READ, LONG_TERM, SHORT_TERM, Workspace
-from tidings.engine.settings import DAY, MINUTE
+from tidings.engine.rough import LONG_AGO, ONE, ZERO, log, log_minutes
 from tidings.models import DIMENSIONS
 
-LONG_AGO = 30 * DAY
-HEAT_FLOOR = 0.01
-UNSEEN_SHOWINGS, UNSEEN_CLICKS = 25.0, 1.0  # a click rate starts as if from these
+# Added to counts before their logarithms are taken.
+HEAT_FLOOR, OPENING_FLOOR, OUTPUT_FLOOR, SECTION_FLOOR = np.float32([0.01, 0.1, 0.3, 0.05])
+UNSEEN_SHOWINGS = 25.0  # a click rate starts as if from one click in this many
 
 
-@kernel
+@step
 def describe(tables: Tables, boards: Boards, ranker: Ranker, now: float, work: Workspace, count: int) -> None:
-    batch, descriptions, features = work.profile[0]["batch"], work.descriptions, work.features
-    for column, row in enumerate(work.rows[:count]):
-        description = descriptions[row]
-        if description["batch"] != batch:
-            description["batch"] = batch
-            _describe_article(tables, boards, ranker, row, now, description["features"])
-        for feature in range(ARTICLE_FEATURES):
-            features[feature, column] = description["features"][feature]
+    profile, features = work.profile[0], work.features
+    profile["features"][F.SITE_TRAFFIC] = _log_traffic(boards.overall[HOURLY], now)
+    for candidate, row in enumerate(work.rows[:count]):
+        description = work.descriptions[row]
+        if description["batch"] != profile["batch"]:
+            description["batch"] = profile["batch"]
+            _describe_counts(tables.counters[row], tables.listings[row], now, description["features"])
+            _describe_subject(tables, boards, ranker, row, now, description["features"])
+            weigh(ranker.networks[profile["network"]], description["features"], 0, PAIR_START, description["sums"])
+        for feature in range(PAIR_START):
+            features[candidate, feature] = description["features"][feature]
+        for feature in range(READER_START, FEATURE_COUNT):
+            features[candidate, feature] = profile["features"][feature]
     _describe_interests(tables, work, count)
-    _describe_likeness(tables.vectors, work.taste, work.rows[:count], features)
+    _describe_likeness(tables.vectors, profile["taste"], work.rows[:count], features)
     _describe_read_next(tables.read_next, now, work, count)
-    _describe_reader(now, work, count)
 
 
-@kernel
-def _log_minutes(seconds: float) -> float:
-    return math.log1p(min(max(seconds, 0.0), LONG_AGO) / MINUTE)
-
-
-@kernel
-def _describe_article(tables: Tables, boards: Boards, ranker: Ranker, row: int, now: float, out: Array) -> None:
-    listing, counter, cluster = tables.listings[row], tables.counters[row], tables.clusters[row]
+@inline
+def _describe_counts(counter: Record, listing: Record, now: float, out: Array) -> None:
     for half_life in range(len(HALF_LIVES)):
-        out[half_life] = math.log(HEAT_FLOOR + decayed(counter["heat"][half_life], half_life, now))
-    out[F.READS] = math.log1p(counter["reads"])
-    out[F.SINCE_READ] = _log_minutes(now - max(counter["last_read"], listing["published"]))
+        out[half_life] = log(HEAT_FLOOR + decayed(counter["heat"][half_life], half_life, now))
+    out[F.OPENING_HEAT] = log(OPENING_FLOOR + decayed(counter["opening_heat"], HOURLY, now))
+    out[F.READS] = log(1 + counter["reads"])
+    out[F.SINCE_READ] = log_minutes(now - max(counter["last_read"], listing["published"]))
     out[F.UNREAD] = counter["reads"] <= counter["authors"]
     out[F.AUTHORED] = counter["authors"] > 0
     out[F.DISLIKES] = max(0, counter["dislikes"] - 1) / (counter["dislikes"] + counter["reads"] + 10)
-    out[F.AGE] = _log_minutes(now - listing["published"])
-    out[F.LIFE_LEFT] = -math.log1p(max(0.0, now - listing["published"]) / ranker.lifespans[cluster])
-    out[F.SHOWN] = math.log1p(counter["shown"])
+    out[F.AGE] = log_minutes(now - listing["published"])
+    out[F.SHOWN] = log(1 + counter["shown"])
     out[F.CLICK_RATE] = _log_click_rate(counter["clicked"], counter["shown"])
     shown, clicked = decayed(counter["shown_heat"], HOURLY, now), decayed(counter["clicked_heat"], HOURLY, now)
-    out[F.RECENTLY_SHOWN] = math.log1p(shown)
+    out[F.RECENTLY_SHOWN] = log(ONE + shown)
     out[F.RECENT_CLICK_RATE] = _log_click_rate(clicked, shown)
-    appeal = np.float32(0)
+
+
+@inline
+def _describe_subject(tables: Tables, boards: Boards, ranker: Ranker, row: int, now: float, out: Array) -> None:
+    listing, cluster = tables.listings[row], tables.clusters[row]
+    out[F.LIFE_LEFT] = -log(1 + max(0.0, now - listing["published"]) / ranker.lifespans[cluster])
+    appeal = ZERO
     for dimension in range(DIMENSIONS):
         appeal += ranker.appeal[dimension] * tables.vectors[row, dimension]
     out[F.APPEAL] = appeal
-    traffic = 1 + decayed(boards.overall[SIX_HOURLY]["heat"], SIX_HOURLY, now)
-    for feature, board in (
-        (F.SECTION_TRAFFIC, boards.by_section[listing["section"]]),
-        (F.CLUSTER_TRAFFIC, boards.by_cluster[cluster]),
-    ):
-        out[feature] = math.log((1 + decayed(board["heat"], SIX_HOURLY, now)) / traffic)
+    section, traffic = boards.by_section[listing["section"]], _log_traffic(boards.overall[HOURLY], now)
+    out[F.SECTION_TRAFFIC] = _log_traffic(section, now) - traffic
+    out[F.SECTION_OUTPUT] = log(OUTPUT_FLOOR + decayed(section["output"], HOURLY, now))
+    out[F.CLUSTER_TRAFFIC] = _log_traffic(boards.by_cluster[cluster], now) - traffic
 
 
-@kernel
-def _log_click_rate(clicked: float, shown: float) -> float:
+@inline
+def _log_traffic(board: Record, now: float) -> np.float32:
+    return log(ONE + decayed(board["heat"], HOURLY, now))
+
+
+@inline
+def _log_click_rate(clicked: float | np.float32, shown: float | np.float32) -> np.float32:
     """Against the rate of an article never shown. Clicks count only as far as impressions were sent for them."""
-    return math.log((1 + min(clicked, shown) / UNSEEN_CLICKS) / (1 + shown / UNSEEN_SHOWINGS))
+    return log((1 + min(float(clicked), float(shown))) / (1 + shown * (1 / UNSEEN_SHOWINGS)))
 
 
-@kernel
+@step
 def _describe_interests(tables: Tables, work: Workspace, count: int) -> None:
-    profile, features, listings, clusters = work.profile[0], work.features, tables.listings, tables.clusters
-    section_interest, cluster_interest = work.section_interest, work.cluster_interest
-    for column, row in enumerate(work.rows[:count]):
-        listing = listings[row]
-        section, cluster = section_interest[listing["section"]], cluster_interest[clusters[row]]
-        has_section = listing["section"] != NO_SECTION
-        features[F.SECTION_SHARE, column] = section["count"] * has_section
-        features[F.RECENT_SECTION_SHARE, column] = section["recent"] * has_section
-        features[F.MEMBERSHIP, column] = cluster["count"]
-        features[F.RECENT_CLUSTER_SHARE, column] = cluster["recent"]
-        features[F.SINCE_VISIT, column] = listing["published"] > profile["last_read"]
-    one, little = np.float32(1), np.float32(0.05)
-    per_read, per_recent = one / (profile["reads"] + one), one / (profile["recent_weight"] + one)
-    for column in range(count):
-        features[F.SECTION_SHARE, column] = rough_log((features[F.SECTION_SHARE, column] + little) * per_read)
-    for column in range(count):
-        features[F.CLUSTER_SHARE, column] = np.sqrt(features[F.MEMBERSHIP, column] * per_read)
-        features[F.MEMBERSHIP, column] = rough_log(features[F.MEMBERSHIP, column] + one)
-    for feature in (F.RECENT_SECTION_SHARE, F.RECENT_CLUSTER_SHARE):
-        for column in range(count):
-            features[feature, column] = np.sqrt(features[feature, column] * per_recent)
+    profile = work.profile[0]
+    per_read, per_recent = ONE / (profile["reads"] + ONE), ONE / (profile["recent_weight"] + ONE)
+    last_section, last_published = NO_SECTION, -LONG_AGO
+    if profile["latest_count"]:
+        last = tables.listings[profile["latest"][0]]
+        last_section, last_published = last["section"], last["published"]
+    for candidate, row in enumerate(work.rows[:count]):
+        listing, out = tables.listings[row], work.features[candidate]
+        section, cluster = work.section_interest[listing["section"]], work.cluster_interest[tables.clusters[row]]
+        has_section = np.float32(listing["section"] != NO_SECTION)
+        out[F.SECTION_SHARE] = log((has_section * section["count"] + SECTION_FLOOR) * per_read)
+        out[F.RECENT_SECTION_SHARE] = np.sqrt(has_section * section["recent"] * per_recent)
+        out[F.LAST_SECTION] = has_section * np.float32(listing["section"] == last_section)
+        out[F.MEMBERSHIP] = log(ONE + cluster["count"])
+        out[F.CLUSTER_SHARE] = np.sqrt(cluster["count"] * per_read)
+        out[F.RECENT_CLUSTER_SHARE] = np.sqrt(cluster["recent"] * per_recent)
+        out[F.SINCE_VISIT] = listing["published"] > profile["last_read"]
+        out[F.PUBLISHED_GAP] = log_minutes(abs(listing["published"] - last_published))
+        out[F.AGE_GAP] = abs(out[F.AGE] - out[F.USUAL_AGE])
 
 
-@kernel
+@step
 def _describe_likeness(vectors: Array, taste: Array, rows: Array, features: Array) -> None:
-    for column, row in enumerate(rows):
-        long_term = short_term = disliked = first = second = third = fourth = fifth = np.float32(0)
+    for candidate, row in enumerate(rows):
+        long_term = short_term = disliked = first = second = third = fourth = fifth = ZERO
         for dimension in range(DIMENSIONS):  # one pass over the vector serves every taste
             value = vectors[row, dimension]
             long_term += value * taste[LONG_TERM, dimension]
@@ -116,40 +119,30 @@ def _describe_likeness(vectors: Array, taste: Array, rows: Array, features: Arra
             third += value * taste[LAST_READ + 2, dimension]
             fourth += value * taste[LAST_READ + 3, dimension]
             fifth += value * taste[LAST_READ + 4, dimension]
-        features[F.LIKE_LONG_TERM, column] = long_term
-        features[F.LIKE_SHORT_TERM, column] = short_term
-        features[F.LIKE_DISLIKED, column] = max(disliked, np.float32(0))
-        features[F.LIKE_LAST_READ, column] = first
-        features[F.LIKE_NEAREST_READ, column] = max(first, second, third, fourth, fifth)
+        features[candidate, F.LIKE_LONG_TERM] = long_term
+        features[candidate, F.LIKE_SHORT_TERM] = short_term
+        features[candidate, F.LIKE_DISLIKED] = max(disliked, ZERO)
+        features[candidate, F.LIKE_LAST_READ] = first
+        features[candidate, F.LIKE_NEAREST_READ] = max(first, second, third, fourth, fifth)
 
 
-@kernel
+@step
 def _describe_read_next(read_next: Array, now: float, work: Workspace, count: int) -> None:
-    profile, features, marks = work.profile[0], work.features, work.marks
-    for column in range(count):
-        features[F.READ_NEXT, column] = features[F.READ_SOON, column] = 0
-    for distance in range(min(LOOK_BACK, profile["latest_count"])):
+    """The share of other readers who went on to each candidate: from the last read, the two before, and five more."""
+    profile, features = work.profile[0], work.features
+    for candidate in range(count):
+        features[candidate, F.READ_NEXT] = features[candidate, F.READ_SOON] = features[candidate, F.READ_LATER] = 0
+    for distance in range(profile["latest_count"]):
+        feature = F.READ_LATER if distance >= LOOK_BACK else F.READ_SOON if distance else F.READ_NEXT
         followers = read_next[profile["latest"][distance]]
-        fade = fading(followers, now)
-        per_weight = np.float32(fade / (1 + fade * followers["weights"].sum()))
+        fade, total = fading(followers, now), ZERO
         for place in range(FOLLOWERS):
-            row = followers["rows"][place]
-            if row != MISSING and marks[row] > profile["ticket"]:
-                feature = F.READ_SOON if distance else F.READ_NEXT
-                features[feature, marks[row] - profile["ticket"] - 1] += followers["weights"][place] * per_weight
-    for feature in (F.READ_NEXT, F.READ_SOON):
-        for column in range(count):
-            features[feature, column] = rough_log(np.float32(1) + np.float32(100) * features[feature, column])
-
-
-@kernel
-def _describe_reader(now: float, work: Workspace, count: int) -> None:
-    profile = work.profile[0]
-    for feature, value in (
-        (F.HISTORY, np.float32(math.log1p(profile["reads"]))),
-        (F.AWAY, np.float32(_log_minutes(now - profile["last_read"]))),
-        (F.USUAL_AGE, profile["usual_age"]),
-        (F.FOCUS, profile["focus"]),
-        (F.SESSION, np.float32(math.log1p(profile["session"]))),
-    ):
-        work.features[feature, :count].fill(value)
+            total += followers["weights"][place]
+        percent = np.float32(100 * fade / (1 + fade * total))
+        for place, row in enumerate(followers["rows"]):
+            if row != MISSING and work.marks[row] > profile["ticket"]:
+                candidate = work.marks[row] - profile["ticket"] - 1
+                features[candidate, feature] += followers["weights"][place] * percent
+    for candidate in range(count):
+        for feature in (F.READ_NEXT, F.READ_SOON, F.READ_LATER):
+            features[candidate, feature] = log(ONE + features[candidate, feature])

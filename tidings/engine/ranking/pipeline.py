@@ -4,13 +4,16 @@ import numpy as np
 
 from tidings.engine.catalogue.boards import Boards
 from tidings.engine.catalogue.tables import Tables
-from tidings.engine.kernel import Array, kernel
+from tidings.engine.kernel import Array, kernel, step
 from tidings.engine.ranking.candidates import Scope, gather
 from tidings.engine.ranking.features import describe
+from tidings.engine.ranking.membership import pull_by_membership, score_by_membership
+from tidings.engine.ranking.network import score_by_network
 from tidings.engine.ranking.profile import read_profile
-from tidings.engine.ranking.ranker import Ranker, score_by_membership, score_by_network
+from tidings.engine.ranking.ranker import Ranker
 from tidings.engine.ranking.selection import PINNED, ListRules, select
 from tidings.engine.ranking.workspace import Workspace
+from tidings.engine.readers import entries_of, header_of, members_of
 
 
 @kernel
@@ -27,16 +30,20 @@ def rank_batch(
     """Returns all lists' rows and scores end to end, and by list: its end, its first expiry, and whether it wants more
     candidates. Last comes the number of the last reader's candidates, which `work` still describes.
     """
-    readers = len(starts) - 1
+    readers, profile = len(starts) - 1, work.profile[0]
     rows, scores = np.empty(readers * rules.length, np.int32), np.empty(readers * rules.length, np.float64)
     ends, is_strained = np.zeros(readers + 1, np.int64), np.zeros(readers, np.bool_)
     expiries = np.full(readers, np.inf)
     chosen = np.empty(rules.length, np.int64)
-    work.profile[0]["batch"] += 1
+    profile["batch"], profile["network"] = profile["batch"] + 1, scope.is_given
     count = 0
     for reader in range(readers):
-        read_profile(data[starts[reader] : starts[reader + 1]], tables, scope.now, scope.horizon, work)
-        count = gather(tables, boards, scope, work)
+        record = data[starts[reader] : starts[reader + 1]]
+        profile["horizon"] = max(scope.horizon, header_of(record)["floor"] + 1.0)  # entries keep whole seconds
+        read_profile(entries_of(record), members_of(record), tables, scope.now, work)
+        if ranker.is_paper:
+            pull_by_membership(ranker.rarity, work.cluster_interest)
+        count = gather(tables, boards, scope, ranker.is_paper, work)
         describe(tables, boards, ranker, scope.now, work, count)
         _score(tables, ranker, scope.boosts, work, count)
         length, is_strained[reader] = select(tables, rules, work, count, chosen)
@@ -48,13 +55,13 @@ def rank_batch(
     return rows[: ends[-1]], scores[: ends[-1]], ends, expiries, is_strained, count
 
 
-@kernel
+@step
 def _score(tables: Tables, ranker: Ranker, boosts: Array, work: Workspace, count: int) -> None:
-    rows, scores = work.rows[:count], work.scores
+    profile, rows, scores = work.profile[0], work.rows[:count], work.scores
     if ranker.is_paper:
-        score_by_membership(ranker.rarity, work.cluster_interest, tables.clusters, tables.listings, rows, scores)
+        score_by_membership(ranker.rarity, work.cluster_interest, tables, rows, scores)
     else:
-        score_by_network(ranker, work.features, count, work.hidden, scores)
-    for column in range(count if len(boosts) else 0):
-        boost = boosts[rows[column]]
-        scores[column] = boost if boost >= PINNED else scores[column] + boost
+        score_by_network(ranker.networks[profile["network"]], profile, work.descriptions, rows, work.features, scores)
+    for candidate in range(count if len(boosts) else 0):
+        boost = boosts[rows[candidate]]
+        scores[candidate] = boost if boost >= PINNED else scores[candidate] + boost

@@ -1,55 +1,60 @@
 """Says why each item is in a list, by taking one signal at a time out of its real score."""
 
+import math
+
 import numpy as np
 
 from tidings.engine.catalogue.catalogue import Catalogue
-from tidings.engine.catalogue.counters import LOOK_BACK
 from tidings.engine.kernel import Array
+from tidings.engine.ranking.network import Network
 from tidings.engine.ranking.ranker import Ranker
-from tidings.engine.ranking.selection import PINNED, is_exploration
+from tidings.engine.ranking.selection import PINNED, explores
 from tidings.engine.ranking.signals import SIGNALS, F
-from tidings.engine.ranking.workspace import Workspace
+from tidings.engine.ranking.workspace import LATEST_READS, Workspace
+from tidings.engine.settings import DAY, MINUTE
 from tidings.events import Reason
 from tidings.models import Model
 
 MOST_REASONS = 3
+TREND_READS = 3
+NEW = math.log1p(DAY / MINUTE)
 _POPULARITY = SIGNALS["trending"] + SIGNALS["click_rate"]
 _EXPLAINED = {name: SIGNALS[name] for name in ("interest", "section", "similar", "read_next", "new")} | {
     "trending": _POPULARITY
 }
+_IS_AVERAGED = np.array([np.isin(list(F), members) for members in [(), *_EXPLAINED.values()]])
 
 
 class Explainer:
     """For the reader whose candidates the workspace still describes."""
 
     def __init__(self, catalogue: Catalogue, model: Model, ranker: Ranker, work: Workspace, count: int) -> None:
-        self._catalogue, self._model, self._ranker, self._work, self._count = catalogue, model, ranker, work, count
+        self._catalogue, self._model, self._ranker, self._work = catalogue, model, ranker, work
+        self._average = work.features[:count].mean(axis=0)
 
     def reasons(self, rows: Array, read_rows: Array, boosts: Array) -> list[list[Reason]]:
-        columns = self._work.marks[rows] - self._work.profile[0]["ticket"] - 1
-        gains = {"interest": self._work.scores[columns]} if self._ranker.is_paper else self._gains(columns)
+        candidates = self._work.marks[rows] - self._work.profile[0]["ticket"] - 1
+        gains = {"interest": self._work.scores[candidates]} if self._ranker.is_paper else self._gains(candidates)
         explained = []
-        for place, (row, column) in enumerate(zip(rows, columns, strict=True)):
+        for place, (row, candidate) in enumerate(zip(rows, candidates, strict=True)):
             by_gain = sorted(((round(float(gain[place]), 4), signal) for signal, gain in gains.items()), reverse=True)
-            found = (self._reason(signal, gain, row, column, read_rows) for gain, signal in by_gain if gain > 0)
+            found = (self._reason(signal, gain, row, candidate, read_rows) for gain, signal in by_gain if gain > 0)
             reasons = [*self._editorial(boosts[row] if len(boosts) else 0), *filter(None, found)][:MOST_REASONS]
-            if not self._ranker.is_paper and is_exploration(self._work.features, column):
+            if not self._ranker.is_paper and explores(self._work.features[candidate]):
                 reasons.append(Reason("explore", "Looking for its first readers", 0))
-            explained.append(reasons or [Reason("new", "Among the latest that you have not read", 0)])
+            explained.append(reasons or [Reason("new", "Among the best that are left", 0)])
         return explained
 
-    def _gains(self, columns: Array) -> dict[str, Array]:
+    def _gains(self, candidates: Array) -> dict[str, Array]:
         """What each item's score loses when one signal's features are those of the average candidate."""
-        features = self._work.features[:, : self._count]
-        variants = np.repeat(features[:, None, columns], len(_EXPLAINED) + 1, axis=1)
-        for variant, members in enumerate(_EXPLAINED.values(), 1):
-            variants[list(members), variant] = features[list(members)].mean(axis=1, keepdims=True)
-        scores = self._ranker.score(variants.reshape(len(features), -1)).reshape(-1, len(columns))
+        features = self._work.features[candidates]
+        network = Network.of(self._ranker.networks[self._work.profile[0]["network"]])
+        scores = network.score(np.where(_IS_AVERAGED[:, None], self._average, features))
         return dict(zip(_EXPLAINED, scores[0] - scores[1:], strict=True))
 
-    def _reason(self, signal: str, gain: float, row: int, column: int, read_rows: Array) -> Reason | None:
+    def _reason(self, signal: str, gain: float, row: int, candidate: int, read_rows: Array) -> Reason | None:
         """None where the words would not be true, as when a signal helps by being low."""
-        tables, features = self._catalogue.tables, self._work.features[:, column]
+        tables, features = self._catalogue.tables, self._work.features[candidate]
         match signal:
             case "interest" if features[F.MEMBERSHIP] > 0:
                 keywords = ", ".join(self._model.keywords[tables.clusters[row]][:4])
@@ -62,13 +67,15 @@ class Explainer:
                 earlier = self._catalogue.articles[read_rows[likeness.argmax()]]
                 return Reason("similar", f"Like “{earlier.title}”", gain, earlier.article_id)
             case "read_next":
-                for earlier_row in read_rows[::-1][:LOOK_BACK]:
+                for earlier_row in read_rows[::-1][:LATEST_READS]:
                     if row in tables.read_next[earlier_row]["rows"]:
                         earlier = self._catalogue.articles[earlier_row]
-                        return Reason("read_next", f"Often read after “{earlier.title}”", gain, earlier.article_id)
-            case "trending" if not features[F.UNREAD]:
+                        return Reason("read_next", f"Read by others after “{earlier.title}”", gain, earlier.article_id)
+            case "trending" if (
+                tables.counters[row]["reads"] >= TREND_READS and features[F.HEAT_1H] >= self._average[F.HEAT_1H]
+            ):
                 return Reason("trending", "Trending", gain)
-            case "new" if features[F.AGE] <= self._work.features[F.AGE, : self._count].mean():
+            case "new" if features[F.AGE] <= min(self._average[F.AGE], NEW):
                 return Reason("new", "New", gain)
         return None
 

@@ -7,7 +7,7 @@ import numpy as np
 
 from tidings.engine.catalogue.stories import same_story
 from tidings.engine.catalogue.tables import Tables
-from tidings.engine.kernel import Array, kernel
+from tidings.engine.kernel import Array, inline, step
 from tidings.engine.ranking.signals import F
 from tidings.engine.ranking.workspace import Workspace
 from tidings.engine.settings import HOUR, MINUTE
@@ -18,7 +18,7 @@ MATCHING_LIKENESS = 0.15
 PINNED = 1000.0  # a score this high is a pin's, and no rule moves it
 
 _TAKEN = np.iinfo(np.int64).min
-_COLUMN = 0xFFFFFFFF
+_NUMBER = 0xFFFFFFFF
 
 
 class ListRules(NamedTuple):
@@ -29,138 +29,140 @@ class ListRules(NamedTuple):
     explore_places: int
 
 
-@kernel
+@step
 def select(tables: Tables, rules: ListRules, work: Workspace, count: int, chosen: Array) -> tuple[int, bool]:
-    """Put the list's columns in `chosen`, best first. Returns its length, and whether more candidates would help."""
+    """Put the list's candidates in `chosen`, best first. Returns its length, and whether more candidates would help."""
     order = work.order[:count]
     _queue(work.scores, order)
     length = explored = 0
     while length < rules.length - max(0, rules.explore_places - explored):
-        column = _take_acceptable(tables, rules, work, order, chosen[:length])
-        if column < 0:
+        candidate = _take_acceptable(tables, rules, work, order, chosen[:length])
+        if candidate < 0:
             break
-        chosen[length], length = column, length + 1
-        explored += is_exploration(work.features, column)
+        chosen[length], length = candidate, length + 1
+        explored += _explores(work.features[candidate])
     for _ in range(rules.length - length):
-        column = _take_exploration(tables, rules, work, order, chosen[:length])
-        column = column if column >= 0 else _take_acceptable(tables, rules, work, order, chosen[:length])
-        if column < 0:
+        candidate = _take_exploration(tables, rules, work, order, chosen[:length])
+        candidate = candidate if candidate >= 0 else _take_acceptable(tables, rules, work, order, chosen[:length])
+        if candidate < 0:
             break
-        chosen[length], length = column, length + 1
+        chosen[length], length = candidate, length + 1
 
     is_strained = length < rules.length
     if is_strained:  # a repeated story is better than a gap
         _queue(work.scores, order)
-        for column in chosen[:length]:
-            order[column] = _TAKEN
+        for candidate in chosen[:length]:
+            order[candidate] = _TAKEN
         while length < min(rules.length, count):
             chosen[length], length = _take_best(order), length + 1
     _sort_best_first(chosen[:length], work.scores)
     return length, is_strained
 
 
-@kernel
-def is_exploration(features: Array, column: int) -> bool:
+def explores(features: Array) -> bool:
     """Fresh, read by nobody yet, and not foreign to the reader. Anything matches a reader with no history."""
-    if not features[F.UNREAD, column] or features[F.AGE, column] > FRESH:
+    if not features[F.UNREAD] or features[F.AGE] > FRESH:
         return False
-    is_known_taste = features[F.MEMBERSHIP, column] > 0 or features[F.RECENT_SECTION_SHARE, column] > 0
-    is_alike = features[F.LIKE_LONG_TERM, column] > MATCHING_LIKENESS
-    return bool(is_known_taste or is_alike or features[F.FOCUS, column] == 0)
+    is_known_taste = features[F.MEMBERSHIP] > 0 or features[F.RECENT_SECTION_SHARE] > 0
+    is_alike = features[F.LIKE_LONG_TERM] > MATCHING_LIKENESS
+    return bool(is_known_taste or is_alike or features[F.FOCUS] == 0)
 
 
-@kernel
+_explores = inline(explores)
+
+
+@inline
 def _queue(scores: Array, order: Array) -> None:
-    for column in range(len(order)):
-        order[column] = _priority(scores[column], column)
+    for candidate in range(len(order)):
+        order[candidate] = _priority(scores[candidate], candidate)
 
 
-@kernel
+@inline
 def _take_best(order: Array) -> int:
     best = _TAKEN
-    for column in range(len(order)):
-        best = max(best, order[column])
+    for candidate in range(len(order)):
+        best = max(best, order[candidate])
     if best == _TAKEN:
         return -1
-    column = _COLUMN - (best & _COLUMN)
-    order[column] = _TAKEN
-    return column
+    candidate = _NUMBER - (best & _NUMBER)
+    order[candidate] = _TAKEN
+    return candidate
 
 
-@kernel
+@step
 def _take_acceptable(tables: Tables, rules: ListRules, work: Workspace, order: Array, chosen: Array) -> int:
     while True:
-        column = _take_best(order)
-        if column < 0 or work.scores[column] >= PINNED:
-            return column
-        if _repeats(tables, rules, work.rows, chosen, column):
+        candidate = _take_best(order)
+        if candidate < 0 or work.scores[candidate] >= PINNED:
+            return candidate
+        if _repeats(tables, rules, work.rows, chosen, candidate):
             continue
-        if _crowds(tables.clusters, rules, work.rows, chosen, column):
-            other = _best_alternative(tables, rules, work, order, chosen, column)
+        if _crowds(tables.clusters, rules, work.rows, chosen, candidate):
+            other = _best_alternative(tables, rules, work, order, chosen, candidate)
             if other >= 0:
-                order[column], order[other] = _priority(work.scores[column], column), _TAKEN
+                order[candidate], order[other] = _priority(work.scores[candidate], candidate), _TAKEN
                 return other
-        return column
+        return candidate
 
 
-@kernel
-def _priority(score: float, column: int) -> int:
-    """Score and column in one integer, so that finding the best is a vectorised maximum. Ties go to the first."""
+@inline
+def _priority(score: float, candidate: int) -> int:
+    """Score and candidate in one integer, so that finding the best is a vectorised maximum. Ties go to the first."""
     bits = np.int64(np.float32(score).view(np.int32))
-    return int((bits ^ (bits >> 31 & 0x7FFFFFFF)) << 32 | (_COLUMN - column))
+    return int((bits ^ (bits >> 31 & 0x7FFFFFFF)) << 32 | (_NUMBER - candidate))
 
 
-@kernel
+@inline
 def _best_alternative(
     tables: Tables, rules: ListRules, work: Workspace, order: Array, chosen: Array, crowding: int
 ) -> int:
     clusters, rows, scores = tables.clusters, work.rows, work.scores
     best, least = -1, scores[crowding] - GOOD_ALTERNATIVE
-    for column in range(len(order)):
-        is_better = scores[column] > least and order[column] != _TAKEN
-        is_other = is_better and clusters[rows[column]] != clusters[rows[crowding]]
-        if is_other and not _crowds(clusters, rules, rows, chosen, column):
-            if _repeats(tables, rules, rows, chosen, column):
-                order[column] = _TAKEN
+    for candidate in range(len(order)):
+        is_better = scores[candidate] > least and order[candidate] != _TAKEN
+        is_other = is_better and clusters[rows[candidate]] != clusters[rows[crowding]]
+        if is_other and not _crowds(clusters, rules, rows, chosen, candidate):
+            if _repeats(tables, rules, rows, chosen, candidate):
+                order[candidate] = _TAKEN
             else:
-                best, least = column, scores[column]
+                best, least = candidate, scores[candidate]
     return best
 
 
-@kernel
+@inline
 def _take_exploration(tables: Tables, rules: ListRules, work: Workspace, order: Array, chosen: Array) -> int:
     best, features = -1, work.features
-    for column in range(len(order)):
-        if is_exploration(features, column) and order[column] > (order[best] if best >= 0 else _TAKEN):
-            best = best if _repeats(tables, rules, work.rows, chosen, column) else column
+    for candidate in range(len(order)):
+        if _explores(features[candidate]) and order[candidate] > (order[best] if best >= 0 else _TAKEN):
+            best = best if _repeats(tables, rules, work.rows, chosen, candidate) else candidate
     if best >= 0:
         order[best] = _TAKEN
     return best
 
 
-@kernel
-def _repeats(tables: Tables, rules: ListRules, rows: Array, chosen: Array, column: int) -> bool:
+@inline
+def _repeats(tables: Tables, rules: ListRules, rows: Array, chosen: Array, candidate: int) -> bool:
     signatures, vectors = tables.signatures, tables.vectors
     for other in chosen[: len(chosen) if rules.distinct_stories else 0]:
-        if same_story(signatures, vectors, rows[column], rows[other], rules.same_meaning):
+        if same_story(signatures, vectors, rows[candidate], rows[other], rules.same_meaning):
             return True
     return False
 
 
-@kernel
-def _crowds(clusters: Array, rules: ListRules, rows: Array, chosen: Array, column: int) -> bool:
-    if len(chosen) < rules.most_of_a_cluster or clusters[rows[column]] < 0:
+@inline
+def _crowds(clusters: Array, rules: ListRules, rows: Array, chosen: Array, candidate: int) -> bool:
+    if len(chosen) < rules.most_of_a_cluster or clusters[rows[candidate]] < 0:
         return False
     alike = 0
     for other in chosen:
-        alike += clusters[rows[other]] == clusters[rows[column]]
+        alike += clusters[rows[other]] == clusters[rows[candidate]]
     return alike >= rules.most_of_a_cluster
 
 
-@kernel
+@inline
 def _sort_best_first(chosen: Array, scores: Array) -> None:
     for end in range(1, len(chosen)):  # nearly in order already
-        column, place = chosen[end], end
-        while place > 0 and scores[chosen[place - 1]] < scores[column]:
+        candidate, place = chosen[end], end
+        while place > 0 and scores[chosen[place - 1]] < scores[candidate]:
             chosen[place], place = chosen[place - 1], place - 1
-        chosen[place] = column
+        chosen[place] = candidate

@@ -12,6 +12,7 @@ class Feature(IntEnum):
     HEAT_1H = auto()
     HEAT_6H = auto()
     HEAT_3D = auto()
+    OPENING_HEAT = auto()
     READS = auto()
     SINCE_READ = auto()
     UNREAD = auto()
@@ -25,10 +26,12 @@ class Feature(IntEnum):
     RECENT_CLICK_RATE = auto()
     APPEAL = auto()
     SECTION_TRAFFIC = auto()
+    SECTION_OUTPUT = auto()
     CLUSTER_TRAFFIC = auto()
     # Of the article and the reader
     SECTION_SHARE = auto()
     RECENT_SECTION_SHARE = auto()
+    LAST_SECTION = auto()
     MEMBERSHIP = auto()
     CLUSTER_SHARE = auto()
     RECENT_CLUSTER_SHARE = auto()
@@ -39,29 +42,34 @@ class Feature(IntEnum):
     LIKE_NEAREST_READ = auto()
     READ_NEXT = auto()
     READ_SOON = auto()
+    READ_LATER = auto()
     SINCE_VISIT = auto()
-    # Of the reader
+    PUBLISHED_GAP = auto()
+    AGE_GAP = auto()
+    # Of the reader and the moment
     HISTORY = auto()
     AWAY = auto()
     USUAL_AGE = auto()
+    USUAL_READS = auto()
     FOCUS = auto()
-    SESSION = auto()
+    VISIT = auto()
+    SITE_TRAFFIC = auto()
 
 
 F = Feature
-FEATURES = [feature.name.lower() for feature in Feature]
-ARTICLE_FEATURES = int(F.SECTION_SHARE)
-assert len(HALF_LIVES) == F.READS
+PAIR_START, READER_START, FEATURE_COUNT = int(F.SECTION_SHARE), int(F.HISTORY), len(F)
+assert len(HALF_LIVES) == F.OPENING_HEAT
 
+_HEATS = (F.HEAT_3M, F.HEAT_15M, F.HEAT_1H, F.HEAT_6H, F.HEAT_3D, F.OPENING_HEAT)
 SIGNALS: dict[str, tuple[Feature, ...]] = {
-    "trending": (F.HEAT_3M, F.HEAT_15M, F.HEAT_1H, F.HEAT_6H, F.HEAT_3D, F.READS, F.SINCE_READ, F.UNREAD, F.AUTHORED),
+    "trending": (*_HEATS, F.READS, F.SINCE_READ, F.UNREAD, F.AUTHORED),
     "click_rate": (F.SHOWN, F.CLICK_RATE, F.RECENTLY_SHOWN, F.RECENT_CLICK_RATE),
-    "new": (F.AGE, F.LIFE_LEFT, F.SINCE_VISIT),
+    "new": (F.AGE, F.LIFE_LEFT, F.SINCE_VISIT, F.PUBLISHED_GAP, F.AGE_GAP),
     "appeal": (F.APPEAL,),
-    "section": (F.SECTION_TRAFFIC, F.SECTION_SHARE, F.RECENT_SECTION_SHARE),
+    "section": (F.SECTION_TRAFFIC, F.SECTION_OUTPUT, F.SECTION_SHARE, F.RECENT_SECTION_SHARE, F.LAST_SECTION),
     "interest": (F.CLUSTER_TRAFFIC, F.MEMBERSHIP, F.CLUSTER_SHARE, F.RECENT_CLUSTER_SHARE),
     "similar": (F.LIKE_LONG_TERM, F.LIKE_SHORT_TERM, F.LIKE_LAST_READ, F.LIKE_NEAREST_READ),
-    "read_next": (F.READ_NEXT, F.READ_SOON),
+    "read_next": (F.READ_NEXT, F.READ_SOON, F.READ_LATER),
     "dislikes": (F.DISLIKES, F.LIKE_DISLIKED),
-    "habits": (F.HISTORY, F.AWAY, F.USUAL_AGE, F.FOCUS, F.SESSION),
+    "habits": (F.HISTORY, F.AWAY, F.USUAL_AGE, F.USUAL_READS, F.FOCUS, F.VISIT, F.SITE_TRAFFIC),
 }

@@ -1,66 +1,69 @@
 """Arrays that the ranking kernels reuse from one reader to the next, so that a list allocates nothing."""
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
-from tidings.engine.kernel import Array
-from tidings.engine.ranking.signals import ARTICLE_FEATURES, FEATURES
+from tidings.engine.kernel import CACHE_LINE, Array, aligned_zeros
+from tidings.engine.ranking.network import UNITS
+from tidings.engine.ranking.signals import FEATURE_COUNT, PAIR_START
 from tidings.models import DIMENSIONS
 
 # Rows of `taste`. Those from LAST_READ on are the reader's latest reads, newest first.
 LONG_TERM, SHORT_TERM, DISLIKED, LAST_READ = range(4)
 TASTES = 8
+LATEST_READS = 8
 
-INTEREST = np.dtype([("count", "f4"), ("recent", "f4")])
-PROFILE = np.dtype(
+
+def _whole_lines(fields: list[Any]) -> np.dtype[Any]:
+    return np.dtype([*fields, ("padding", "u1", -np.dtype(fields).itemsize % CACHE_LINE)])
+
+
+# `pull` decides which sections and clusters supply candidates, and is spent as they do.
+INTEREST = np.dtype([("count", "f4"), ("recent", "f4"), ("pull", "f4")])
+PROFILE = _whole_lines(
     [
+        ("taste", "f4", (TASTES, DIMENSIONS)),
+        ("sums", "f4", UNITS),
         ("ticket", "i8"),  # marks below this are an earlier reader's
         ("batch", "i8"),
         ("horizon", "f8"),
         ("last_read", "f8"),
+        ("network", "i4"),
         ("reads", "f4"),
-        ("weight", "f4"),
         ("recent_weight", "f4"),
-        ("usual_age", "f4"),
-        ("focus", "f4"),
-        ("session", "f4"),
         ("sections", "i4"),
         ("latest_count", "i4"),
-        ("latest", "i4", TASTES - LAST_READ),
-    ],
-    align=True,
+        ("latest", "i4", LATEST_READS),
+        ("features", "f4", FEATURE_COUNT),
+    ]
 )
-DESCRIPTION = np.dtype([("batch", "i8"), ("features", "f4", ARTICLE_FEATURES)], align=True)
+DESCRIPTION = _whole_lines([("sums", "f4", UNITS), ("batch", "i8"), ("features", "f4", PAIR_START)])
 
 
 class Workspace(NamedTuple):
     profile: Array
-    taste: Array
     section_interest: Array
     sections_read: Array
     cluster_interest: Array
-    marks: Array  # by row: the ticket if the reader is done with it, the ticket + 1 + its column if it is a candidate
-    descriptions: Array  # by row: the features that are the same for every reader
-    rows: Array  # from here on, one column per candidate
+    marks: Array  # by row: the ticket if the reader is done with it, the ticket + 1 + its number if it is a candidate
+    descriptions: Array  # by row: what is the same for every reader of a batch
+    rows: Array  # from here on, by candidate
     features: Array
-    hidden: Array
     scores: Array
     order: Array
 
 
-def make_workspace(rows: int, sections: int, clusters: int, columns: int) -> Workspace:
+def make_workspace(rows: int, sections: int, clusters: int, candidates: int) -> Workspace:
     return Workspace(
-        profile=np.zeros(1, PROFILE),
-        taste=np.zeros((TASTES, DIMENSIONS), np.float32),
+        profile=aligned_zeros(1, PROFILE),
         section_interest=np.zeros(sections, INTEREST),
         sections_read=np.zeros(sections, np.int32),
         cluster_interest=np.zeros(clusters, INTEREST),
         marks=np.zeros(rows, np.int64),
-        descriptions=np.zeros(rows, DESCRIPTION),
-        rows=np.zeros(columns, np.int32),
-        features=np.zeros((len(FEATURES), columns), np.float32),
-        hidden=np.zeros(columns, np.float32),
-        scores=np.zeros(columns, np.float32),
-        order=np.zeros(columns, np.int64),
+        descriptions=aligned_zeros(rows, DESCRIPTION),
+        rows=np.zeros(candidates, np.int32),
+        features=np.zeros((candidates, FEATURE_COUNT), np.float32),
+        scores=np.zeros(candidates, np.float32),
+        order=np.zeros(candidates, np.int64),
     )

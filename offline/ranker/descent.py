@@ -1,0 +1,89 @@
+"""Fits the network by listwise softmax, as a correction to weights that already work."""
+
+import numpy as np
+from scipy.special import log_softmax, softmax
+
+from offline.content.progress import progress
+from offline.ranker.examples import Examples
+from tidings.engine.kernel import Array
+from tidings.engine.ranking.network import LINEAR, UNITS, Network
+from tidings.engine.ranking.signals import FEATURE_COUNT, READER_START
+
+LEAST_EXAMPLES = 200
+HELD_OUT_SHARE, MOST_HELD_OUT = 0.15, 8000
+SURE = 1.64  # standard errors by which a learned network must lead
+PENALTIES = (15.0, 100.0)  # on the squared correction, against the summed loss: more examples outweigh it more
+BATCH, PASSES, LEAST_STEPS, TRIAL_STEPS, MOST_STEPS = 128, 10, 200, 800, 5000
+RATE, FIRST_WEIGHT = 0.015, 0.1
+LEAST_SPREAD = 0.1
+_SPREAD_SAMPLE = 8000
+
+
+def improve(base: Network, examples: Examples, rng: np.random.Generator) -> Network | None:
+    """A correction of the linear `base`, or None unless one clearly beats it on the latest examples."""
+    count = len(examples.offsets)
+    if count < LEAST_EXAMPLES:
+        return None
+    cut = count - min(int(count * HELD_OUT_SHARE), MOST_HELD_OUT)
+    earlier, later = examples.only(slice(cut)), examples.only(slice(cut, None))
+    losses = {penalty: _losses(_fit(base, earlier, penalty, TRIAL_STEPS, rng), later) for penalty in PENALTIES}
+    penalty = min(losses, key=lambda penalty: losses[penalty].mean())
+    gains = _losses(base, later) - losses[penalty]
+    if gains.mean() <= SURE * gains.std() / np.sqrt(len(gains)):
+        return None
+    return _fit(base, examples, penalty, MOST_STEPS, rng)
+
+
+def _losses(network: Network, examples: Examples) -> Array:
+    losses: Array = -log_softmax(network.score(examples.features) + examples.offsets, axis=1)[:, 0]
+    return losses
+
+
+def _fit(base: Network, examples: Examples, penalty: float, most_steps: int, rng: np.random.Generator) -> Network:
+    """Adam, on a correction that sees standardised features."""
+    count = len(examples.offsets)
+    mean, scale = _standard(examples.only(slice(None, None, count // _SPREAD_SAMPLE + 1)))
+    correction = Network(*map(np.zeros_like, base))
+    correction.weights[:, np.arange(UNITS) != LINEAR] = rng.normal(0, FIRST_WEIGHT, (FEATURE_COUNT, UNITS - 1))
+    moments = [np.zeros((2, *part.shape), np.float32) for part in correction]
+
+    def corrected() -> Network:
+        weights = correction.weights * scale[:, None]
+        return Network(base.weights + weights, correction.bias - mean @ weights, base.output + correction.output)
+
+    steps = min(max(PASSES * count // BATCH, LEAST_STEPS), most_steps)
+    for step in progress("Fitting the ranker", "steps", range(1, steps + 1)):
+        later_ones_likelier = (count * np.sqrt(rng.random(BATCH))).astype(int)
+        slopes = _gradient(corrected(), examples.only(later_ones_likelier))
+        slopes.weights[:] = (slopes.weights - np.outer(mean, slopes.bias)) * scale[:, None]
+        for part, slope, (first, second) in zip(correction, slopes, moments, strict=True):
+            slope += penalty / count * part
+            first += 0.1 * (slope - first)
+            second += 0.01 * (slope * slope - second)
+            part -= RATE * (1 - step / steps) * first / (np.sqrt(second / (1 - 0.99**step)) + 1e-8)
+            part[np.abs(part) < 1e-9] = 0  # denormal numbers are a hundred times slower
+    return corrected()
+
+
+def _standard(examples: Examples) -> tuple[Array, Array]:
+    """Each feature's mean and scale. One that never tells candidates apart gets no scale, so keeps its base weight."""
+    features, is_real = examples.features.astype(np.float32), np.isfinite(examples.offsets)
+    real = features[is_real].astype(np.float64)
+    varies = np.abs(features - features[:, :1])[is_real].max(axis=0) > 0
+    varies[READER_START:] = np.ptp(real[:, READER_START:], axis=0) > 0
+    return real.mean(axis=0).astype(np.float32), (varies / np.maximum(real.std(axis=0), LEAST_SPREAD)).astype("f4")
+
+
+def _gradient(network: Network, batch: Examples) -> Network:
+    features = batch.features.reshape(-1, FEATURE_COUNT).astype(np.float32)
+    hidden = network.hidden(features)
+    errors = softmax((hidden @ network.output).reshape(batch.offsets.shape) + batch.offsets, axis=1)
+    errors[:, 0] -= 1
+    errors = errors.ravel() / len(batch.offsets)
+    by_output = errors @ hidden
+    by_output[LINEAR] = 0
+    is_active = (hidden > 0).astype(np.float32)
+    is_active[:, LINEAR] = 1
+    by_bias = errors @ is_active * network.output
+    is_active *= errors[:, None]
+    return Network(features.T @ is_active * network.output, by_bias, by_output)
