@@ -13,8 +13,11 @@ from offline.settings import TrainSettings
 from offline.training import train
 from tidings.events import Article, Interaction
 from tidings.kafka.settings import Topic
+from tidings.live import layout
+from tidings.live.articles import merge
 from tidings.live.backend import connect, embedded
 from tidings.stores.settings import RedisSettings
+from tidings.stores.store import Change
 
 SUBJECTS = [
     "match goal league striker referee stadium keeper derby trophy coach",
@@ -56,6 +59,14 @@ class Site:
             if chosen := [event for event in events if isinstance(event, kind)]:
                 keys = [getattr(event, key).encode() for event in chosen]
                 self.run(self.broker.send(topic, keys, list(map(msgspec.json.encode, chosen))))
+
+    async def stock(self, articles):
+        """Store articles as a worker with no model would."""
+        token = layout.new_token()
+        stored = {each.article_id.encode(): token + layout.pack(merge(None, each, 1)) for each in articles}
+        entry = layout.pack(layout.Entry(article_ids=[each.article_id for each in articles]))
+        write = {layout.ARTICLES: stored, layout.META: {layout.ARTICLES_TOKEN: token}}
+        await self.store.commit(Change(write=write, entry=entry))
 
     def until(self, ask, seconds=90):
         """The first true answer. `ask` may return a coroutine."""

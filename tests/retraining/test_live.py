@@ -209,3 +209,12 @@ def test_once_tunes_and_keeps_its_figures(site, newsroom, pair_models, run_tidin
     assert decision.scores.since > pair_models[0].info["trained_until"]
     is_no_worse = decision.scores.candidate >= decision.scores.active
     assert site.run(serving_model_id(site.store)) == (decision.model if is_no_worse else pair_models[0].id)
+
+
+def test_once_says_why_it_made_no_model(site, newsroom, run_tidings):
+    site.send(newsroom.events(7))
+    too_few, too_slow = run_tidings("trainer", "--once"), run_tidings("trainer", "--once", "--timeout-hours", 1e-6)
+    assert (too_few.returncode, too_slow.returncode) == (1, 1)
+    assert too_few.stderr == "Error: there are 7 of 50 articles; send more, or lower --min-articles\n"
+    assert "raise --timeout-hours" in too_slow.stderr.splitlines()[-1]
+    assert [decision.outcome for decision in site.run(list_decisions(site.store))] == ["failed"]

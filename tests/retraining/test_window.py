@@ -14,7 +14,6 @@ from tidings.engine.settings import DAY
 from tidings.events import Article, Interaction, time_of
 from tidings.kafka.settings import Topic
 from tidings.live import layout
-from tidings.live.articles import merge
 from tidings.live.broker import Extent
 from tidings.stores.store import Change
 
@@ -104,8 +103,8 @@ def test_updates_are_merged_and_what_cannot_be_recommended_is_left_out(memory_si
 
 def test_an_article_whose_records_are_out_of_reach_comes_from_the_store(memory_site, newsroom):
     edited, read, _ = articles = newsroom.events(3)
-    stored = {each.article_id.encode(): layout.new_token() + layout.pack(merge(None, each, 1)) for each in articles}
-    memory_site.run(memory_site.store.commit(Change(write={layout.ARTICLES: stored, layout.BODIES: {b"a1": b"Text"}})))
+    memory_site.run(memory_site.stock(articles))
+    memory_site.run(memory_site.store.commit(Change(write={layout.BODIES: {b"a1": b"Text"}})))
     memory_site.send([Article("a0", section="sport"), Interaction("ada", "a1", at=newsroom.now)])
     assert only(Article, window_of(memory_site).events) == [
         replace(edited, section="sport", body=""),

@@ -9,8 +9,7 @@ from tidings.engine.settings import DAY, EngineSettings
 from tidings.kafka.settings import KafkaSettings, Topic
 from tidings.kafka.topics import TopicInfo, admin_client
 from tidings.live.broker import INPUTS
-
-WORKER_GROUP = "tidings-worker"
+from tidings.live.kafka_broker import WORKER_GROUP
 
 
 def check_brokers(kafka: KafkaSettings) -> Finding:
