@@ -14,11 +14,11 @@ from tidings.engine.settings import HOUR
 from tidings.events import Article, Event, Interaction, time_of
 from tidings.live.lists import ranked_lists
 
-_READERS = 1200
-_READS = (3, 16)  # the fewest and the most of one reader
+_READERS = 800
+_READS = (3, 13)  # the fewest and the most of one reader
 _HISTORY = 6 * HOUR
 _STAYS_NEW = 3 * HOUR
-_STRAYING = 0.015  # a story's pull outside the reader's beat, against 1 inside it
+_STRAYING = 0.008  # a story's pull outside the reader's beat, against 1 inside it
 _HELD_BACK_SHARE = 0.08
 
 _VISITS_PER_SECOND = 3

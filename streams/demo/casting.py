@@ -1,5 +1,6 @@
 """Which readers to show, and which article to break."""
 
+from collections import Counter
 from itertools import islice
 
 import numpy as np
@@ -32,10 +33,13 @@ async def featured_readers(replica: Replica) -> Readers:
 
 
 def breaking_article(engine: Engine, readers: Readers, unpublished: list[Article]) -> Article:
-    """The one closest to the taste of one of these readers."""
+    """The one closest to the taste of one of these readers, by its text and its section."""
     stories = unpublished[:_MOST_STORIES]
-    vectors = engine.model.embed([story.text for story in stories]).vectors
-    return stories[int((vectors @ _unit(_tastes(engine, readers)[0]).T).max(axis=1, initial=-1).argmax())]
+    closeness = _unit(_tastes(engine, readers)[0]) @ engine.model.embed([story.text for story in stories]).vectors.T
+    for position, row in enumerate(closeness):
+        sections = Counter(read.section for read in engine.catalogue.articles[engine.read_rows(readers, position)])
+        row += [sections[story.section] / max(1, sections.total()) if story.section else 0 for story in stories]
+    return stories[int(closeness.max(axis=0, initial=-1).argmax())]
 
 
 def _tastes(engine: Engine, readers: Readers) -> tuple[Array, Array]:

@@ -32,12 +32,11 @@ class Display:
         self._console.print(Text(printable(text), style))
 
     def reader(self, engine: Engine, reader: Readers, items: Sequence[Item], breaking: str = "") -> None:
-        """Their interests and the top of their list, or only the list as far as the `breaking` article."""
+        """Their interests and the top of their list, with the `breaking` article wherever it stands."""
         self._console.print()
         name = Text(printable(reader.user_ids[0]), "bold cyan")
         self._console.print(name + Text(f"  has read {len(reader.reads(0))} articles", "not bold dim default"))
-        if not breaking:
-            self._interests(engine, reader)
+        self._interests(engine, reader)
         has_reasons = not breaking and self._console.width >= _WIDTH_FOR_REASONS
         table = Table.grid(padding=(0, 1), expand=True)
         table.add_column(justify="right", width=2)

@@ -25,7 +25,7 @@ _BEATS = {
 
 
 def sample_script() -> Script:
-    stories = distribution("gensim").locate_file(_FILE).read_text("utf-8").splitlines()
+    stories = distribution("gensim").locate_file(_FILE).read_bytes().decode().splitlines()
     articles = [_article(number, story) for number, story in enumerate(dict.fromkeys(map(str.strip, stories)), 1)]
     beats = {article.article_id: article.tags[0] for article in articles if article.tags}
     return simulated_script("Real news stories from 2001 (ABC, Australia), which gensim ships", articles, beats)

@@ -5,6 +5,8 @@ import signal
 import socket
 import time
 from collections import Counter
+from collections.abc import Iterable
+from typing import NamedTuple
 
 import uvloop
 from msgspec.structs import replace
@@ -20,7 +22,15 @@ from tidings.engine.lookups import warm_lookups
 from tidings.engine.query import Query
 from tidings.engine.readers import Readers
 from tidings.engine.warming import warm_kernels
-from tidings.events import Article, Interaction
+from tidings.events import Article, Interaction, Item
+
+
+class _Push(NamedTuple):
+    """A list that came with the breaking article in it."""
+
+    seconds: float
+    place: int
+    items: list[Item]
 
 
 def run_demo(script: Script, train: Train, listener: socket.socket | None, settings: ServerSettings) -> None:
@@ -70,33 +80,34 @@ async def _break_a_story(stage: Stage, script: Script, featured: Readers, displa
     offset, sent_at = await stage.lists_sent(), time.time()
     await stage.send([replace(story, published_at=replica.now(), expires_at=None)])
     await stage.settle()
-    holding = [
-        (at - sent_at, pushed)
-        for at, pushed in await stage.lists_from(offset)
-        if any(item.article_id == story.article_id for item in pushed.items)
-    ]
-    if not holding:
+    pushes: dict[str, _Push] = {}
+    for at, pushed in await stage.lists_from(offset):
+        if story.article_id in (ids := [item.article_id for item in pushed.items]):
+            pushes.setdefault(pushed.user_id, _Push(at - sent_at, ids.index(story.article_id), pushed.items))
+    if not pushes:
         display.say("It is in the catalogue, but outranks nothing in any active reader's list, so none was pushed.")
         return
-    reached = {pushed.user_id: pushed for _, pushed in holding}
-    first, last = (max(1, round(holding[end][0] * 1000)) for end in (0, -1))
+    first, last = (max(1, round(end(push.seconds for push in pushes.values()) * 1000)) for end in (min, max))
     display.say(
-        f"No reader did anything. It was pushed into the lists of {len(reached):,} of {len(replica.active):,} active "
+        f"No reader did anything. It was pushed into the lists of {len(pushes):,} of {len(replica.active):,} active "
         f"readers: the first after {first:,} ms, the last after {last:,} ms."
     )
     if script.beats:
-        everyone, given = Counter(script.beats.values()), Counter(script.beats[user_id] for user_id in reached)
-        beat = max(given, key=lambda name: given[name] / everyone[name])
-        others = (given.total() - given[beat]) / max(1, everyone.total() - everyone[beat])
-        display.say(
-            f"That is {given[beat] / everyone[beat]:.0%} of those who follow {beat}, and {others:.0%} of the rest."
-        )
-    for user_id in [each for each in featured.user_ids if each in reached] or list(reached)[:1]:
+        display.say(_reach_by_beat(script.beats, pushes))
+    keenest = min(pushes, key=lambda user_id: pushes[user_id].place)
+    for user_id in [each for each in featured.user_ids if each in pushes] or [keenest]:
         reader = await replica.readers([user_id])
-        display.reader(replica.engine, reader, reached[user_id].items, breaking=story.article_id)
+        display.reader(replica.engine, reader, pushes[user_id].items, breaking=story.article_id)
     display.say("")
-    if passed_over := [user_id for user_id in featured.user_ids if user_id not in reached]:
+    if passed_over := [user_id for user_id in featured.user_ids if user_id not in pushes]:
         display.say(f"It was not sent to {' or '.join(passed_over)}.")
+
+
+def _reach_by_beat(beats: dict[str, str], reached: Iterable[str]) -> str:
+    everyone, given = Counter(beats.values()), Counter(beats[user_id] for user_id in reached)
+    beat = max(given, key=lambda name: given[name] / everyone[name])
+    others = (given.total() - given[beat]) / max(1, everyone.total() - everyone[beat])
+    return f"That is {given[beat] / everyone[beat]:.0%} of those who follow {beat}, and {others:.0%} of the rest."
 
 
 async def _serve_console(

@@ -13,6 +13,7 @@ from streams.http.api.routes import ENDPOINTS
 from streams.http.serving.access import Access
 from streams.http.serving.app import make_app
 from streams.http.serving.metrics import RequestMetrics
+from streams.http.serving.protocol import Protocol
 from streams.http.settings import ServerSettings
 from streams.http.state.service import Service
 from tidings.errors import TidingsError
@@ -61,7 +62,7 @@ class Server(uvicorn.Server):
         super().__init__(
             uvicorn.Config(
                 make_app(service, Access(settings)),
-                http="httptools",
+                http=Protocol,
                 ws="none",
                 lifespan="off",
                 interface="asgi3",

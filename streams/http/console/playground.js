@@ -91,9 +91,9 @@ export function playground() {
   return { refresh, nodes: [warning, h("div.columns.three", {}, columns)] };
 }
 
-/** One headline from each cluster in turn, biggest cluster first. Each `turn` starts further on. */
+/** One headline from each cluster in turn, the most read first. Each `turn` starts further on. */
 async function frontPage(turn) {
-  const clusters = (await get("clusters")).clusters.toSorted((a, b) => b.articles - a.articles);
+  const clusters = (await get("clusters")).clusters.toSorted((a, b) => b.reads - a.reads);
   const depth = Math.max(0, ...clusters.map(({ headlines }) => headlines.length));
   const all = Array.from({ length: depth }, (_, place) => clusters.flatMap(({ headlines }) => headlines[place] ?? [])).flat();
   const start = (turn * OFFERED) % all.length;

@@ -1,0 +1,80 @@
+import re
+
+import jsonschema
+import pytest
+
+from streams.http.server import bind
+from streams.http.settings import ServerSettings
+from tidings.errors import TidingsError
+
+KEYS = {"read": "r-secret", "write": "w-secret", "admin": "a-secret"}
+OPEN = {"/", "/console/{name}", "/healthz", "/readyz", "/openapi.json"}
+FOR_WRITE_KEY = {"/v1/articles", "/v1/interactions"}
+FOR_ADMIN_KEY = {"/v1/users/{user_id}", "/v1/rules", "/v1/rules/{rule_id}", "/v1/dead-letters"}
+FOR_ADMIN_KEY |= {"/v1/status", "/v1/clusters", "/v1/models"}
+
+
+def statuses(api, headers):
+    return [
+        (path, api.request(method, re.sub(r"\{\w+\}", "x", path), headers=headers).status_code)
+        for path, operations in api.document["paths"].items()
+        for method in operations
+    ]
+
+
+def let_in(api, headers):
+    return {path for path, status in statuses(api, headers) if status not in (401, 403)}
+
+
+def test_each_key_opens_its_own_endpoints(embedded):
+    api = embedded(**{f"{role}_key": key for role, key in KEYS.items()})
+    everything = set(api.document["paths"])
+    assert let_in(api, {}) == let_in(api, {"authorization": "Bearer r-secre"}) == OPEN
+    assert let_in(api, {"authorization": "Bearer r-secret"}) == everything - FOR_WRITE_KEY - FOR_ADMIN_KEY
+    assert let_in(api, {"x-api-key": "w-secret"}) == OPEN | FOR_WRITE_KEY
+    assert let_in(api, {"authorization": "bearer a-secret", "host": "recommender.example"}) == everything
+    assert api.get("/v1/trending").headers["www-authenticate"] == "Bearer"
+
+
+def test_a_role_without_a_key_is_closed(embedded):
+    api = embedded(write_key="w-secret")
+    for headers in ({}, {"x-api-key": ""}, {"authorization": "Bearer"}):
+        assert let_in(api, headers) == OPEN
+
+
+def test_without_keys_other_sites_are_refused(embedded):
+    api = embedded()
+    for host in ("news.example", "localhost.news.example", "127.0.0.1.news.example:8000"):
+        assert let_in(api, {"host": host}) == set()
+    for origin in ("https://news.example", "null", "http://127.0.0.1:1"):
+        assert let_in(api, {"origin": origin}) == OPEN
+    assert let_in(api, {"sec-fetch-site": "cross-site"}) == let_in(api, {"sec-fetch-site": "same-site"}) == OPEN
+    for headers in ({"origin": api.url, "sec-fetch-site": "same-origin"}, {"host": "localhost:9"}, {"host": "[::1]"}):
+        assert let_in(api, headers) == set(api.document["paths"])
+
+
+def test_an_open_address_needs_a_key():
+    with pytest.raises(TidingsError, match="TIDINGS_READ_KEY"):
+        bind(ServerSettings(host="0.0.0.0", port=0))
+
+
+def test_a_port_in_use_is_a_one_line_error(site, running):
+    with running(site.env, "serve", "--port", site.base_url.port) as process:
+        assert process.wait(60) == 1
+    assert re.fullmatch(r"Error: cannot listen on .*; change --port\n", process.log.read_text())
+
+
+def test_keys_stay_out_of_reprs_and_errors():
+    assert "secret" not in repr(ServerSettings(admin_key="secret"))
+    with pytest.raises(TidingsError, match="read_key") as refusal:
+        ServerSettings.load(read_key="my secret")
+    assert "secret" not in str(refusal.value)
+
+
+def test_the_openapi_schemas_are_valid_and_their_references_resolve(site):
+    schemas = site.document["components"]["schemas"]
+    for schema in schemas.values():
+        jsonschema.Draft202012Validator.check_schema(schema)
+    assert set(re.findall(r"#/components/schemas/([^']+)", str(site.document))) == set(schemas)
+    n, section, *_ = site.document["paths"]["/v1/trending"]["get"]["parameters"]
+    assert (n["schema"], section["schema"]["type"]) == ({"type": "integer", "minimum": 1, "maximum": 1000}, "array")
