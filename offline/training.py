@@ -2,18 +2,31 @@
 
 from collections.abc import Iterable, Sequence
 
+from msgspec.structs import replace
+
 from offline.content import fit_content
 from offline.ranker import fit_ranker
 from offline.settings import TrainSettings
-from tidings.events import Article, Event, Interaction
+from tidings.events import NOT_READS, Article, Event, Interaction
 from tidings.models import Model
 
 
 def train(events: Sequence[Event], settings: TrainSettings) -> Model:
     """Fit a model on events in time order."""
     interactions = [event for event in events if isinstance(event, Interaction)]
-    model = fit_content(current_articles(events), interactions, settings)
+    model = fit_content(current_articles(events), _without_labels(interactions), settings)
     return fit_ranker(model, events, settings)
+
+
+def _without_labels(interactions: list[Interaction]) -> list[Interaction]:
+    """Hide the outcomes of impressions, up to half of all reads: vectors fitted on them would fool the ranker."""
+    shown = {event.request_id for event in interactions if event.kind == "impression"} - {None}
+    reads = [position for position, event in enumerate(interactions) if event.kind not in NOT_READS]
+    hidden = interactions.copy()
+    for position in reads[len(reads) // 2 :]:
+        if interactions[position].request_id in shown:
+            hidden[position] = replace(interactions[position], kind="impression")
+    return hidden
 
 
 def current_articles(events: Iterable[Event]) -> list[Article]:

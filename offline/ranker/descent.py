@@ -12,7 +12,7 @@ from tidings.engine.ranking.signals import FEATURE_COUNT, READER_START
 LEAST_EXAMPLES = 200
 HELD_OUT_SHARE, MOST_HELD_OUT = 0.15, 8000
 SURE = 1.64  # standard errors by which a learned network must lead
-PENALTIES = (15.0, 100.0)  # on the squared correction, against the summed loss: more examples outweigh it more
+PENALTIES = (15.0, 70.0)  # on the squared correction, against the summed loss: more examples outweigh it more
 BATCH, PASSES, LEAST_STEPS, TRIAL_STEPS, MOST_STEPS = 128, 10, 200, 800, 5000
 RATE, FIRST_WEIGHT = 0.015, 0.1
 LEAST_SPREAD = 0.1

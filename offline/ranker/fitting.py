@@ -32,8 +32,10 @@ def fit_ranker(model: Model, events: Sequence[Event], settings: TrainSettings, w
     with threadpool_limits(1):  # threads sum in no fixed order
         reads = Reads.of(remembering, events)
         arrays, appeal = {"lifespans": reads.lifespans()}, Appeal.of(reads)
-        examples = collect_examples(replace(remembering, ranker=arrays), events, choices_in(events, rng), appeal, rng)
+        playing = replace(remembering, ranker=arrays)
+        examples = collect_examples(playing, events, choices_in(events, rng), appeal, rng)
         examples.features[..., is_hidden] = 0
-        for_lists = improve(built_in, examples, rng) or built_in
-        for_given = improve(built_in, examples.only(examples.were_shown), rng) or for_lists
+        from_reads, from_impressions = examples.only(~examples.were_shown), examples.only(examples.were_shown)
+        for_lists = improve(built_in, from_reads, rng) or built_in
+        for_given = improve(built_in, from_impressions, rng) or for_lists
     return model.with_ranker(arrays | {"appeal": appeal.weights} | network_arrays([for_lists, for_given]))

@@ -16,11 +16,12 @@ from tidings.engine.settings import DAY, HOUR, MINUTE
 
 HALF_LIVES = (3 * MINUTE, 15 * MINUTE, HOUR, 6 * HOUR, 3 * DAY)
 RATES = np.log(2) / np.array(HALF_LIVES)
-HOURLY, SIX_HOURLY = 2, 3
+HOURLY = HALF_LIVES.index(HOUR)
 NEVER = -1e18
 
 LOOK_BACK = 3
 FOLLOWERS = 32
+LINK_RATE = math.log(2) / DAY
 VISIT_GAP = HOUR  # a read after a longer pause opens a new visit
 ACROSS_VISITS = 0.3  # how much of a link a read makes to those of an earlier visit
 
@@ -108,7 +109,7 @@ def link_to_previous(read_next: Array, index: Array, tally: Record, row: int, no
 
 @inline
 def fading(followers: Record, now: float) -> float:
-    return math.exp(-RATES[SIX_HOURLY] * max(0.0, now - followers["at"]))
+    return math.exp(-LINK_RATE * max(0.0, now - followers["at"]))
 
 
 @step

@@ -11,12 +11,14 @@ from tidings.engine.ranking.network import weigh
 from tidings.engine.ranking.ranker import Ranker
 from tidings.engine.ranking.signals import FEATURE_COUNT, PAIR_START, READER_START, F
 from tidings.engine.ranking.workspace import DISLIKED, LAST_READ, LONG_TERM, SHORT_TERM, Workspace
-from tidings.engine.rough import LONG_AGO, ONE, ZERO, log, log_minutes
+from tidings.engine.rough import LONG_AGO, ONE, ZERO, exp, log, log_minutes
 from tidings.models import DIMENSIONS
 
 # Added to counts before their logarithms are taken.
 HEAT_FLOOR, OPENING_FLOOR, OUTPUT_FLOOR, SECTION_FLOOR = np.float32([0.01, 0.1, 0.3, 0.05])
 UNSEEN_SHOWINGS = 25.0  # a click rate starts as if from one click in this many
+FOLLOWED_READS = 8
+SHARPNESS = np.float32(6)
 
 
 @step
@@ -29,13 +31,14 @@ def describe(tables: Tables, boards: Boards, ranker: Ranker, now: float, work: W
             description["batch"] = profile["batch"]
             _describe_counts(tables.counters[row], tables.listings[row], now, description["features"])
             _describe_subject(tables, boards, ranker, row, now, description["features"])
-            weigh(ranker.networks[profile["network"]], description["features"], 0, PAIR_START, description["sums"])
+            weigh(ranker.networks[profile["is_given"]], description["features"], 0, PAIR_START, description["sums"])
         for feature in range(PAIR_START):
             features[candidate, feature] = description["features"][feature]
         for feature in range(READER_START, FEATURE_COUNT):
             features[candidate, feature] = profile["features"][feature]
     _describe_interests(tables, work, count)
     _describe_likeness(tables.vectors, profile["taste"], work.rows[:count], features)
+    _describe_any_likeness(tables.vectors, profile, work.rows[:count], features)
     _describe_read_next(tables.read_next, now, work, count)
 
 
@@ -127,12 +130,26 @@ def _describe_likeness(vectors: Array, taste: Array, rows: Array, features: Arra
 
 
 @step
+def _describe_any_likeness(vectors: Array, profile: Record, rows: Array, features: Array) -> None:
+    """A soft maximum over all the latest reads. It is too dear for the stream, so only given candidates get it."""
+    reads = profile["latest"][: profile["latest_count"] if profile["is_given"] else 0]
+    for candidate, row in enumerate(rows):
+        total = ONE
+        for read in reads:
+            cosine = ZERO
+            for dimension in range(DIMENSIONS):
+                cosine += vectors[row, dimension] * vectors[read, dimension]
+            total += exp(SHARPNESS * cosine)
+        features[candidate, F.LIKE_ANY_READ] = log(total / np.float32(1 + len(reads))) if len(reads) else ZERO
+
+
+@step
 def _describe_read_next(read_next: Array, now: float, work: Workspace, count: int) -> None:
     """The share of other readers who went on to each candidate: from the last read, the two before, and five more."""
     profile, features = work.profile[0], work.features
     for candidate in range(count):
         features[candidate, F.READ_NEXT] = features[candidate, F.READ_SOON] = features[candidate, F.READ_LATER] = 0
-    for distance in range(profile["latest_count"]):
+    for distance in range(min(FOLLOWED_READS, profile["latest_count"])):
         feature = F.READ_LATER if distance >= LOOK_BACK else F.READ_SOON if distance else F.READ_NEXT
         followers = read_next[profile["latest"][distance]]
         fade, total = fading(followers, now), ZERO

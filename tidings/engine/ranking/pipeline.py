@@ -35,7 +35,7 @@ def rank_batch(
     ends, is_strained = np.zeros(readers + 1, np.int64), np.zeros(readers, np.bool_)
     expiries = np.full(readers, np.inf)
     chosen = np.empty(rules.length, np.int64)
-    profile["batch"], profile["network"] = profile["batch"] + 1, scope.is_given
+    profile["batch"], profile["is_given"] = profile["batch"] + 1, scope.is_given
     count = 0
     for reader in range(readers):
         record = data[starts[reader] : starts[reader + 1]]
@@ -61,7 +61,7 @@ def _score(tables: Tables, ranker: Ranker, boosts: Array, work: Workspace, count
     if ranker.is_paper:
         score_by_membership(ranker.rarity, work.cluster_interest, tables, rows, scores)
     else:
-        score_by_network(ranker.networks[profile["network"]], profile, work.descriptions, rows, work.features, scores)
+        score_by_network(ranker.networks[profile["is_given"]], profile, work.descriptions, rows, work.features, scores)
     for candidate in range(count if len(boosts) else 0):
         boost = boosts[rows[candidate]]
         scores[candidate] = boost if boost >= PINNED else scores[candidate] + boost

@@ -15,7 +15,6 @@ from tidings.engine.rough import ONE, ZERO, log, log_minutes
 from tidings.engine.settings import HOUR, MINUTE
 from tidings.models import DIMENSIONS
 
-TASTE_READS = 64  # the latest reads, which make up the long-term taste and the habits
 RECENCY = np.float32(0.75)  # in the short term, each read counts this much of the one after it
 TICKETS = 1 << 20  # more than any list's candidates
 FIRST_AGE, FIRST_READS = math.log(HOUR / MINUTE), math.log(20)  # habits start as if from one such read
@@ -38,7 +37,7 @@ def read_profile(entries: Array, members: Array, tables: Tables, now: float, wor
             continue
         work.marks[row] = profile["ticket"]
         if entry["kinds"] & DISLIKE:
-            if dislikes < TASTE_READS:
+            if dislikes < LATEST_READS:
                 _add(taste, DISLIKED, tables.vectors[row], ONE)
             dislikes += 1
             continue
@@ -49,7 +48,7 @@ def read_profile(entries: Array, members: Array, tables: Tables, now: float, wor
             profile["sections"] += 1
         section["count"] += 1
         section["pull"] += 1
-        if reads < TASTE_READS:
+        if reads < LATEST_READS:
             for interest in (section, clusters[tables.clusters[row]]):
                 interest["recent"] += strength * recency
                 interest["pull"] += strength * recency
@@ -98,8 +97,7 @@ def _remember(profile: Record, later: int, row: int, vector: Array, strength: np
         _add(profile["taste"], SHORT_TERM, vector, strength * recency)
     if later < TASTES - LAST_READ:
         _add(profile["taste"], LAST_READ + later, vector, ONE)
-    if later < LATEST_READS:
-        profile["latest"][later], profile["latest_count"] = row, later + 1
+    profile["latest"][later], profile["latest_count"] = row, later + 1
 
 
 @inline

@@ -6,11 +6,12 @@ import numpy as np
 
 from tidings.engine.catalogue.catalogue import Catalogue
 from tidings.engine.kernel import Array
+from tidings.engine.ranking.features import FOLLOWED_READS
 from tidings.engine.ranking.network import Network
 from tidings.engine.ranking.ranker import Ranker
 from tidings.engine.ranking.selection import PINNED, explores
 from tidings.engine.ranking.signals import SIGNALS, F
-from tidings.engine.ranking.workspace import LATEST_READS, Workspace
+from tidings.engine.ranking.workspace import Workspace
 from tidings.engine.settings import DAY, MINUTE
 from tidings.events import Reason
 from tidings.models import Model
@@ -48,7 +49,7 @@ class Explainer:
     def _gains(self, candidates: Array) -> dict[str, Array]:
         """What each item's score loses when one signal's features are those of the average candidate."""
         features = self._work.features[candidates]
-        network = Network.of(self._ranker.networks[self._work.profile[0]["network"]])
+        network = Network.of(self._ranker.networks[self._work.profile[0]["is_given"]])
         scores = network.score(np.where(_IS_AVERAGED[:, None], self._average, features))
         return dict(zip(_EXPLAINED, scores[0] - scores[1:], strict=True))
 
@@ -67,7 +68,7 @@ class Explainer:
                 earlier = self._catalogue.articles[read_rows[likeness.argmax()]]
                 return Reason("similar", f"Like “{earlier.title}”", gain, earlier.article_id)
             case "read_next":
-                for earlier_row in read_rows[::-1][:LATEST_READS]:
+                for earlier_row in read_rows[::-1][:FOLLOWED_READS]:
                     if row in tables.read_next[earlier_row]["rows"]:
                         earlier = self._catalogue.articles[earlier_row]
                         return Reason("read_next", f"Read by others after “{earlier.title}”", gain, earlier.article_id)

@@ -40,6 +40,7 @@ class Feature(IntEnum):
     LIKE_DISLIKED = auto()
     LIKE_LAST_READ = auto()
     LIKE_NEAREST_READ = auto()
+    LIKE_ANY_READ = auto()
     READ_NEXT = auto()
     READ_SOON = auto()
     READ_LATER = auto()
@@ -68,7 +69,7 @@ SIGNALS: dict[str, tuple[Feature, ...]] = {
     "appeal": (F.APPEAL,),
     "section": (F.SECTION_TRAFFIC, F.SECTION_OUTPUT, F.SECTION_SHARE, F.RECENT_SECTION_SHARE, F.LAST_SECTION),
     "interest": (F.CLUSTER_TRAFFIC, F.MEMBERSHIP, F.CLUSTER_SHARE, F.RECENT_CLUSTER_SHARE),
-    "similar": (F.LIKE_LONG_TERM, F.LIKE_SHORT_TERM, F.LIKE_LAST_READ, F.LIKE_NEAREST_READ),
+    "similar": (F.LIKE_LONG_TERM, F.LIKE_SHORT_TERM, F.LIKE_LAST_READ, F.LIKE_NEAREST_READ, F.LIKE_ANY_READ),
     "read_next": (F.READ_NEXT, F.READ_SOON, F.READ_LATER),
     "dislikes": (F.DISLIKES, F.LIKE_DISLIKED),
     "habits": (F.HISTORY, F.AWAY, F.USUAL_AGE, F.USUAL_READS, F.FOCUS, F.VISIT, F.SITE_TRAFFIC),

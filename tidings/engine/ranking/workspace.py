@@ -12,7 +12,7 @@ from tidings.models import DIMENSIONS
 # Rows of `taste`. Those from LAST_READ on are the reader's latest reads, newest first.
 LONG_TERM, SHORT_TERM, DISLIKED, LAST_READ = range(4)
 TASTES = 8
-LATEST_READS = 8
+LATEST_READS = 64  # these make up the long-term taste and the habits
 
 
 def _whole_lines(fields: list[Any]) -> np.dtype[Any]:
@@ -29,7 +29,7 @@ PROFILE = _whole_lines(
         ("batch", "i8"),
         ("horizon", "f8"),
         ("last_read", "f8"),
-        ("network", "i4"),
+        ("is_given", "i4"),
         ("reads", "f4"),
         ("recent_weight", "f4"),
         ("sections", "i4"),
