@@ -89,6 +89,8 @@ class Trial(Struct, kw_only=True):
     settings: TrainSettings
     seconds: float
     quality: float | None = None
+    lead: Estimate | None = None
+    """The paired difference in quality from the first trial that did not fail."""
     scores: ClusteringScores | None = None
     failure: str | None = None
 

@@ -19,7 +19,7 @@ def write_tuning(tuning: Tuning, path: Path) -> None:
     best, defaults = msgspec.structs.asdict(tuning.best), TrainSettings()
     always = ("recipe", "encoder", "topic_count", "clusterer", *BY_CLUSTERER[tuning.best.clusterer])
     values = {name: value for name, value in best.items() if name in always or value != getattr(defaults, name)}
-    heading = f"# The best of {len(tuning.trials)} trials of `tidings tune`, by {tuning.metric} on validation data.\n"
+    heading = f"# Chosen from {len(tuning.trials)} trials of `tidings tune`, by {tuning.metric} on validation data.\n"
     path.write_bytes(heading.encode() + msgspec.toml.encode(values))
     trials_path(path).write_bytes(msgspec.json.format(msgspec.json.encode(tuning)) + b"\n")
 

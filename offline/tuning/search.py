@@ -42,9 +42,16 @@ def tune(
         metric=finished[0].metric,
         requests=finished[0].requests,
         seen_until=next(filter(None, map(time_of, reversed(events))), 0),
-        best=max((trial for trial in trials if not trial.failure), key=lambda trial: trial.quality or 0).settings,
+        best=best_trial(trials).settings,
         trials=trials,
     )
+
+
+def best_trial(trials: Sequence[Trial]) -> Trial:
+    """The first stays unless another is clearly ahead of it: among many near ties, the highest is mostly luck."""
+    first, *others = (trial for trial in trials if not trial.failure)
+    ahead = (trial for trial in others if trial.lead and trial.lead.low > 0)
+    return max(ahead, key=lambda trial: trial.quality or 0, default=first)
 
 
 def _run_until(deadline: float, job: Job) -> Iterator[Finished | Refused]:

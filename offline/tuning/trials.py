@@ -13,6 +13,7 @@ from msgspec.structs import asdict, replace
 from offline.content.corpus import sample
 from offline.evaluation.clustering import SAMPLE, clustering_scores
 from offline.evaluation.experiment import Experiment
+from offline.evaluation.intervals import Bootstrap
 from offline.evaluation.results import Trial
 from offline.evaluation.study import PAPER_ENCODERS
 from offline.settings import EncoderName, TrainSettings
@@ -20,6 +21,7 @@ from offline.training import current_articles, train
 from offline.tuning.messages import Finished, Job, Refused
 from offline.tuning.space import BY_CLUSTERER, RANGES, kept_settings
 from offline.tuning.validation import validation
+from tidings.engine.kernel import Array
 from tidings.engine.settings import EngineSettings
 from tidings.errors import TidingsError
 
@@ -30,13 +32,14 @@ _WORST = -1.0
 def run_trials(job: Job) -> Iterator[Finished]:
     """The settings as given come first, so the best is never worse than they are."""
     experiment, kept = validation(job.events(), job.start), kept_settings(job.settings.tune_keep)
-    trial = _try(job.start, experiment)
+    judge = _Judge(experiment, job.start.seed)
+    trial = judge.trial(job.start)
     start = trial.settings
     optuna.logging.set_verbosity(optuna.logging.ERROR)
     sampler = optuna.samplers.TPESampler(seed=start.seed, n_startup_trials=_RANDOM_TRIALS)
     study = optuna.create_study(direction="maximize", sampler=sampler)
     if not trial.failure:
-        study.enqueue_trial(asdict(start))
+        study.enqueue_trial({name: value for name, value in asdict(start).items() if value})  # 0 means automatic
     tried = {start: trial}
     yield Finished(experiment.headline, len(experiment.questions), trial)
     for _ in range(job.settings.tune_trials * 2):  # a bound, since a small space keeps repeating itself
@@ -45,7 +48,7 @@ def run_trials(job: Job) -> Iterator[Finished]:
         suggestion = study.ask()
         settings = _suggest(suggestion, start, kept)
         if settings not in tried:
-            tried[settings] = _try(settings, experiment)
+            tried[settings] = judge.trial(settings)
             yield Finished(experiment.headline, len(experiment.questions), tried[settings])
         quality = tried[settings].quality
         study.tell(suggestion, _WORST if quality is None else quality)
@@ -67,24 +70,34 @@ def _suggest(suggestion: optuna.Trial, start: TrainSettings, kept: Collection[st
     return TrainSettings(**values)
 
 
-def _try(settings: TrainSettings, experiment: Experiment) -> Trial:
-    started = time.monotonic()
-    try:
-        model = train(experiment.training, settings)
-        quality = float(experiment.quality(model, EngineSettings()).mean())
-    except TidingsError as error:
-        return Trial(settings=settings, seconds=time.monotonic() - started, failure=str(error))
-    assert model.embedder
-    articles = sample(current_articles(experiment.training), SAMPLE, np.random.default_rng(settings.seed))
-    texts = [article.text for article in articles]
-    if settings.clusterer == "kmeans" and not settings.cluster_count:
-        settings = replace(settings, cluster_count=model.cluster_count)
-    return Trial(
-        settings=replace(settings, encoder=model.info["encoder"]),
-        quality=quality,
-        scores=clustering_scores(model.embedder.points(texts), model.embed(texts).clusters, model.cluster_count),
-        seconds=time.monotonic() - started,
-    )
+class _Judge:
+    def __init__(self, experiment: Experiment, seed: int) -> None:
+        self._experiment, self._bootstrap = experiment, Bootstrap(experiment.user_ids, seed)
+        articles = sample(current_articles(experiment.training), SAMPLE, np.random.default_rng(seed))
+        self._texts = [article.text for article in articles]
+        self._first: Array | None = None
+
+    def trial(self, settings: TrainSettings) -> Trial:
+        """Its settings name the encoder and the k-means count that training chose, if they were left open."""
+        started = time.monotonic()
+        try:
+            model = train(self._experiment.training, settings)
+            quality = self._experiment.quality(model, EngineSettings())
+        except TidingsError as error:
+            return Trial(settings=settings, seconds=time.monotonic() - started, failure=str(error))
+        if self._first is None:
+            self._first = quality
+        if settings.clusterer == "kmeans" and not settings.cluster_count:
+            settings = replace(settings, cluster_count=model.cluster_count)
+        assert model.embedder
+        points, clusters = model.embedder.points(self._texts), model.embed(self._texts).clusters
+        return Trial(
+            settings=replace(settings, encoder=model.info["encoder"]),
+            quality=float(quality.mean()),
+            lead=self._bootstrap.estimate(quality - self._first),
+            scores=clustering_scores(points, clusters, model.cluster_count),
+            seconds=time.monotonic() - started,
+        )
 
 
 def _send(message: Finished | Refused) -> None:

@@ -110,10 +110,13 @@ def test_mistakes_get_a_clear_error(evaluate, options, message):
     assert message in result.stderr
 
 
-def test_the_figures_never_overwrite_an_input(site, event_file):
-    path = event_file(site[:30], "report.json")
-    result = CliRunner().invoke(main, ["evaluate", str(path), "--out", str(path.with_suffix(".html"))])
+@pytest.mark.parametrize("command", ["evaluate", "tune"])
+def test_results_neither_overwrite_the_input_nor_join_it(site, event_file, command):
+    path = event_file(site[:30])
+    result = CliRunner().invoke(main, [command, str(path), "--out", str(path)])
     assert "would overwrite the input" in result.stderr
+    result = CliRunner().invoke(main, [command, str(path.parent), "--out", str(path.parent / "result.out")])
+    assert "would be read as data" in result.stderr
 
 
 def test_the_papers_recipe_compares_its_four_pairs_or_the_one_chosen():

@@ -3,13 +3,15 @@ import subprocess
 import pytest
 from click.testing import CliRunner
 
+from offline.evaluation.intervals import Estimate
 from offline.evaluation.protocols.splits import time_cut
+from offline.evaluation.results import Trial
 from offline.evaluation.timeline import Timeline
 from offline.settings import TrainSettings
 from offline.tuning import messages
 from offline.tuning.files import read_trials
 from offline.tuning.messages import Job
-from offline.tuning.search import tune
+from offline.tuning.search import best_trial, tune
 from offline.tuning.settings import TuneSettings
 from offline.tuning.trials import run_trials
 from tidings.cli import main
@@ -40,6 +42,16 @@ def test_train_takes_the_best_trial(site, event_file, tmp_path):
     assert TrainSettings(**Model.load(tmp_path / "model").info["settings"]) == tuning.best
 
 
+def test_the_start_stays_unless_a_trial_is_clearly_ahead():
+    def trial(quality, low):
+        return Trial(settings=TrainSettings(), seconds=1, quality=quality, lead=Estimate(quality - 0.3, low, 1))
+
+    failed = Trial(settings=TrainSettings(), seconds=1, failure="no clusters")
+    start, lucky, ahead, further = trial(0.3, 0), trial(0.5, -0.01), trial(0.35, 0.03), trial(0.4, 0.01)
+    assert best_trial([failed, start, lucky]) is start
+    assert best_trial([start, lucky, ahead, failed, further]) is further
+
+
 def test_kept_settings_stay_and_a_failed_trial_does_not_end_the_search(site):
     start = TrainSettings(recipe="paper", encoder="lda", clusterer="hdbscan", topic_count=4, min_samples=200)
     settings = TuneSettings(tune_trials=3, tune_keep="encoder, topic-count")
@@ -47,6 +59,13 @@ def test_kept_settings_stay_and_a_failed_trial_does_not_end_the_search(site):
     assert "HDBSCAN" in trials[0].failure
     assert any(trial.quality for trial in trials[1:])
     assert {(trial.settings.encoder, trial.settings.topic_count) for trial in trials} == {("lda", 4)}
+
+
+def test_the_search_can_start_from_automatic_settings(site):
+    start = TrainSettings(recipe="paper", clusterer="hdbscan", topic_count=4, hdbscan_dimensions=0, cluster_count=0)
+    first, second = run_trials(Job.of(site[:3000], start, TuneSettings(tune_trials=2)))
+    assert (first.trial.settings.encoder, first.trial.failure) == ("lda", None)
+    assert second.trial.settings.hdbscan_dimensions > 0
 
 
 def test_the_budget_stops_a_trial_that_is_still_running(site, monkeypatch):

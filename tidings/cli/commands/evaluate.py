@@ -50,6 +50,7 @@ def command(
     Without options it trains the learned recipe and the paper's four pairs, and runs the paper's protocol, a replay in
     time order and, where the log has them, the impressions.
     """
+    from offline.evaluation.outputs import prepare_outputs
     from offline.evaluation.study import Study, recipes_to_compare
     from offline.report.page import figures_path, write_report
     from offline.report.terminal import print_report
@@ -59,8 +60,7 @@ def command(
 
     if figures_path(out) == out:
         raise click.BadParameter("name the HTML file; the JSON is written beside it", param_hint="--out")
-    if overwritten := {out.resolve(), figures_path(out).resolve()} & {path.resolve() for path in paths}:
-        raise click.BadParameter(printable(f"it would overwrite the input {overwritten.pop()}"), param_hint="--out")
+    prepare_outputs([figures_path(out), out], paths)
     study = Study(
         recipes_to_compare(settings.compare, training, has_models=bool(folders)),
         {f"model {folder}": Model.load(folder) for folder in folders},
@@ -72,7 +72,6 @@ def command(
     )
     log = read_events(paths, files)
     click.echo(printable(log.summary()), err=True)
-    out.parent.mkdir(parents=True, exist_ok=True)
     report = study.run(list(log), f"{', '.join(path.resolve().name for path in paths)}: {log.summary()}")
     write_report(report, out)
     print_report(report)

@@ -35,6 +35,7 @@ def command(
     """
     from tqdm import tqdm
 
+    from offline.evaluation.outputs import prepare_outputs
     from offline.evaluation.protocols.splits import without_test_data
     from offline.evaluation.results import Trial
     from offline.evaluation.timeline import Timeline
@@ -43,9 +44,9 @@ def command(
     from tidings.files import read_events
 
     kept_settings(settings.tune_keep)
+    prepare_outputs([trials_path(out), out], paths)
     log = read_events(paths, files)
     click.echo(printable(log.summary()), err=True)
-    out.parent.mkdir(parents=True, exist_ok=True)
     events = without_test_data(Timeline(list(log)))
 
     def show(metric: str, trial: Trial) -> None:
@@ -55,7 +56,8 @@ def command(
     with _clock(settings.tune_seconds):
         tuning = tune(events, start, settings, show)
     write_tuning(tuning, out)
-    click.echo(f"Best of {len(tuning.trials)} trials: {_described(tuning.best)}")
+    verdict = "none clearly beat the start" if tuning.best == tuning.trials[0].settings else "the best"
+    click.echo(f"Of {len(tuning.trials)} trials, {verdict}: {_described(tuning.best)}")
     click.echo(printable(f"Saved {out} for `tidings train --config`, and {trials_path(out)} for `evaluate --trials`"))
 
 
