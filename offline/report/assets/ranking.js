@@ -17,7 +17,7 @@ function verdict(results) {
   const standing = { good: "Ahead of", bad: "Behind", "": "Not clearly apart from" }[leadClass(best.lead)];
   return element(
     "div.card.verdict",
-    element("p", `${PROTOCOLS[results.protocol]}: best ${results.headline}`),
+    element("p", `${PROTOCOLS[results.protocol]}: the best model, by ${results.headline}`),
     element("b", fixed(best.metrics[results.headline].mean), " ", element("small", best.name)),
     element("p", `${standing} the best baseline, ${results.best_baseline} (`,
       element(`span.${leadClass(best.lead)}`, signed(best.lead.mean)), ")"),
