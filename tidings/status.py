@@ -72,8 +72,9 @@ def serving_status(
 
     class Handler(MetricsHandler):
         def do_GET(self) -> None:
-            check = {"/healthz": is_healthy, "/readyz": is_ready}.get(self.path)
-            if self.path.partition("?")[0] == "/metrics":
+            path = self.path.partition("?")[0]
+            check = {"/healthz": is_healthy, "/readyz": is_ready}.get(path)
+            if path == "/metrics":
                 super().do_GET()
             elif check is None:
                 self.send_error(404)

@@ -17,6 +17,8 @@ from tidings.live import layout
 from tidings.live.broker import MovedError
 from tidings.stores.store import ConflictError
 
+_MOST_CONFLICTS = 100
+
 
 class Channels(NamedTuple):
     articles: Any
@@ -48,13 +50,7 @@ async def running_agents(articles: ArticleSteps, interactions: InteractionSteps)
 async def _settle(batch: Batch[E], apply: Callable[[Batch[E]], Awaitable[None]]) -> None:
     """Never raises: Faust would restart the agent, and the batch would be lost. Its sender hears of any failure."""
     try:
-        while True:
-            try:
-                await apply(batch)
-                break
-            except ConflictError as conflict:
-                if conflict.table == layout.POSITIONS:
-                    raise MovedError("Redis is not where this worker left it") from None
+        await _apply_until_unopposed(batch, apply)
     except Exception as error:
         if not batch.done.done():
             batch.done.set_exception(error)
@@ -63,3 +59,13 @@ async def _settle(batch: Batch[E], apply: Callable[[Batch[E]], Awaitable[None]])
             run.finish()
         if not batch.done.done():
             batch.done.set_result(None)
+
+
+async def _apply_until_unopposed(batch: Batch[E], apply: Callable[[Batch[E]], Awaitable[None]]) -> None:
+    for _ in range(_MOST_CONFLICTS):
+        try:
+            return await apply(batch)
+        except ConflictError as conflict:
+            if conflict.table == layout.POSITIONS:
+                break
+    raise MovedError("Redis is not as this worker left it")

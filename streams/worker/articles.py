@@ -52,7 +52,9 @@ class ArticleSteps:
         try:
             embeddings = await asyncio.to_thread(model.embed, texts)
         except Exception:
-            culprits = await asyncio.to_thread(find_culprits, changed, lambda some: model.embed([a.text for a in some]))
+            culprits = await asyncio.to_thread(
+                find_culprits, changed, lambda some: model.embed(["", *(article.text for article in some)])
+            )
             if not culprits:
                 raise
             causes = {article.article_id: culprits[id(article)] for article in changed if id(article) in culprits}
@@ -60,7 +62,8 @@ class ArticleSteps:
                 {id(update): causes[update.article_id] for _, update in updates if update.article_id in causes}
             )
             return await self.apply(batch)
-        is_untitled = {name for name, now in after.items() if not now.article.title and not now.article.withdrawn}
+        untitled = {name for name, now in after.items() if not now.article.title and not now.article.withdrawn}
+        batch.reject({id(each): _NO_TITLE for _, each in updates if each.article_id in untitled}, still_apply=True)
 
         # 3. Write articles and positions together.
         write = {**batch.new_positions(), **_article_fields(after)}
@@ -70,15 +73,18 @@ class ArticleSteps:
                 a.article_id.encode(): row for a, row in zip(changed, rows, strict=True)
             }
         tokens = dict(zip(names, layout.tokens_of(values), strict=True))
-        first_times = [now.article.published_at for name, now in after.items() if name not in before]
-        clock = self._timekeeper.advance(replica.clock, list(filter(None, first_times)), time.time(), of_articles=True)
-        traffic = replace(batch.traffic(time.time()), articles=len(updates))
+        times = [at for name, now in after.items() if name not in before and (at := now.article.published_at)]
+        wall = time.time()
+        clock = self._timekeeper.advance(replica.clock, times, wall, of_articles=True, sent=batch.sent_at(wall))
+        traffic = replace(batch.traffic(wall), articles=len(updates))
         change = Change({**batch.expected_positions(), layout.META: guard, layout.ARTICLES: tokens}, write)
-        await replica.commit(change, Entry(clock, article_ids=list(after), traffic=traffic))
+        await replica.commit(
+            change, Entry(clock, article_ids=list(after), is_rebuild=batch.is_rebuild, traffic=traffic)
+        )
+        self._timekeeper.remember(times)
         metrics.record(traffic)
 
         # 4. Send the dead letters.
-        batch.reject({id(update): _NO_TITLE for _, update in updates if update.article_id in is_untitled})
         await self._outbox.send_dead_letters(batch.rejected())
         return None
 

@@ -10,6 +10,7 @@ from tidings.events import Article, Interaction
 from tidings.live import layout
 from tidings.live.broker import Partition, Record
 from tidings.live.layout import Position, Traffic
+from tidings.live.records import sent_at
 from tidings.stores.store import Fields
 
 E = TypeVar("E", Article, Interaction)
@@ -24,6 +25,7 @@ class Cursor:
     applied: int
     sent: int
     stored: bytes | None  # the position as the store has it
+    refused: dict[int, str] = field(default_factory=dict)  # see Position
 
 
 @dataclass
@@ -34,18 +36,30 @@ class Run(Generic[E]):
     records: list[Record]
     events: list[E | BadEventError]
     lag: int
+    written: bytes | None = None  # the position that was given to the store
 
     def __iter__(self) -> Iterator[tuple[Record, E | BadEventError]]:
         return zip(self.records, self.events, strict=True)
 
-    def position(self) -> Position:
+    def position(self) -> bytes:
         cursor = self.cursor
-        return Position(cursor.topic_id, max(cursor.applied, self.records[-1].offset + 1), cursor.sent)
+        applied = max(cursor.applied, self.records[-1].offset + 1)
+        self.written = layout.pack(Position(cursor.topic_id, applied, cursor.sent, cursor.refused))
+        return self.written
+
+    def causes(self) -> Iterator[tuple[Record, str]]:
+        """Its dead letters that are yet to be sent."""
+        refused = self.cursor.refused
+        if refused or BadEventError in map(type, self.events):
+            for record, event in self:
+                cause = str(event) if isinstance(event, BadEventError) else refused.get(record.offset)
+                if cause and record.offset >= self.cursor.sent:
+                    yield record, cause
 
     def finish(self) -> None:
-        position = self.position()
-        self.cursor.applied, self.cursor.stored = position.applied, layout.pack(position)
-        self.cursor.sent = max(self.cursor.sent, self.records[-1].offset + 1)
+        cursor, end = self.cursor, self.records[-1].offset + 1
+        cursor.applied, cursor.sent, cursor.stored = max(cursor.applied, end), max(cursor.sent, end), self.written
+        cursor.refused = {offset: cause for offset, cause in cursor.refused.items() if offset >= end}
 
 
 @dataclass
@@ -57,26 +71,30 @@ class Batch(Generic[E]):
         return {layout.POSITIONS: {_name(run): run.cursor.stored for run in self.runs}}
 
     def new_positions(self) -> Fields:
-        return {layout.POSITIONS: {_name(run): layout.pack(run.position()) for run in self.runs}}
+        return {layout.POSITIONS: {_name(run): run.position() for run in self.runs}}
 
-    def rejected(self) -> list[tuple[Partition, Record, BadEventError]]:
-        return [
-            (run.cursor.partition, record, event)
-            for run in self.runs
-            if BadEventError in map(type, run.events)
-            for record, event in run
-            if isinstance(event, BadEventError) and record.offset >= run.cursor.sent
-        ]
+    @property
+    def is_rebuild(self) -> bool:
+        return any(run.cursor.applied < run.cursor.sent for run in self.runs)
 
-    def reject(self, causes: dict[int, str]) -> None:
-        """Turn events, given by their `id()`, into dead letters."""
-        for run in self.runs:
-            run.events = [BadEventError(causes[id(event)]) if id(event) in causes else event for event in run.events]
+    def sent_at(self, wall: float) -> float:
+        return max(sent_at(run.records[-1], wall) for run in self.runs)
+
+    def rejected(self) -> list[tuple[Partition, Record, str]]:
+        return [(run.cursor.partition, record, cause) for run in self.runs for record, cause in run.causes()]
+
+    def reject(self, causes: dict[int, str], still_apply: bool = False) -> None:
+        """Make dead letters of events, given by their `id()`."""
+        for run in self.runs if causes else ():
+            for place, (record, event) in enumerate(run):
+                if cause := causes.get(id(event)):
+                    run.cursor.refused[record.offset] = cause
+                    run.events[place] = event if still_apply else BadEventError(cause)
 
     def traffic(self, wall: float) -> Traffic:
         return Traffic(
             dead_letters=len(self.rejected()),
-            delay=max(0.0, wall - min(run.records[0].timestamp for run in self.runs) / 1000),
+            delay=wall - min(sent_at(run.records[0], wall) for run in self.runs),
             lag={layout.partition_name(run.cursor.partition): run.lag for run in self.runs},
         )
 

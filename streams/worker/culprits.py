@@ -12,16 +12,25 @@ log = logging.getLogger(__name__)
 
 def find_culprits(events: Sequence[T], attempt: Callable[[Sequence[T]], object]) -> dict[int, str]:
     """Causes by `id()` of the event, found by bisection. `attempt` must change nothing."""
+    attempt([])  # if it fails with no events, they are not to blame
+    return _bisect(events, attempt)
+
+
+def _bisect(events: Sequence[T], attempt: Callable[[Sequence[T]], object]) -> dict[int, str]:
     try:
         attempt(events)
     except (TidingsError, OSError, MemoryError):
         raise  # the machine's fault, not an event's
     except Exception as error:
         if len(events) == 1:
-            log.exception("an event made Tidings fail, and goes to the dead letters")
-            return {id(events[0]): f"Tidings failed on this record: {error!r}"}
+            return {id(events[0]): blame(error)}
         middle = len(events) // 2
         if not middle:
             raise
-        return find_culprits(events[:middle], attempt) | find_culprits(events[middle:], attempt)
+        return _bisect(events[:middle], attempt) | _bisect(events[middle:], attempt)
     return {}
+
+
+def blame(error: Exception) -> str:
+    log.error("an event made Tidings fail, and is set aside", exc_info=error)
+    return f"Tidings failed on this record: {error!r}"

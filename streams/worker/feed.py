@@ -12,15 +12,16 @@ from itertools import accumulate
 from typing import Any
 
 from streams.worker.batch import Batch, Cursor, Run
+from streams.worker.culprits import blame
 from tidings.engine.clock import NEAR_WALL
 from tidings.errors import BadEventError
 from tidings.events import Article, Interaction
 from tidings.kafka.settings import Topic
 from tidings.live import layout
-from tidings.live.broker import Claim, MovedError, Partition, Record, Subscription
+from tidings.live.broker import Claim, Partition, Record, Subscription
 from tidings.live.layout import Position
 from tidings.live.records import article_in, interaction_in, sent_at
-from tidings.stores.store import Change, Store
+from tidings.stores.store import Change, Store, get_all
 
 ARTICLES_PER_BATCH = 64
 PATIENCE = 1.0  # the longest that live events wait for a backlog, or any wait for a silent partition
@@ -36,15 +37,11 @@ class _Queue:
         self.events: list[Any] = []
         self.times: list[float] = []  # never falling, so that one wrong time holds nothing up
         self.unfetched = 0
-        self.next_offset = min(cursor.applied, cursor.sent)
         self.moved_at = time.monotonic()
         is_articles = cursor.partition.topic is Topic.ARTICLES
         self._event_in: Callable[[Record, float], Article | Interaction] = article_in if is_articles else interaction_in
 
     def extend(self, records: Sequence[Record]) -> None:
-        if records[0].offset < self.next_offset:
-            raise MovedError(f"{layout.partition_name(self.cursor.partition)} went back to an earlier offset")
-        self.next_offset = records[-1].offset + 1
         if not self.records:
             self.moved_at = time.monotonic()
         wall, times = time.time(), self.times
@@ -52,8 +49,8 @@ class _Queue:
             sent = sent_at(record, wall)
             try:
                 event = self._event_in(record, sent)
-            except BadEventError as error:
-                self.events.append(error.with_traceback(None))
+            except Exception as error:
+                self.events.append(BadEventError(str(error) if isinstance(error, BadEventError) else blame(error)))
                 times.append(sent)
             else:
                 self.events.append(event)
@@ -84,8 +81,14 @@ class Feed:
         self._subscription, self.cursors = subscription, cursors
         self._sizes = {Topic.ARTICLES: ARTICLES_PER_BATCH, Topic.INTERACTIONS: batch_size}
         self._queues = {cursor.partition: _Queue(cursor, self._sizes[cursor.partition.topic]) for cursor in cursors}
-        for partition, queue in self._queues.items():
-            subscription.seek(partition, queue.next_offset)
+        for cursor in cursors:
+            subscription.seek(cursor.partition, min(cursor.applied, cursor.sent))
+
+    @property
+    def is_rebuilding(self) -> bool:
+        """Whether the store lacks records that have had their lists. A transaction's marker is never fetched."""
+        queues = self._queues.values()
+        return any(each.cursor.applied < each.cursor.sent and (each.records or each.unfetched) for each in queues)
 
     @property
     def lag(self) -> int:
@@ -121,27 +124,31 @@ class Feed:
 
 async def resume(subscription: Subscription, store: Store) -> list[Cursor]:
     """Claim partitions, and find where each stands between Kafka's committed offset and the store's applied one."""
+    before = await get_all(store, layout.POSITIONS)
     claims = await subscription.claim()
-    names = [layout.partition_name(partition).encode() for partition in claims]
-    stored = (await store.read(layout.POSITIONS, names)).values
+    after = await get_all(store, layout.POSITIONS)
     cursors = []
-    for (partition, claim), name, value in zip(claims.items(), names, stored, strict=True):
-        cursor = _cursor(partition, claim, value)
+    for partition, claim in claims.items():
+        name = layout.partition_name(partition)
+        stored = after.get(name.encode())
+        cursor = _cursor(partition, claim, stored)
+        if cursor.applied > claim.end and stored == before.get(name.encode()):  # and so is no newer than that end
+            log.error("Kafka has lost records of %s that Redis has; going on from its end", name)
+            cursor = Cursor(partition, claim.topic_id, claim.end, claim.end, stored)
         if (lost := claim.start - cursor.applied) > 0:
-            log.error(
-                "Kafka no longer retains %s records of %s that Redis lacks, so they cannot be rebuilt",
-                lost,
-                name.decode(),
-            )
-            await store.commit(Change(write={layout.LOSSES: {name: str(lost).encode()}}))
+            log.error("Kafka no longer retains %s records of %s that Redis lacks; they cannot be rebuilt", lost, name)
+            await store.commit(Change(write={layout.LOSSES: {name.encode(): str(lost).encode()}}))
         cursor.applied, cursor.sent = max(cursor.applied, claim.start), max(cursor.sent, claim.start)
         cursors.append(cursor)
     return cursors
 
 
 def _cursor(partition: Partition, claim: Claim, stored: bytes | None) -> Cursor:
-    position = layout.unpack(stored, Position) if stored else Position(claim.topic_id, 0, 0)
-    if position.topic_id != claim.topic_id:
-        return Cursor(partition, claim.topic_id, 0, 0, stored)
+    position, name = layout.unpack(stored, Position) if stored else None, layout.partition_name(partition)
     committed = claim.committed if claim.committed is not None and claim.committed <= claim.end else 0
-    return Cursor(partition, claim.topic_id, position.applied, max(position.sent, committed), stored)
+    if position is None:
+        return Cursor(partition, claim.topic_id, 0, committed, stored)
+    if position.topic_id != claim.topic_id:
+        log.warning("%s was created again; what it held before is in Redis, but cannot be rebuilt", name)
+        return Cursor(partition, claim.topic_id, 0, 0, stored)
+    return Cursor(partition, claim.topic_id, position.applied, max(position.sent, committed), stored, position.refused)

@@ -41,16 +41,16 @@ class InteractionSteps:
         # 1. Read the readers' records.
         keys = layout.reader_keys(user_ids)
         values, head, _ = await replica.read(layout.READERS, keys)
-        if guard != replica.guard:  # there may be a new erasure
-            return await self.apply(batch)
 
         # 2. Run the engine, which changes nothing yet.
         wall, engine, records = time.time(), replica.engine, layout.without_tokens(values)
-        clock = self._timekeeper.advance(replica.clock, list(map(_AT, to_count)), wall, of_articles=False)
+        times = list(map(_AT, to_count))
+        clock = self._timekeeper.advance(replica.clock, times, wall, of_articles=False, sent=batch.sent_at(wall))
+        now = clock.now(wall)
         try:
-            readers, tallies = engine.observe(user_ids, records, to_count, clock.now(wall))
+            readers, tallies = engine.observe(user_ids, records, to_count, now)
         except Exception:
-            if not (culprits := find_culprits(to_count, lambda some: engine.observe(user_ids, records, some, wall))):
+            if not (culprits := find_culprits(to_count, lambda some: engine.observe(user_ids, records, some, now))):
                 raise
             batch.reject(culprits)
             return await self.apply(batch)
@@ -65,27 +65,31 @@ class InteractionSteps:
             read_at={layout.READERS: head},
         )
         traffic = replace(batch.traffic(wall), interactions=len(to_count), feedback=self._feedback(to_count))
-        version = await replica.commit(
-            change, Entry(clock, tallies=tallies.tobytes(), user_ids=list(answered), traffic=traffic)
-        )
+        entry = Entry(clock, tallies=tallies.tobytes(), user_ids=list(answered), traffic=traffic)
+        version = await replica.commit(change, replace(entry, sender=self._outbox.id, is_rebuild=batch.is_rebuild))
+        self._timekeeper.remember(times)
         metrics.record(traffic)
 
         # 4. Send lists and dead letters, and await every confirmation. The caller then commits the Kafka offsets.
-        await self._outbox.send_lists(readers.first(len(answered)), version)
+        if unranked := await self._outbox.send_lists(readers.first(len(answered)), version):
+            batch.reject({id(event): unranked[event.user_id] for event in to_answer if event.user_id in unranked})
         await self._outbox.send_dead_letters(batch.rejected())
         return None
 
     def _events_from(self, run: Run[Interaction], offset: int) -> list[Interaction]:
-        start = bisect_left(run.records, offset, key=_OFFSET)
-        if not (erased := self._replica.erased):
+        start, cursor = bisect_left(run.records, offset, key=_OFFSET), run.cursor
+        partition = cursor.topic_id, cursor.partition.number
+        if offset >= self._replica.erased_until.get(partition, 0):
             return [event for event in run.events[start:] if isinstance(event, Interaction)]
         valid = [(record.offset, event) for record, event in list(run)[start:] if isinstance(event, Interaction)]
-        keys, cursor = layout.reader_keys([event.user_id for _, event in valid]), run.cursor
-        return [
-            event
-            for (at, event), key in zip(valid, keys, strict=True)
-            if key not in erased or not erased[key].covers(cursor.topic_id, cursor.partition.number, at)
-        ]
+        erasures = map(self._replica.erased.get, layout.reader_keys([event.user_id for _, event in valid]))
+        kept = []
+        for (at, event), erasure in zip(valid, erasures, strict=True):
+            if not (erasure and erasure.covers(*partition, at)):
+                kept.append(event)
+            elif cursor.sent <= at < cursor.applied:  # a dead worker's list may have come after the tombstone
+                self._outbox.owed.add(event.user_id)
+        return kept
 
     def _feedback(self, interactions: list[Interaction]) -> dict[str, tuple[int, int]]:
         """Only for models that we know, since anyone can make up a `request_id`."""

@@ -22,6 +22,7 @@ CHECKPOINT_BYTES = 16_000_000
 CHECKPOINT_SECONDS = 10 * MINUTE
 _SECONDS_AFTER_ERASURE = 5  # the journal and the checkpoint name active readers
 _DELETED_AT_ONCE = 5000
+_SECONDS_FOR_FOLLOWERS = 5  # one that is further behind the trimmed journal has to load everything again
 
 
 class Janitor:
@@ -38,7 +39,7 @@ class Janitor:
         while True:
             await asyncio.sleep(TICK)
             with contextlib.suppress(ConflictError):
-                await self._trim()  # a tick after the checkpoint, so that followers are past it
+                await self._trim()
                 await self._checkpoint()
                 await self._delete_swept_articles()
 
@@ -66,9 +67,10 @@ class Janitor:
     async def _trim(self) -> None:
         stored = await get(self._store, layout.CHECKPOINT, b"version")
         if stored and stored != self._trimmed:
+            covered, followed = layout.unpack(stored, int) + 1, int((time.time() - _SECONDS_FOR_FOLLOWERS) * 1e6)
             expect = {layout.CHECKPOINT: {b"version": stored}}
-            await self._store.commit(Change(expect, trim_before=layout.unpack(stored, int) + 1))
-            self._trimmed = stored
+            await self._store.commit(Change(expect, trim_before=min(covered, followed)))
+            self._trimmed = stored if covered <= followed else None
 
     async def _delete_swept_articles(self) -> None:
         replica = self._replica
@@ -77,8 +79,8 @@ class Janitor:
             ids = list(islice(replica.swept, _DELETED_AT_ONCE))
             gone: dict[bytes, bytes | None] = dict.fromkeys(map(str.encode, ids))
             tables = (layout.ARTICLES, layout.BODIES, layout.embeddings_table(replica.engine.model.id))
-            await self._store.commit(Change({layout.META: {layout.ARTICLES_TOKEN: token}}, dict.fromkeys(tables, gone)))
-            replica.swept.difference_update(ids)
+            change = Change({layout.META: {layout.ARTICLES_TOKEN: token}}, dict.fromkeys(tables, gone))
+            await replica.commit(change, Entry(deleted=ids))
 
     async def _delete_idle_readers(self) -> None:
         active = set(layout.reader_keys(self._replica.active))  # some have no history, but all are owed pushes

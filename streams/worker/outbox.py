@@ -1,100 +1,147 @@
 """Everything that a worker sends: lists and dead letters."""
 
-from collections.abc import Sequence
-from operator import attrgetter
+import random
+import time
+from collections.abc import Iterable, Sequence
+from itertools import chain, compress, islice
+from operator import attrgetter, ne
 
 import msgspec
 
 from streams.worker import metrics
+from streams.worker.culprits import find_culprits
+from tidings.engine.engine import Ranking
 from tidings.engine.query import Query
 from tidings.engine.readers import Readers
-from tidings.errors import BadEventError
 from tidings.events import MAX_RECORD_BYTES
 from tidings.kafka.settings import Topic
 from tidings.live import layout
 from tidings.live.broker import Broker, Headers, Partition, Record
 from tidings.live.layout import Entry
 from tidings.live.lists import ranked_lists
-from tidings.live.replica import Replica
+from tidings.live.replica import MOST_ACTIVE_READERS, Replica
 from tidings.stores.store import Change
 
 _LONGEST_DEAD_KEY = 4096
 _LONGEST_CAUSE = 1000
+_REPAIRED_AT_ONCE = 2000
+_LONGEST_REPAIR_WAIT = 0.2
 _ARTICLE_ID = attrgetter("article_id")
 
 
 class Outbox:
+    """Compaction keeps a reader's last record, so a sender that another overtook sends the current one again.
+
+    To make that known, whoever sends lists first names their readers in the journal.
+    """
+
     def __init__(self, broker: Broker, replica: Replica, namespace: str) -> None:
+        self.id = layout.new_token()
+        self.last_sent: dict[str, int] = {}  # a hash of each reader's latest list, if we were the ones who sent it
+        self.owed: set[str] = set()  # readers whose last record on the topic may not be the current one
         self._broker, self._replica = broker, replica
         self._topic_prefix = f"{namespace}." if namespace else ""
         self._query = Query(explain=replica.settings.explain)
         self._encode = msgspec.json.Encoder().encode
-        self.last_sent: dict[str, tuple[int, int]] = {}  # by reader: a list's version, and a hash of what it held
-        self._erasures: list[tuple[int, list[bytes]]] = []
-        replica.listeners.append(self._note_erasures)
+        self._rivals: list[tuple[int, Entry]] = []  # others' lists and erasures since we last had none under way
+        self._next_repair = 0.0
+        replica.listeners.append(self._note_rival)
 
-    async def send_lists(self, readers: Readers, version: int, only_changed: bool = False) -> None:
-        """Rank and send. `version` must have been issued no later than the readers' records were read or written."""
-        replica, user_ids = self._replica, readers.user_ids
-        if not user_ids:
-            return
-        model_id, now = replica.engine.model.id, replica.now()
-        rankings = replica.engine.rank(readers, now, self._query)
+    async def send_lists(self, readers: Readers, version: int, only_changed: bool = False) -> dict[str, str]:
+        """Rank and send, under the version of the entry that names these readers. Returns why any got no list."""
+        if not readers.user_ids:
+            return {}
+        model_id, now = self._replica.engine.model.id, self._replica.now()
+        user_ids, rankings, unranked = self._rank(readers, now)
         digests = [hash((model_id, *map(_ARTICLE_ID, ranking.items))) for ranking in rankings]
         if only_changed:
-            changed = [at for at, user_id in enumerate(user_ids) if not self._has(user_id, digests[at])]
-            user_ids, rankings, digests = ([column[at] for at in changed] for column in (user_ids, rankings, digests))  # type: ignore[assignment]
+            is_changed = list(map(ne, digests, map(self.last_sent.get, user_ids)))
+            user_ids, rankings = list(compress(user_ids, is_changed)), list(compress(rankings, is_changed))
+            digests = list(compress(digests, is_changed))
+        self.last_sent.update(zip(user_ids, digests, strict=True))
         lists = ranked_lists(user_ids, rankings, model_id, version, now)
-        await self._broker.send(Topic.RECOMMENDATIONS, list(map(str.encode, user_ids)), list(map(self._encode, lists)))
+        await self._send(user_ids, list(map(self._encode, lists)), version)
         metrics.LISTS.labels("push" if only_changed else "interaction", model_id).inc(len(lists))
-        self.last_sent.update(zip(user_ids, [(version, digest) for digest in digests], strict=True))
-        await self._put_right_if_overtaken(user_ids, version)
+        return unranked
 
-    async def send_current_lists(self, user_ids: Sequence[str], only_changed: bool) -> None:
-        version, _ = await self._replica.store.commit(Change())
-        values = (await self._replica.read(layout.READERS, layout.reader_keys(user_ids))).values
-        known = {
-            user_id: record for user_id, record in zip(user_ids, layout.without_tokens(values), strict=True) if record
-        }
-        readers = self._replica.engine.readers(list(known), list(known.values()), self._replica.now())
-        await self.send_lists(readers, version, only_changed)
+    async def push(self, user_ids: list[str]) -> None:
+        """Send those of these readers' lists that differ from their last."""
+        replica = self._replica
+        version = await replica.commit(Change(), Entry(pushed=user_ids, sender=self.id))
+        keys = layout.reader_keys(user_ids)
+        records = layout.without_tokens((await replica.read(layout.READERS, keys)).values)
+        readers = replica.engine.readers(list(compress(user_ids, records)), list(filter(None, records)), replica.now())
+        await self.send_lists(readers, version, only_changed=True)
+        if None in records:
+            readers_with_keys = zip(user_ids, keys, records, strict=True)
+            gone = [user_id for user_id, key, record in readers_with_keys if not record and key in replica.erased]
+            await self._send(gone, [None] * len(gone), version)
 
-    async def send_dead_letters(self, rejected: Sequence[tuple[Partition, Record, BadEventError]]) -> None:
+    async def repair(self) -> None:
+        """Send what is owed, after a random wait: two senders in step would overtake each other for ever."""
+        if self.owed and time.monotonic() > self._next_repair:
+            user_ids = list(islice(self.owed, _REPAIRED_AT_ONCE))
+            self.owed.difference_update(user_ids)
+            self._forget(user_ids)
+            try:
+                await self.push(user_ids)
+            except Exception:
+                self.owed.update(user_ids)
+                raise
+            self._next_repair = time.monotonic() + random.uniform(0, _LONGEST_REPAIR_WAIT)
+
+    async def send_dead_letters(self, rejected: Sequence[tuple[Partition, Record, str]]) -> None:
         keys = [record.key and record.key[:_LONGEST_DEAD_KEY] for _, record, _ in rejected]
         values = [record.value and record.value[:MAX_RECORD_BYTES] for _, record, _ in rejected]
         if rejected:
             await self._broker.send(Topic.DEAD_LETTER, keys, values, [self._headers(*letter) for letter in rejected])
             metrics.DEAD_LETTERS.inc(len(rejected))
 
-    def forget_inactive(self) -> None:
-        self.last_sent = {user_id: self.last_sent[user_id] for user_id in self._replica.active.keys() & self.last_sent}
+    def tidy(self) -> None:
+        """For when no list is under way."""
+        self._rivals.clear()
+        if len(self.last_sent) > 4 * MOST_ACTIVE_READERS:
+            self._forget(self.last_sent.keys() - self._replica.active.keys())
 
-    def _has(self, user_id: str, digest: int) -> bool:
-        """Whether the reader's latest list is known to hold the same. Another worker may have sent one since ours."""
-        version, held = self.last_sent.get(user_id, (0, None))
-        return held == digest and version >= self._replica.active.get(user_id, 0)
+    def _rank(self, readers: Readers, now: float) -> tuple[Sequence[str], list[Ranking], dict[str, str]]:
+        engine, user_ids = self._replica.engine, readers.user_ids
+        try:
+            return user_ids, engine.rank(readers, now, self._query), {}
+        except Exception:
+            places = list(range(len(user_ids)))
+            engine.rank(engine.readers([""], [None], now), now, self._query)  # if this fails, no reader is to blame
+            if not (culprits := find_culprits(places, lambda some: engine.rank(readers.only(some), now, self._query))):
+                raise
+        sound = readers.only([place for place in places if id(place) not in culprits])
+        causes = {user_ids[place]: culprits[id(place)] for place in places if id(place) in culprits}
+        return sound.user_ids, engine.rank(sound, now, self._query), causes
 
-    async def _put_right_if_overtaken(self, user_ids: Sequence[str], version: int) -> None:
-        """A newer list, or an erasure's tombstone, may have reached the topic before ours. The last one is kept."""
-        replica = self._replica
-        await replica.catch_up()
-        self._erasures = [erasure for erasure in self._erasures if erasure[0] > version]
-        if replica.head <= version:
+    async def _send(self, user_ids: Sequence[str], values: Sequence[bytes | None], version: int) -> None:
+        if not user_ids:
             return
-        if erased := {key for _, keys in self._erasures for key in keys}:
-            keys = zip(user_ids, layout.reader_keys(user_ids), strict=True)
-            gone = [user_id.encode() for user_id, key in keys if key in erased and user_id not in replica.active]
-            await self._broker.send(Topic.RECOMMENDATIONS, gone, [None] * len(gone))
-        if overtaken := [user_id for user_id in user_ids if replica.active.get(user_id, 0) > version]:
-            await self.send_current_lists(overtaken, only_changed=False)
+        try:
+            await self._broker.send(Topic.RECOMMENDATIONS, list(map(str.encode, user_ids)), values)
+            await self._replica.catch_up()
+        except Exception:
+            self.owed.update(user_ids)
+            raise
+        if later := [entry for at, entry in self._rivals if at > version]:
+            self.owed |= set(user_ids).intersection(chain.from_iterable(each.user_ids + each.pushed for each in later))
+            if erased := {key for entry in later for key in entry.erased}:
+                self.owed.update(compress(user_ids, map(erased.__contains__, layout.reader_keys(user_ids))))
 
-    def _note_erasures(self, version: int, entry: Entry) -> None:
-        if entry.erased:
-            self._erasures.append((version, entry.erased))
+    def _note_rival(self, version: int, entry: Entry) -> None:
+        if entry.sender != self.id and (entry.user_ids or entry.pushed or entry.erased):
+            self._rivals.append((version, entry))
+            self._forget(entry.user_ids + entry.pushed)
 
-    def _headers(self, partition: Partition, record: Record, error: BadEventError) -> Headers:
+    def _forget(self, user_ids: Iterable[str]) -> None:
+        for user_id in self.last_sent.keys() & user_ids:
+            del self.last_sent[user_id]
+
+    def _headers(self, partition: Partition, record: Record, cause: str) -> Headers:
         headers = {
-            "cause": str(error)[:_LONGEST_CAUSE],
+            "cause": cause[:_LONGEST_CAUSE],
             "topic": self._topic_prefix + partition.topic.value,
             "partition": str(partition.number),
             "offset": str(record.offset),

@@ -9,7 +9,7 @@ from pathlib import Path
 import uvloop
 
 from streams.worker.settings import WorkerSettings
-from streams.worker.worker import Worker
+from streams.worker.worker import Worker, end_tasks
 from tidings.engine.settings import EngineSettings
 from tidings.engine.warming import warm_kernels
 from tidings.kafka.settings import KafkaSettings
@@ -48,16 +48,15 @@ def run_worker(
             await worker.run()
 
     async def work_until_signalled() -> None:
-        loop, task = asyncio.get_running_loop(), asyncio.create_task(work())
-
-        def stop() -> None:
-            if worker:
-                worker.stop()
-            loop.call_later(LAST_BATCH_SECONDS if worker and worker.is_ready else 0, task.cancel)
-
+        task, ending = asyncio.create_task(work()), asyncio.Event()
+        task.add_done_callback(lambda _: ending.set())
         for number in (signal.SIGTERM, signal.SIGINT):
-            loop.add_signal_handler(number, stop)
-        await asyncio.wait([task])
+            asyncio.get_running_loop().add_signal_handler(number, ending.set)
+        await ending.wait()
+        if worker and worker.is_ready:
+            worker.stop()
+            await asyncio.wait([task], timeout=LAST_BATCH_SECONDS)
+        await end_tasks(task)
         if not task.cancelled():
             task.result()
 

@@ -37,14 +37,15 @@ class Pushes:
             return
         if not self._lap:
             self._start_lap()
-        user_ids = [self._lap.popleft() for _ in range(min(SLICE, len(self._lap)))]
+        taken = [self._lap.popleft() for _ in range(min(SLICE, len(self._lap)))]
+        user_ids = [user_id for user_id in taken if user_id in self._replica.active]
         self._next_slice = time.monotonic() + len(user_ids) / self._rate
         if user_ids:
-            await self._outbox.send_current_lists(user_ids, only_changed=True)
+            await self._outbox.push(user_ids)
 
     def _state(self) -> object:
         engine = self._replica.engine
-        return engine, engine.catalogue.edits, engine.editorial.rules
+        return engine, engine.catalogue.edits, engine.editorial.rules, self._replica.rebuild_seen_at
 
     def _is_stale(self) -> bool:
         return self._state() != self._state_at_lap or self._replica.now() >= self._next_change

@@ -27,14 +27,15 @@ from tidings.live import layout
 from tidings.live.broker import MovedError, Partition
 from tidings.live.control import Control
 from tidings.live.models import list_models
-from tidings.live.replica import MOST_ACTIVE_READERS, Replica
+from tidings.live.replica import ReloadNeededError, Replica
 from tidings.live.swap import finish_swap
-from tidings.stores.store import StoreUnavailableError, get_all
+from tidings.stores.store import Change, StoreUnavailableError, get_all
 
 IDLE_SECONDS = 0.05  # how often an idle worker looks at the store
 COMMIT_SECONDS = 0.25
 CONTROL_SECONDS = 10.0
 RETRY_SECONDS = 0.5
+REBUILD_QUIET_SECONDS = 1.0
 BUSY_LAG = 500  # with more records than this to read, pushes wait
 log = logging.getLogger(__name__)
 
@@ -48,15 +49,15 @@ class Worker:
         self._outbox = Outbox(control.broker, self.replica, namespace)
         self._janitor = Janitor(self.replica, control)
         self._subscription = control.broker.subscribe()
-        self._is_stopping = False
+        self._timekeeper = Timekeeper()
+        self._is_stopping, self._warning = False, ""
 
     def stop(self) -> None:
         """Finish the batch under way, commit, and return from `run`."""
         self._is_stopping = True
 
     async def run(self) -> None:
-        timekeeper = Timekeeper()
-        steps = (self.replica, self._outbox, timekeeper)
+        steps = (self.replica, self._outbox, self._timekeeper)
         async with running_agents(ArticleSteps(*steps), InteractionSteps(*steps)) as channels:
             try:
                 while not self._is_stopping:
@@ -67,27 +68,35 @@ class Worker:
     async def _run_until_failure(self, channels: Channels) -> None:
         try:
             await self._work(channels)
-        except MovedError as error:
-            log.info("finding our place again: %s", error)
-        except UnavailableError as error:
-            log.warning("waiting: %s", error)
-            if not isinstance(error, StoreUnavailableError):
-                await self._subscription.close()
-            await asyncio.sleep(RETRY_SECONDS)
-        else:
             return
+        except (MovedError, UnavailableError) as error:
+            failure = error
         finally:
             self.is_ready, self.progressed_at = False, time.monotonic()
         metrics.RECOVERIES.inc()
+        if not isinstance(failure, StoreUnavailableError | ReloadNeededError):
+            self._outbox.last_sent.clear()  # a worker that has gone may have been the last to write to our readers
+        if isinstance(failure, MovedError):
+            log.info("finding our place again: %s", failure)
+            return
+        if str(failure) != self._warning:
+            self._warning = str(failure)
+            log.warning("waiting: %s", failure)
+        if not isinstance(failure, StoreUnavailableError):
+            await self._subscription.close()
+        await asyncio.sleep(RETRY_SECONDS)
 
     async def _work(self, channels: Channels) -> None:
         replica, control = self.replica, self._control
         await control.broker.create_topics()
         await control.sync()  # erasures and the model come before any event
+        await control.store.commit(Change())  # a store that is full, or read-only, must not pass for ready
         if not await control.store.count(layout.ARTICLES):
             await self._finish_swap()
+        replica.may_load = True
         await replica.catch_up()
-        loads = replica.loads
+        replica.may_load = False  # under a batch, a store that went back may lack an erasure
+        self._timekeeper.forget()
         cursors = await resume(self._subscription, control.store)
         feed = Feed(self._subscription, cursors, self._settings.batch_size)
         owned = {cursor.partition.number for cursor in cursors if cursor.partition.topic is Topic.INTERACTIONS}
@@ -97,26 +106,21 @@ class Worker:
         chores += [self._janitor.keep_journal_short(), self._janitor.sweep_daily()] if 0 in owned else []
         tasks = [asyncio.create_task(chore) for chore in chores]
         log.info("ready", extra={"partitions": len(cursors), "model": replica.engine.model.id})
-        self.is_ready = True
+        self.is_ready, self._warning = True, ""
         try:
             while not self._is_stopping:
                 await self._turn(feed, pushes, channels)
-                if replica.loads != loads:
-                    raise MovedError("Redis was emptied or rolled back, or this worker fell behind its journal")
                 for task in tasks:
                     if task.done():
                         task.result()
             await self._subscription.commit(_sent(feed))
         finally:
-            for task in tasks:
-                task.cancel()
-            await asyncio.gather(*tasks, return_exceptions=True)
+            await end_tasks(*tasks)
 
     async def _turn(self, feed: Feed, pushes: Pushes, channels: Channels) -> None:
         """A batch of articles, a batch of interactions, and a slice of pushes if that leaves us idle."""
-        batches: tuple[Batch[Any], ...] = await feed.next(
-            IDLE_SECONDS if feed.lag > BUSY_LAG else min(IDLE_SECONDS, pushes.wait())
-        )
+        is_idle = feed.lag <= BUSY_LAG and not self._is_rebuilding(feed)
+        batches: tuple[Batch[Any], ...] = await feed.next(min(IDLE_SECONDS, pushes.wait()) if is_idle else IDLE_SECONDS)
         for channel, batch in zip(channels, batches, strict=True):
             if batch.runs:
                 await channel.put(batch)
@@ -124,11 +128,16 @@ class Worker:
         if not any(batch.runs for batch in batches):
             await self.replica.catch_up()
         metrics.LAG.set(lag := feed.lag)
-        if lag <= BUSY_LAG:
-            await pushes.step()
-        if len(self._outbox.last_sent) > 4 * MOST_ACTIVE_READERS:
-            self._outbox.forget_inactive()
+        if not self._is_rebuilding(feed):
+            await self._outbox.repair()
+            if lag <= BUSY_LAG:
+                await pushes.step()
+        self._outbox.tidy()
         self.progressed_at = time.monotonic()
+
+    def _is_rebuilding(self, feed: Feed) -> bool:
+        """We or another worker. A list made from half of a reader's history could hold what they have read."""
+        return feed.is_rebuilding or time.monotonic() < self.replica.rebuild_seen_at + REBUILD_QUIET_SECONDS
 
     async def _commit_offsets(self, feed: Feed) -> None:
         """Off the batches' path: the store's positions say where to resume, and these only spare lists a resending."""
@@ -158,6 +167,13 @@ class Worker:
             raise
         except TidingsError as error:
             log.error("the wanted model cannot serve, so the one before it goes on: %s", error)
+
+
+async def end_tasks(*tasks: asyncio.Task[None]) -> None:
+    """Cancel until it takes: before Python 3.12, the libraries' `wait_for` can swallow a cancellation."""
+    while running := [task for task in tasks if task.cancel()]:
+        await asyncio.wait(running, timeout=1)
+    await asyncio.gather(*tasks, return_exceptions=True)
 
 
 def _sent(feed: Feed) -> dict[Partition, int]:

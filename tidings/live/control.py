@@ -6,6 +6,7 @@ from collections.abc import Mapping
 
 import msgspec
 
+from tidings.errors import TidingsError
 from tidings.kafka.settings import Topic
 from tidings.live import layout
 from tidings.live.broker import Broker, Partition
@@ -48,11 +49,13 @@ class Control:
     async def _sync(self) -> None:
         await layout.check_format(self.store, create=True)
         stored = await get(self.store, layout.META, layout.CONTROL_POSITION)
-        topic_id, (start, *_), (end, *_) = await self.broker.extent(Topic.CONTROL)
+        topic_id, (start, *others), (end, *_) = await self.broker.extent(Topic.CONTROL)
+        if others:
+            raise TidingsError("the control topic has several partitions; delete it, and Tidings makes one with one")
         position = layout.unpack(stored, Position) if stored else None
-        if position and position.topic_id != topic_id:
+        if position and (position.topic_id != topic_id or position.applied > end):
             await self._refill_topic(start, end)
-        elif position and position.applied >= end:
+        elif position and position.applied == end:
             return
         elif position:
             start = position.applied
@@ -81,7 +84,7 @@ class Control:
         return tables
 
     async def _refill_topic(self, start: int, end: int) -> None:
-        """The topic was deleted, so the store's copy is all there is."""
+        """The topic was deleted or lost its end, so the store's copy is all there is."""
         newer = await self._read(start, end)
         for table in layout.CONTROL_TABLES:
             fields = await get_all(self.store, table)

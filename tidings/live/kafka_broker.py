@@ -16,9 +16,12 @@ from tidings.kafka.settings import KafkaSettings, Topic
 from tidings.kafka.topics import TopicInfo, describe_topics, ensure_topics
 from tidings.live.broker import INPUTS, Claim, Extent, Headers, MovedError, Partition, Record, Subscription
 
+WORKER_GROUP = "tidings-worker"
 SESSION_SECONDS = 6  # the least that brokers allow by default; a dead worker's partitions wait this long
 _JOIN_SECONDS = 30
 _TOPIC_CHECK_SECONDS = 5
+_TOPICS_CHANGED = "a topic was created again or given more partitions"
+_BLIND_SECONDS = 1  # between two fetches; a topic could be replaced in a longer gap without our seeing an error
 
 
 class KafkaBroker:
@@ -88,6 +91,8 @@ class _Subscription:
         self._claimed: dict[Partition, TopicPartition] = {}
         self._ends: dict[Partition, int] = {}
         self._watch: asyncio.Task[None] | None = None
+        self._infos: list[TopicInfo] = []
+        self._has_doubts, self._fetched_at = False, 0.0
 
     async def claim(self) -> dict[Partition, Claim]:
         self._stop_watching()
@@ -96,17 +101,22 @@ class _Subscription:
                 await self._join()
                 state = self._consumer._subscription
                 while state.reassignment_in_progress:
-                    await self._consumer.getmany(timeout_ms=50, max_records=1)
+                    with contextlib.suppress(kafka.NoOffsetForPartitionError, kafka.OffsetOutOfRangeError):
+                        await self._consumer.getmany(timeout_ms=50, max_records=1)
                 self._assignment = state.subscription.assignment
-            infos = await _describe(self._settings, *INPUTS)
-            ids, assigned = {info.name: info.id for info in infos}, list(self._assignment.tps)
+            self._has_doubts, self._fetched_at = False, time.monotonic()
+            self._infos = await _describe(self._settings, *INPUTS)
+            cluster = self._consumer._client.cluster
+            if any(len(cluster.partitions_for_topic(info.name) or ()) != info.partitions for info in self._infos):
+                raise UnavailableError(_TOPICS_CHANGED)  # the shares were made without some of the partitions
+            ids, assigned = {info.name: info.id for info in self._infos}, list(self._assignment.tps)
             async with asyncio.timeout(self._timeout):
                 starts = await self._consumer.beginning_offsets(assigned) if assigned else {}
                 ends = await self._consumer.end_offsets(assigned) if assigned else {}
                 committed = await asyncio.gather(*map(self._consumer.committed, assigned))
         self._claimed = {Partition(self._topics[each.topic], each.partition): each for each in assigned}
         self._ends = {partition: ends[each] for partition, each in self._claimed.items()}
-        self._watch = asyncio.create_task(self._watch_topics(infos))
+        self._watch = asyncio.create_task(self._watch_topics())
         return {
             partition: Claim(ids[each.topic], starts[each], ends[each], offset)
             for (partition, each), offset in zip(self._claimed.items(), committed, strict=True)
@@ -126,6 +136,11 @@ class _Subscription:
             async with asyncio.timeout(_JOIN_SECONDS):
                 fetched = await self._consumer.getmany(timeout_ms=wait * 1000)
             self._check()
+        self._has_doubts |= time.monotonic() - self._fetched_at > _BLIND_SECONDS
+        if fetched and self._has_doubts:  # a new topic's records, counted as the old one's, would be counted again
+            self._has_doubts = False
+            await self._check_topics()
+        self._fetched_at = time.monotonic()
         return {Partition(self._topics[each.topic], each.partition): records for each, records in fetched.items()}
 
     async def unfetched(self, partition: Partition) -> int:
@@ -150,14 +165,18 @@ class _Subscription:
             self._consumer = _consumer(
                 self._settings,
                 *self._topics,
-                group_id=self._settings.prefixed("tidings-worker"),
-                auto_offset_reset="earliest",
+                group_id=self._settings.prefixed(WORKER_GROUP),
+                auto_offset_reset="none",  # we seek ourselves, and must hear if Kafka drops what we have yet to read
                 session_timeout_ms=SESSION_SECONDS * 1000,
                 rebalance_timeout_ms=SESSION_SECONDS * 1000,
                 heartbeat_interval_ms=500,
-                metadata_max_age_ms=10_000,
             )
+            self._consumer._client.cluster.add_listener(self._doubt)
             await self._consumer.start()
+
+    def _doubt(self, _: object) -> None:
+        """The consumer asks for new metadata when a fetch finds its topic gone."""
+        self._has_doubts = True
 
     def _check(self) -> None:
         if self._watch and self._watch.done():
@@ -165,14 +184,15 @@ class _Subscription:
         if not self._assignment.active or self._consumer._subscription.reassignment_in_progress:
             raise MovedError("the workers are sharing the partitions anew")
 
-    async def _watch_topics(self, claimed: list[TopicInfo]) -> None:
-        """The consumer itself would neither report a dead broker nor tell a recreated topic from the old one."""
-        checked = time.monotonic()
+    async def _watch_topics(self) -> None:
         while True:
-            await asyncio.sleep(checked + _TOPIC_CHECK_SECONDS - time.monotonic())
-            checked = time.monotonic()
-            if await _describe(self._settings, *INPUTS) != claimed:
-                raise UnavailableError("a topic was created again or given more partitions")
+            await asyncio.sleep(_TOPIC_CHECK_SECONDS)
+            await self._check_topics()
+
+    async def _check_topics(self) -> None:
+        """The consumer itself would neither report a dead broker nor tell a recreated topic from the old one."""
+        if await _describe(self._settings, *INPUTS) != self._infos:
+            raise UnavailableError(_TOPICS_CHANGED)
 
     def _stop_watching(self) -> None:
         if self._watch and not self._watch.cancel() and not self._watch.cancelled():
@@ -186,6 +206,8 @@ class _Subscription:
                 yield
             except (kafka.CommitFailedError, kafka.IllegalStateError) as error:
                 raise MovedError("the workers are sharing the partitions anew") from error
+            except kafka.OffsetOutOfRangeError as error:
+                raise MovedError("Kafka no longer has the next record to read") from error
 
 
 def _consumer(settings: KafkaSettings, *topics: str, **options: Any) -> Any:

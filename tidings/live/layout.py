@@ -51,12 +51,14 @@ def embeddings_table(model_id: str) -> str:
     return f"embeddings:{model_id}"
 
 
-class Position(Struct, frozen=True):
+class Position(Struct, frozen=True, omit_defaults=True):
     """Records before `applied` are counted, and the lists for those before `sent` are confirmed."""
 
     topic_id: str
     applied: int
     sent: int
+    refused: dict[int, str] = {}
+    """By offset, the causes of dead letters that may be unsent, and that decoding the record again would not find."""
 
 
 class StoredArticle(Struct, gc=False):
@@ -97,7 +99,15 @@ class Entry(Struct, omit_defaults=True):
     article_ids: list[str] = []
     tallies: bytes = b""
     user_ids: list[str] = []
-    """The readers who are being sent a list."""
+    """The readers who are being sent a list for what they did."""
+    pushed: list[str] = []
+    """The readers who may be sent one for another reason."""
+    sender: bytes = b""
+    """The worker that sends these lists."""
+    is_rebuild: bool = False
+    """Whether it applies records that the store once had, and lost."""
+    deleted: list[str] = []
+    """Articles past retention that have left the store."""
     erased: list[bytes] = []
     control: list[str] = []
     """The control tables that changed, or META for its guarded fields."""

@@ -2,7 +2,7 @@
 
 import asyncio
 import time
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Container, Mapping, Sequence
 from itertools import islice
 
 import msgspec
@@ -16,8 +16,10 @@ from tidings.engine.readers import Readers
 from tidings.engine.settings import EngineSettings
 from tidings.errors import UnavailableError
 from tidings.live import layout
+from tidings.live.broker import MovedError
 from tidings.live.layout import Checkpoint, Entry, Erasure, unpack
 from tidings.live.models import load_model
+from tidings.live.standby import Standby
 from tidings.models import Model
 from tidings.rules import Rule
 from tidings.stores.store import Change, Page, Store, get, get_all
@@ -28,6 +30,10 @@ _LOAD_ATTEMPTS = 5
 Listener = Callable[[int, Entry], None]
 
 
+class ReloadNeededError(MovedError):
+    """The store's journal does not go on from where a replica is."""
+
+
 class Replica:
     """`engine` is replaced when the store has to be loaded again, so take it afresh after every `await`."""
 
@@ -36,12 +42,16 @@ class Replica:
         self.engine = Engine(Model.untrained(), settings)
         self.head = -1  # the version of the last entry applied; no store has this one, so the first read loads
         self.loads = 0
+        self.may_load = True  # otherwise a journal that does not continue raises ReloadNeededError
+        self.rebuild_seen_at = 0.0  # monotonic time of the last entry from a rebuild
         self.clock = Clock()
         self.rules: list[Rule] = []
         self.erased: dict[bytes, Erasure] = {}
+        self.erased_until: dict[tuple[str, int], int] = {}  # by topic id and partition: no erasure covers this offset
         self.active: dict[str, int] = {}  # the version of each recent reader's latest interaction, oldest first
         self.swept: set[str] = set()  # articles that the catalogue has dropped and the store still has
-        self.listeners: list[Listener] = []
+        self._standby = Standby(store)
+        self.listeners: list[Listener] = [self._standby.note]
         self.guard: dict[bytes, bytes | None] = {}  # fields of META that must be unchanged for a batch to commit
         self.entries_since_checkpoint = self.bytes_since_checkpoint = 0
         self._lock = asyncio.Lock()
@@ -58,6 +68,8 @@ class Replica:
                 async with self._lock:
                     if page.entries is not None:
                         await self._follow(page.entries)
+                    elif self.head == after and not self.may_load:
+                        raise ReloadNeededError("Redis was emptied or rolled back, or we fell behind its journal")
                     elif self.head == after:
                         await self._load()
             if page.entries is not None:
@@ -91,7 +103,8 @@ class Replica:
         (stored,), _, entries = await self.store.read(layout.CHECKPOINT, [b"version"], state.version)
         if entries is not None and state.version > (unpack(stored, int) if stored else 0):
             fields = {b"version": layout.pack(state.version), b"state": layout.pack(state)}
-            await self.store.commit(Change({layout.CHECKPOINT: {b"version": stored}}, {layout.CHECKPOINT: fields}))
+            expect = {layout.META: self.guard, layout.CHECKPOINT: {b"version": stored}}
+            await self.store.commit(Change(expect, {layout.CHECKPOINT: fields}))
         self.entries_since_checkpoint = self.bytes_since_checkpoint = 0
 
     def trim_active(self) -> None:
@@ -103,6 +116,7 @@ class Replica:
     async def _load(self) -> None:
         """Start again from the checkpoint. The tables may be newer than it; the entries after it name what changed."""
         self.head, self.loads = -1, self.loads + 1
+        self._standby.discard()
         await layout.check_format(self.store)
         for _ in range(_LOAD_ATTEMPTS):
             saved = await get(self.store, layout.CHECKPOINT, b"state")
@@ -115,10 +129,12 @@ class Replica:
         stored = await get_all(self.store, layout.ARTICLES)
         embeddings = await get_all(self.store, layout.embeddings_table(model.id))
         self.engine, self.clock, self.swept = Engine(model, self.settings), state.clock, set()
-        self.active |= state.active
         self.engine.catalogue.restore_counters(pyzstd.decompress(state.counters))
         self._put(list(stored.values()), [embeddings.get(article_id) for article_id in stored], self.now())
-        self.erased = layout.unpack_erasures(await get_all(self.store, layout.ERASED))
+        self.erased, self.erased_until = {}, {}
+        self._note_erasures(await get_all(self.store, layout.ERASED))
+        self._deactivate(self.erased)
+        self.active = state.active | self.active  # the store may have lost readers who are still owed pushes
         await self._read_control([Entry(control=[layout.RULES, layout.META])], state.version)
         self.entries_since_checkpoint = self.bytes_since_checkpoint = 0
         self.head = state.version
@@ -145,21 +161,35 @@ class Replica:
             self.bytes_since_checkpoint += len(raw)
 
     def _apply(self, version: int, entry: Entry) -> None:
+        if entry.is_rebuild:
+            self.rebuild_seen_at = time.monotonic()
+        self.swept.difference_update(entry.deleted)
         if entry.clock:
             now = entry.clock.now(version / 1e6)
             if entry.tallies:
                 self.engine.catalogue.count(np.frombuffer(bytearray(entry.tallies), TALLY), now)
-            self.swept.update(self.engine.catalogue.sweep(now))
+            if entry.clock.event_time:  # or `now` is the wall's, and a replay may be about to begin
+                self.swept.update(self.engine.catalogue.sweep(now))
         for user_id in entry.user_ids:
             self.active.pop(user_id, None)
             self.active[user_id] = version
         if len(self.active) > 2 * MOST_ACTIVE_READERS:
             self.trim_active()
         if entry.erased:
-            keys = zip(self.active.items(), layout.reader_keys(self.active), strict=True)
-            self.active = dict(reader for reader, key in keys if key not in entry.erased)
+            self._deactivate(set(entry.erased))
         for listener in self.listeners:
             listener(version, entry)
+
+    def _deactivate(self, erased: Container[bytes]) -> None:
+        keys = zip(self.active.items(), layout.reader_keys(self.active), strict=True)
+        self.active = dict(reader for reader, key in keys if key not in erased)
+
+    def _note_erasures(self, fields: Mapping[bytes, bytes | None]) -> None:
+        for key, erasure in layout.unpack_erasures(fields).items():
+            self.erased[key] = erasure
+            for number, end in enumerate(erasure.ends):
+                partition = erasure.topic_id, number
+                self.erased_until[partition] = max(end, self.erased_until.get(partition, 0))
 
     def _put(self, stored: Sequence[bytes | None], embeddings: Sequence[bytes | None], now: float) -> None:
         articles = [layout.stored_article(value).article for value in stored if value]
@@ -179,12 +209,9 @@ class Replica:
             self.engine.editorial.replace(self.rules)
         if names := [key.hex().encode() for entry in entries for key in entry.erased]:
             erasures = (await self.store.read(layout.ERASED, names)).values
-            self.erased |= layout.unpack_erasures(dict(zip(names, erasures, strict=True)))
-        if layout.META in tables and (model := await self._serving_model()) is not self.engine.model:
-            embeddings = await get_all(self.store, layout.embeddings_table(model.id))
-            self.engine.use(
-                model, [name.decode() for name in embeddings], layout.unpack_embeddings(embeddings.values())
-            )
+            self._note_erasures(dict(zip(names, erasures, strict=True)))
+        if layout.META in tables:
+            await self._standby.switch(self.engine, entries)
         self.guard = dict(zip(layout.GUARDED, page.values, strict=True))
 
     async def _serving_model(self) -> Model:

@@ -31,7 +31,7 @@ class MemoryStore:
         for table, expected in change.expect.items():
             for name, start in expected.items():
                 value = self._tables[table].get(name)
-                if (value is None) != (start is None) or not (value or b"").startswith(start or b""):
+                if (value is None) != (not start) or not (value or b"").startswith(start or b""):
                     raise ConflictError(table)
         self._version = max(self._version + 1, time.time_ns() // 1000)
         receipt = Receipt(self._version, self._head)

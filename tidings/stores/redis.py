@@ -1,5 +1,6 @@
 """The store on Redis: a hash for each table, a stream for the journal, and a script for the conditional write."""
 
+import asyncio
 import contextlib
 import hashlib
 from collections.abc import AsyncIterator, Iterator, Sequence
@@ -24,37 +25,40 @@ Command = tuple[Any, ...]
 
 class RedisStore:
     def __init__(self, settings: RedisSettings, namespace: str = "", timeout: float = 10.0) -> None:
-        self._address = settings.address
+        self._address, self._timeout = settings.address, timeout
         self._prefix = f"{{tidings:{namespace}}}:" if namespace else "{tidings}:"
         self._clock, self._journal = self._prefix + "clock", self._prefix + "journal"
         try:
-            options = {"protocol": 2, "socket_timeout": timeout, "socket_connect_timeout": min(timeout, 3)}
+            options = {"protocol": 2, "socket_timeout": None, "socket_connect_timeout": min(timeout, 3)}
             self._pool = ConnectionPool.from_url(settings.redis, **options)
             self._idle = [self._pool.make_connection()]
         except (ValueError, TypeError):  # their text may hold the password
-            raise TidingsError(f"cannot use {self._address} as a Redis URL; check its port and options") from None
+            raise TidingsError(
+                f"cannot use {self._address} as a Redis URL; check its port and options, and percent-encode a password"
+            ) from None
 
     async def read(self, table: str, fields: Sequence[bytes], after: int | None = None) -> Page:
+        """In this order no transaction is needed, which a Redis that is out of memory would refuse."""
         commands: list[Command] = [("HGET", self._clock, "head")]
-        if after is not None:
-            commands.append(("XRANGE", self._journal, after + 1, "+"))
         if fields:
             commands.append(("HMGET", self._prefix + table, *fields))
-        replies = await self._ask(("MULTI",), *commands, ("EXEC",))
-        head, values = int(replies[0] or 0), replies[-1] if fields else []
+        if after is not None:
+            commands.append(("XRANGE", self._journal, after + 1, "+"))
+        replies = await self._ask(*commands)
+        head, values = int(replies[0] or 0), replies[1] if fields else []
         if after is None:
             return Page(values, head, [])
-        entries = [(int(name[:-2]), int(entry[1]), entry[3]) for name, entry in replies[1]]
+        entries = [(int(name[:-2]), int(entry[1]), entry[3]) for name, entry in replies[-1]]
         return Page(values, head, continuing(after, head, entries))
 
     async def scan(self, table: str) -> AsyncIterator[dict[bytes, bytes]]:
         cursor = None
         while cursor != b"0":
-            cursor, flat = await self._ask(("HSCAN", self._prefix + table, cursor or 0, "COUNT", _SCAN_FIELDS))
+            ((cursor, flat),) = await self._ask(("HSCAN", self._prefix + table, cursor or 0, "COUNT", _SCAN_FIELDS))
             yield dict(zip(flat[::2], flat[1::2], strict=True))
 
     async def count(self, table: str) -> int:
-        return int(await self._ask(("HLEN", self._prefix + table)))
+        return int((await self._ask(("HLEN", self._prefix + table)))[0])
 
     async def commit(self, change: Change) -> Receipt:
         steps = list(_steps(change))
@@ -65,9 +69,9 @@ class RedisStore:
             call += [name, len(arguments), *arguments]
         with self._errors():
             try:
-                reply = await self._send([("EVALSHA", _SCRIPT_ID, *call)])
+                (reply,) = await self._send([("EVALSHA", _SCRIPT_ID, *call)])
             except exceptions.NoScriptError:
-                reply = await self._send([("EVAL", _SCRIPT, *call)])
+                (reply,) = await self._send([("EVAL", _SCRIPT, *call)])
         if len(reply) == 1:
             raise ConflictError(steps[reply[0]][0])
         return Receipt(*map(int, reply))
@@ -82,7 +86,7 @@ class RedisStore:
             )
 
     async def info(self) -> dict[str, str]:
-        lines = (await self._ask(("INFO",))).decode().splitlines()
+        lines = (await self._ask(("INFO",)))[0].decode().splitlines()
         return dict(line.split(":", 1) for line in lines if ":" in line)
 
     async def close(self) -> None:
@@ -90,7 +94,7 @@ class RedisStore:
         for connection in idle:
             await connection.disconnect(nowait=True)
 
-    async def _ask(self, *commands: Command) -> Any:
+    async def _ask(self, *commands: Command) -> list[Any]:
         """For commands that change nothing, and so can be sent again when an idle connection turns out to be closed."""
         with self._errors():
             try:
@@ -99,21 +103,18 @@ class RedisStore:
                 await self.close()
                 return await self._send(commands)
 
-    async def _send(self, commands: Sequence[Command]) -> Any:
-        """Returns the last reply. The client's own command layer would cost more than the round trip."""
+    async def _send(self, commands: Sequence[Command]) -> list[Any]:
+        """The client's own command layer would cost more than the round trip, and its timeout can swallow a cancel."""
         connection = self._idle.pop() if self._idle else self._pool.make_connection()
         try:
-            await connection.send_packed_command(b"".join(map(hiredis.pack_command, commands)), check_health=False)
-            for _ in commands:
-                reply = await connection.read_response()
+            async with asyncio.timeout(self._timeout):
+                await connection.send_packed_command(b"".join(map(hiredis.pack_command, commands)), check_health=False)
+                replies = [await connection.read_response() for _ in commands]
         except BaseException:
             await connection.disconnect(nowait=True)
             raise
         self._idle.append(connection)
-        for part in reply if len(commands) > 1 else ():
-            if isinstance(part, exceptions.RedisError):
-                raise part
-        return reply
+        return replies
 
     @contextlib.contextmanager
     def _errors(self) -> Iterator[None]:
@@ -127,10 +128,11 @@ class RedisStore:
         except exceptions.ResponseError as error:
             raise StoreUnavailableError(f"{where} refused a command ({error}); see its log") from None
         except (exceptions.RedisError, OSError) as error:
-            raise StoreUnavailableError(
-                f"cannot reach {where} ({str(error).rstrip('.')}); "
-                "set TIDINGS_REDIS, or start one with `tidings services`"
-            ) from None
+            remedy = "set TIDINGS_REDIS, or start one with `tidings services`"
+            if "CERTIFICATE_VERIFY_FAILED" in str(error):
+                remedy = "check the host name, or add ?ssl_ca_certs=FILE to TIDINGS_REDIS"
+            cause = str(error).rstrip(".") or "no answer"
+            raise StoreUnavailableError(f"cannot reach {where} ({cause}); {remedy}") from None
 
 
 def _steps(change: Change) -> Iterator[tuple[str, str, list[Any]]]:

@@ -44,7 +44,7 @@ class Receipt(NamedTuple):
 
 
 class Page(NamedTuple):
-    """One consistent view: some fields, and the journal up to the same moment."""
+    """Some fields, between a head that is no newer than they are and entries that are no older."""
 
     values: list[bytes | None]
     head: int
