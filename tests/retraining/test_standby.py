@@ -31,10 +31,10 @@ def test_articles_that_change_after_the_announcement_reach_every_replica(
     site.run((replica := Replica(site.store, EngineSettings())).catch_up())
     wait, scan, scanned = swap._wait_for_standbys, site.store.scan, []
 
-    async def change_articles_while_waiting(store):
+    async def change_articles_while_waiting(*arguments):
         if is_following:
             await replica.catch_up()
-        await wait(store)
+        await wait(*arguments)
         await site.stock(late)
         if is_following:
             await replica.catch_up()

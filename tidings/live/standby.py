@@ -6,8 +6,12 @@ the model and those embeddings, and notes the articles that change afterwards. O
 
 import asyncio
 import contextlib
-from collections.abc import Sequence
-from typing import NamedTuple
+import logging
+import time
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+
+import numpy as np
 
 from tidings.engine.engine import Engine
 from tidings.errors import TidingsError
@@ -15,14 +19,27 @@ from tidings.live import layout
 from tidings.live.layout import Entry
 from tidings.live.models import load_model
 from tidings.live.swap import PREPARING, announced_model, drops_embeddings, serving_model_id, wanted_models
-from tidings.models import Model
-from tidings.stores.store import Change, Store, get_all
+from tidings.models import Embeddings, Model
+from tidings.stores.store import Change, Store
+
+log = logging.getLogger(__name__)
 
 
-class Loaded(NamedTuple):
+@dataclass
+class Loaded:
+    """A model and its embeddings, end to end as the store has them. Of an article's rows, the last counts."""
+
     model: Model
-    rows: dict[bytes, bytes]
-    """Its embeddings as the store has them."""
+    ids: list[str] = field(default_factory=list)
+    data: bytearray = field(default_factory=bytearray)
+
+    def extend(self, rows: Mapping[bytes, bytes]) -> None:
+        self.ids += map(bytes.decode, rows)
+        self.data += b"".join(rows.values())
+
+    def embeddings(self) -> Embeddings:
+        rows = np.frombuffer(self.data, layout.EMBEDDING)
+        return Embeddings(rows["vector"], rows["cluster"], rows["centrality"])
 
 
 class Standby:
@@ -52,18 +69,23 @@ class Standby:
         model_id = await serving_model_id(self._store)
         if model_id is None or model_id == engine.model.id:
             return
-        is_usable = model_id == self._model_id and sum(map(drops_embeddings, entries)) == 1
+        started, is_usable = time.monotonic(), model_id == self._model_id and sum(map(drops_embeddings, entries)) == 1
+        was_ready = bool(is_usable and self._preparing and self._preparing.done())
         prepared = await asyncio.shield(self._preparing) if self._preparing and is_usable else None
-        model, rows = prepared or await self._load(model_id)
+        loaded = prepared or await self._load(model_id)
         if prepared:
             late = list(map(str.encode, self._changed))
-            values = (await self._store.read(layout.embeddings_table(model_id), late)).values
-            rows.update((name, row) for name, row in zip(late, values, strict=True) if row)
-        engine.use(model, list(map(bytes.decode, rows)), layout.unpack_embeddings(rows.values()))
+            rows = (await self._store.read(layout.embeddings_table(model_id), late)).values
+            loaded.extend({name: row for name, row in zip(late, rows, strict=True) if row})
+        engine.use(loaded.model, loaded.ids, loaded.embeddings())
+        seconds = round(time.monotonic() - started, 3)
+        log.info("switched", extra={"model": model_id, "seconds": seconds, "was_ready": was_ready})
 
     async def _load(self, model_id: str) -> Loaded:
-        model = await load_model(self._store, model_id)
-        return Loaded(model, await get_all(self._store, layout.embeddings_table(model_id)))
+        loaded = Loaded(await load_model(self._store, model_id))
+        async for rows in self._store.scan(layout.embeddings_table(model_id)):
+            loaded.extend(rows)
+        return loaded
 
     async def _prepare(self, model_id: str) -> Loaded | None:
         """Whatever fails here is tried again at the switch, and reported there."""

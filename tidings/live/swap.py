@@ -25,6 +25,7 @@ REMEMBERED_MODELS = 20
 CHANGING_MODELS = "changing the models"  # the lease under which the wanted models are read and written again
 PREPARING = "preparing"  # a field for each process that is loading the next model
 NOTICE_SECONDS = 0.3  # for processes to see an announcement
+_ARTICLES_PER_NOTICE_SECOND = 50_000  # the more there is to load, the dearer it is to miss one
 _PREPARING_SECONDS = 8  # the longest wait for them, since one may have died
 _POLL_SECONDS = 0.05
 _EMBEDDED_AT_ONCE = 256
@@ -158,11 +159,11 @@ async def _switch(store: Store, model: Model, wanted: bytes) -> None:
 
     # 1. Embed every article, and announce that, so that each process can load the result while the old model serves.
     await _embed_all(store, model)
-    if await store.count(layout.ARTICLES):
+    if articles := await store.count(layout.ARTICLES):
         announcement = Entry(control=[layout.embeddings_table(model.id)])
         if not await commit_when_complete(Change(entry=layout.pack(announcement))):
             return
-        await _wait_for_standbys(store)
+        await _wait_for_standbys(store, articles)
 
     # 2. Switch.
     await commit_when_complete(
@@ -174,9 +175,9 @@ async def _switch(store: Store, model: Model, wanted: bytes) -> None:
     )
 
 
-async def _wait_for_standbys(store: Store) -> None:
+async def _wait_for_standbys(store: Store, articles: int) -> None:
     deadline = time.monotonic() + _PREPARING_SECONDS
-    await asyncio.sleep(NOTICE_SECONDS)
+    await asyncio.sleep(min(NOTICE_SECONDS + articles / _ARTICLES_PER_NOTICE_SECOND, _PREPARING_SECONDS))
     while await store.count(PREPARING) and time.monotonic() < deadline:
         await asyncio.sleep(_POLL_SECONDS)
 
