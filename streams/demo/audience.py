@@ -88,4 +88,5 @@ def simulated_script(source: str, articles: list[Article], beats: Mapping[str, s
         unpublished,
         lambda stage: audience.keep_visiting(stage, unpublished),
         audience.beats,
+        beats,
     )

@@ -13,7 +13,7 @@ from tidings.live.replica import Replica
 
 _SHOWN = 3
 _CONSIDERED = 500
-_ENOUGH_READS = 8
+_ENOUGH_READS = 5
 _MOST_STORIES = 2000
 
 

@@ -35,7 +35,8 @@ class Display:
         """Their interests and the top of their list, with the `breaking` article wherever it stands."""
         self._console.print()
         name = Text(printable(reader.user_ids[0]), "bold cyan")
-        self._console.print(name + Text(f"  has read {len(reader.reads(0))} articles", "not bold dim default"))
+        reads = len(reader.reads(0))
+        self._console.print(Text.assemble(name, (f"  has read {reads:,} article{'' if reads == 1 else 's'}", "dim")))
         self._interests(engine, reader)
         has_reasons = not breaking and self._console.width >= _WIDTH_FOR_REASONS
         table = Table.grid(padding=(0, 1), expand=True)

@@ -3,6 +3,7 @@
 import re
 import textwrap
 from importlib.metadata import distribution
+from pathlib import Path
 
 from streams.demo.audience import simulated_script
 from streams.demo.script import Script
@@ -10,14 +11,15 @@ from tidings.events import Article
 
 _FILE = "gensim/test/test_data/lee_background.cor"
 _HEADLINE_CHARACTERS = 110
-_LEAST_MENTIONS = 3
+_OPENING_CHARACTERS = 500  # some stories go on to round up other news
+_LEAST_MENTIONS = 2
 
 # What the simulated readers go by. The stories have no labels of their own.
 _BEATS = {
     "cricket": r"cricket|wickets?|innings|bowl\w+|batsm[ae]n|Test",
     "middle-east": r"Israel\w*|Palestin\w+|Arafat|Hamas",
     "afghanistan": r"Afghan\w*|Taliban|Qaeda|Laden",
-    "bushfires": r"bushfires?|[Ff]irefighters?|Fire Service|blazes?|fires|storms?",
+    "bushfires": r"bushfires?|[Ff]irefighters?|Fire Service|blazes?|fires",
     "economy": r"econom\w+|interest rates?|Reserve Bank|markets?|inflation|recession",
     "unions": r"[Uu]nions?|workers|wages?|Qantas",
     "asylum": r"asylum|detention|detainees?|refugees?|Woomera|Immigration",
@@ -25,7 +27,7 @@ _BEATS = {
 
 
 def sample_script() -> Script:
-    stories = distribution("gensim").locate_file(_FILE).read_bytes().decode().splitlines()
+    stories = Path(str(distribution("gensim").locate_file(_FILE))).read_text("utf-8").splitlines()
     articles = [_article(number, story) for number, story in enumerate(dict.fromkeys(map(str.strip, stories)), 1)]
     beats = {article.article_id: article.tags[0] for article in articles if article.tags}
     return simulated_script("Real news stories from 2001 (ABC, Australia), which gensim ships", articles, beats)
@@ -35,5 +37,6 @@ def _article(number: int, story: str) -> Article:
     """The first sentence stands in for a headline. Tags play no part in ranking."""
     lead = re.split(r"(?<=[a-z]{2}\.) ", story, maxsplit=1)[0]
     title = textwrap.shorten(lead.rstrip("."), _HEADLINE_CHARACTERS, placeholder="…")
-    mentions, beat = max((len(re.findall(rf"\b(?:{words})\b", story)), beat) for beat, words in _BEATS.items())
+    opening = story[:_OPENING_CHARACTERS]
+    mentions, beat = max((len(re.findall(rf"\b(?:{words})\b", opening)), beat) for beat, words in _BEATS.items())
     return Article(f"story-{number}", title, body=story, tags=(beat,) if mentions >= _LEAST_MENTIONS else None)

@@ -1,6 +1,6 @@
 """What a demo is made of."""
 
-from collections.abc import Awaitable, Callable, Sequence
+from collections.abc import Awaitable, Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 
 from streams.demo.stage import Stage
@@ -20,5 +20,6 @@ class Script:
     """Held back from the history; one of them becomes the breaking article."""
     traffic: Callable[[Stage], Awaitable[None]]
     """Sends events for as long as the console is open."""
-    beats: dict[str, str] = field(default_factory=dict)
+    reader_beats: Mapping[str, str] = field(default_factory=dict)
     """What each simulated reader follows. The model is not told."""
+    article_beats: Mapping[str, str] = field(default_factory=dict)

@@ -5,24 +5,26 @@ import signal
 import socket
 import time
 from collections import Counter
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
+from statistics import fmean
 from typing import NamedTuple
 
 import uvloop
 from msgspec.structs import replace
 
 from streams.demo.casting import breaking_article, featured_readers
-from streams.demo.display import Display
+from streams.demo.display import SHOWN_ITEMS, Display
 from streams.demo.script import Script, Train
 from streams.demo.stage import Stage, running_stage
 from streams.http.server import Server, request_metrics, url_of
 from streams.http.settings import ServerSettings
 from streams.http.state.service import Service
-from tidings.engine.lookups import warm_lookups
+from tidings.engine.lookups import trending, warm_lookups
 from tidings.engine.query import Query
 from tidings.engine.readers import Readers
 from tidings.engine.warming import warm_kernels
 from tidings.events import Article, Interaction, Item
+from tidings.live.replica import Replica
 
 
 class _Push(NamedTuple):
@@ -40,7 +42,7 @@ def run_demo(script: Script, train: Train, listener: socket.socket | None, setti
     display.heading("1. Training")
     display.say(script.about)
     display.say(f"{counts[Article]:,} articles, {readers:,} readers, {counts[Interaction]:,} interactions.")
-    display.say("The first run on a machine also compiles the kernels, which takes up to a minute.", "dim")
+    display.say("The first run on a machine also compiles the kernels, which can take a minute.", "dim")
     warm_kernels()
     started = time.monotonic()
     model = train(script.history)
@@ -67,7 +69,25 @@ async def _show_readers(stage: Stage, script: Script, display: Display) -> Reade
     engine = stage.replica.engine
     for position, ranking in enumerate(engine.rank(featured, stage.replica.now(), Query(explain=True))):
         display.reader(engine, featured.only([position]), ranking.items)
+    if script.reader_beats:
+        display.say("")
+        display.say(await _share_on_beat(stage.replica, script))
     return featured
+
+
+async def _share_on_beat(replica: Replica, script: Script) -> str:
+    everyone, now = await replica.readers(list(script.reader_beats)), replica.now()
+    personal = [ranking.items[:SHOWN_ITEMS] for ranking in replica.engine.rank(everyone, now)]
+    popular = [trending(replica.engine, now)[:SHOWN_ITEMS]] * len(personal)
+
+    def share(lists: list[list[Item]]) -> float:
+        followed = zip(script.reader_beats.values(), lists, strict=True)
+        return fmean(script.article_beats.get(item.article_id) == beat for beat, items in followed for item in items)
+
+    return (
+        f"Over all {len(personal):,} readers, {share(personal):.0%} of the top {SHOWN_ITEMS} is on the reader's own "
+        f"beat. With a list of the most read, {share(popular):.0%} would be."
+    )
 
 
 async def _break_a_story(stage: Stage, script: Script, featured: Readers, display: Display) -> None:
@@ -92,8 +112,8 @@ async def _break_a_story(stage: Stage, script: Script, featured: Readers, displa
         f"No reader did anything. It was pushed into the lists of {len(pushes):,} of {len(replica.active):,} active "
         f"readers: the first after {first:,} ms, the last after {last:,} ms."
     )
-    if script.beats:
-        display.say(_reach_by_beat(script.beats, pushes))
+    if script.reader_beats:
+        display.say(_reach_by_beat(script.reader_beats, pushes))
     keenest = min(pushes, key=lambda user_id: pushes[user_id].place)
     for user_id in [each for each in featured.user_ids if each in pushes] or [keenest]:
         reader = await replica.readers([user_id])
@@ -103,7 +123,7 @@ async def _break_a_story(stage: Stage, script: Script, featured: Readers, displa
         display.say(f"It was not sent to {' or '.join(passed_over)}.")
 
 
-def _reach_by_beat(beats: dict[str, str], reached: Iterable[str]) -> str:
+def _reach_by_beat(beats: Mapping[str, str], reached: Iterable[str]) -> str:
     everyone, given = Counter(beats.values()), Counter(beats[user_id] for user_id in reached)
     beat = max(given, key=lambda name: given[name] / everyone[name])
     others = (given.total() - given[beat]) / max(1, everyone.total() - everyone[beat])

@@ -3,9 +3,9 @@
 import asyncio
 import contextlib
 import ipaddress
-import os
 import socket
 from collections.abc import Iterator
+from typing import Any
 
 import uvicorn
 
@@ -36,12 +36,10 @@ def bind(settings: ServerSettings) -> socket.socket:
         )
     listener = socket.socket(family, kind, protocol)
     listener.setsockopt(socket.SOL_SOCKET, socket.SO_REUSEADDR, 1)
-    try:
+    with contextlib.ExitStack() as unless_bound, _listening_errors(address):
+        unless_bound.callback(listener.close)
         listener.bind(address)
-    except OSError as error:
-        listener.close()
-        cause = os.strerror(error.errno or 0)
-        raise TidingsError(f"cannot listen on {settings.host}:{settings.port} ({cause}); change --port") from None
+        unless_bound.pop_all()
     return listener
 
 
@@ -77,6 +75,8 @@ class Server(uvicorn.Server):
 
     async def run_on(self, listener: socket.socket) -> None:
         await self._service.replica.catch_up()
+        with _listening_errors(listener.getsockname()):  # two can bind to one port while neither listens
+            listener.listen()
         async with asyncio.TaskGroup() as tasks:
             following = tasks.create_task(self._service.follow())
             await self.serve([listener])
@@ -86,3 +86,11 @@ class Server(uvicorn.Server):
     def capture_signals(self) -> Iterator[None]:
         """Signals are the caller's."""
         yield
+
+
+@contextlib.contextmanager
+def _listening_errors(address: tuple[Any, ...]) -> Iterator[None]:
+    try:
+        yield
+    except OSError as error:
+        raise TidingsError(f"cannot listen on {address[0]}:{address[1]} ({error.strerror}); change --port") from None

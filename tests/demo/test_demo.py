@@ -55,9 +55,12 @@ def test_in_a_terminal_the_sample_ends_by_serving_its_console_with_traffic():
                 lines.append(re.sub(r"\x1b\[[\d;]*m", "", line))
             text = " ".join("".join(lines).split())
             assert "The readers are simulated" in text
+            assert len(set(re.findall(r"([a-z-]+)-\d+ has read \d+ articles ■", text))) == 3
             assert "NEW " in text
             followers, others = map(int, re.search(r"(\d+)% of those who follow \S+ and (\d+)% of", text).groups())
             assert followers >= 80
+            personal, popular = map(int, re.search(r"(\d+)% of the top 5 .* most read, (\d+)%", text).groups())
+            assert personal >= max(60, 2 * popular)
             assert others <= followers / 2
 
             transport = httpx.HTTPTransport(retries=5)
@@ -67,11 +70,6 @@ def test_in_a_terminal_the_sample_ends_by_serving_its_console_with_traffic():
                 while not api.get("/v1/models").json()["models"][0]["feedback"]["impressions"]:
                     assert time.monotonic() < deadline
                     time.sleep(0.1)
-                shown = re.findall(r"([a-z-]+)-(\d+) has read \d+ articles ■", text)
-                assert len({beat for beat, _ in shown}) == 3
-                for beat, number in shown:
-                    items = api.get(f"/v1/users/{beat}-{number}/recommendations?n=5&details").json()["items"]
-                    assert sum(item["article"].get("tags") == [beat] for item in items) >= 3
         finally:
             demo.send_signal(signal.SIGINT)
     assert demo.returncode == 0

@@ -46,6 +46,7 @@ def test_without_keys_other_sites_are_refused(embedded):
     api = embedded()
     for host in ("news.example", "localhost.news.example", "127.0.0.1.news.example:8000"):
         assert let_in(api, {"host": host}) == set()
+    assert let_in(api, {"x-forwarded-for": "192.0.2.1"}) == set()
     for origin in ("https://news.example", "null", "http://127.0.0.1:1"):
         assert let_in(api, {"origin": origin}) == OPEN
     assert let_in(api, {"sec-fetch-site": "cross-site"}) == let_in(api, {"sec-fetch-site": "same-site"}) == OPEN

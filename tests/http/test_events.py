@@ -73,18 +73,25 @@ def test_limits(site):
     assert site.post("/v1/articles", content=b"x", headers={"content-encoding": "gzip"}).status_code == 415
 
 
-def test_a_head_has_a_limit_and_a_body_does_not_count_towards_it(site):
-    def first_line(*parts):
+def test_an_offer_of_http2_is_passed_over(site):
+    offer = {"connection": "Upgrade, HTTP2-Settings", "upgrade": "h2c", "http2-settings": ""}
+    for body in (ONE, ONE.ljust(300_000), ONE):
+        assert site.post("/v1/interactions", content=body, headers=offer).json() == {"accepted": 1}
+
+
+def test_requests_as_they_come_over_the_wire(site):
+    def answer(*parts):
         with socket.create_connection(("127.0.0.1", site.base_url.port), timeout=10) as connection:
             for part in parts:
                 connection.sendall(part)
                 time.sleep(0.1)
-            return connection.recv(4096).partition(b"\r\n")[0]
+            return connection.recv(4096)
 
     start, body = b"POST /v1/interactions HTTP/1.1\r\nHost: localhost\r\n", ONE.encode().ljust(100_000)
-    assert first_line(start, b"Content-Length: 100000\r\n\r\n" + body) == b"HTTP/1.1 202 Accepted"
-    assert first_line(start + b"Content-Length: 9\r\nExpect: 100-continue\r\n\r\n") == b"HTTP/1.1 100 Continue"
-    assert first_line(start, b"X: " + b"x" * 65_600) == b"HTTP/1.1 400 Bad Request"
+    assert answer(start, b"Content-Length: 100000\r\n\r\n" + body).startswith(b"HTTP/1.1 202")
+    assert answer(start + b"Content-Length: 9\r\nExpect: 100-continue\r\n\r\n").startswith(b"HTTP/1.1 100")
+    assert b"percent-encode" in answer("GET /v1/trending?tag=Økonomi HTTP/1.1\r\n\r\n".encode())
+    assert b"headers are over 65,536 bytes" in answer(start, b"X: " + b"x" * 65_600)
 
 
 def test_an_update_may_follow_its_article_at_once(site):

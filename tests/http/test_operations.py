@@ -63,6 +63,7 @@ def test_a_dead_backend_is_a_503_and_the_server_recovers(serving, tmp_path):
         with serving(env, "--backend-timeout", 1) as api:
             assert api.get("/v1/users/u/recommendations").json()["model"] == "none"
             api.until(lambda: api.post("/v1/interactions", json=event).is_success)
+            api.until(lambda: api.get("/v1/status").json()["lag"] >= 1)  # there is no worker to report it
 
             for fail, mend in ((redis.freeze, redis.thaw), (redis.kill, redis.start)):
                 fail()

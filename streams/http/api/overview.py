@@ -1,5 +1,6 @@
 """What the console shows, for any other dashboard too."""
 
+from itertools import islice
 from typing import Annotated, Any
 
 from msgspec import Meta, Struct
@@ -29,7 +30,7 @@ class Status(Struct):
     articles: Annotated[int, Meta(description="Those that can be recommended now.")]
     readers: int
     latest_readers: list[str]
-    lag: Annotated[int, Meta(description="Records still to read, as the workers last reported.")]
+    lag: Annotated[int, Meta(description="Records that the workers have still to read.")]
     seconds: Annotated[list[Second], Meta(description=f"The last {WINDOW_SECONDS}, oldest first.")]
     notice: Annotated[str, Meta(description="Set by the demo, to say where its traffic comes from.")]
 
@@ -84,7 +85,8 @@ async def status(service: Service) -> Status:
     service.check_store()
     readers = await service.control.store.count(layout.READERS)
     engine, replica, traffic = await service.current_engine(), service.replica, service.traffic
-    latest = [user_id for user_id, _ in zip(reversed(replica.active), range(_SHOWN_READERS), strict=False)]
+    traffic.check_lag(service.control)
+    latest = list(islice(reversed(replica.active), _SHOWN_READERS))
     articles = int(engine.offered(now := replica.now()).sum())
     return Status(now, engine.model.id, articles, readers, latest, traffic.lag, traffic.window(), service.notice)
 

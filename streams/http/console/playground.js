@@ -85,7 +85,7 @@ export function playground() {
       "div.stack",
       {},
       card("Your interests", "", tastes.node, h("button", { onclick: startAgain }, "Forget me")),
-      card("Write a headline", `It is embedded at once, and expires after ${duration(HEADLINE_SECONDS)}.`, writing),
+      card("Write a headline", `It expires after ${duration(HEADLINE_SECONDS)}.`, writing),
     ),
   ];
   return { refresh, nodes: [warning, h("div.columns.three", {}, columns)] };

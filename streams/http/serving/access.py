@@ -46,6 +46,8 @@ def _check_is_local(headers: Headers, role: Role) -> None:
     host = headers.get(b"host", b"localhost")
     if not _LOOPBACK_HOST.fullmatch(host):
         raise ProblemError(403, "without API keys, the server answers only to localhost; set keys to use another name")
+    if b"x-forwarded-for" in headers or b"forwarded" in headers:
+        raise ProblemError(403, "without API keys, the server does not answer through a proxy; set keys")
     own = b"http://" + host
     is_ours = headers.get(b"origin", own) == own and headers.get(b"sec-fetch-site", b"none") in (
         b"none",
