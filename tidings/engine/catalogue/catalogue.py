@@ -83,7 +83,9 @@ class Catalogue:
         self.cluster_count = cluster_count
         self.tables.clusters[:], self.tables.vectors[:] = NOISE, 0
         rows = self.rows_of(ids)
-        self._embed(rows[rows != MISSING], rows_of_embeddings(embeddings, rows != MISSING))
+        # In parts: lists wait for this, and fresh memory for a copy of them all can take a second on a busy machine.
+        for part in np.array_split(np.flatnonzero(rows != MISSING), 1 + len(rows) // 1024):
+            self._embed(rows[part], rows_of_embeddings(embeddings, part))
         self._redraw_at = -np.inf
         self.edits, self.revision = self.edits + 1, self.revision + 1
 
