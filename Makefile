@@ -4,7 +4,7 @@ export PATH := $(abspath $(VENV))/bin:$(PATH)
 BIN := $(VENV)/bin
 INSTALL := $(BIN)/python -m pip install --disable-pip-version-check --quiet --constraint constraints.txt
 
-.PHONY: demo install test lint faults bench schemas constraints
+.PHONY: demo install test lint faults bench schemas docs constraints
 
 demo: install
 	$(BIN)/tidings demo $(ARGS)
@@ -18,7 +18,8 @@ lint: $(VENV)/.installed-dev
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
-	$(BIN)/mypy schemas/generate.py
+	$(BIN)/mypy schemas/generate.py benchmarks
+	$(BIN)/mypy docs/generate.py
 	$(BIN)/lint-imports
 
 faults: $(VENV)/.installed-dev
@@ -29,6 +30,9 @@ bench: $(VENV)/.installed-dev
 
 schemas: install
 	$(BIN)/python schemas/generate.py
+
+docs: install
+	$(BIN)/python docs/generate.py
 
 # Pins what pyproject.toml newly asks for, and keeps the other versions. ARGS=--upgrade moves them all. Needs uv.
 constraints:
