@@ -1,5 +1,7 @@
 """Fits the network by listwise softmax, as a correction to weights that already work."""
 
+from typing import NamedTuple
+
 import numpy as np
 from scipy.special import log_softmax, softmax
 
@@ -14,24 +16,29 @@ HELD_OUT_SHARE, MOST_HELD_OUT = 0.15, 8000
 SURE = 1.64  # standard errors by which a learned network must lead
 PENALTIES = (15.0, 70.0)  # on the squared correction, against the summed loss: more examples outweigh it more
 BATCH, PASSES, LEAST_STEPS, TRIAL_STEPS, MOST_STEPS = 128, 10, 200, 800, 5000
-RATE, FIRST_WEIGHT = 0.015, 0.1
+FIRST_WEIGHT = 0.1
 LEAST_SPREAD = 0.1
 _SPREAD_SAMPLE = 8000
 
 
-def improve(base: Network, examples: Examples, rng: np.random.Generator) -> Network | None:
+class Pace(NamedTuple):
+    rate: float
+    recency: float  # an example's chance to be drawn is its position to this power
+
+
+def improve(base: Network, examples: Examples, pace: Pace, rng: np.random.Generator) -> Network | None:
     """A correction of the linear `base`, or None unless one clearly beats it on the latest examples."""
     count = len(examples.offsets)
     if count < LEAST_EXAMPLES:
         return None
     cut = count - min(int(count * HELD_OUT_SHARE), MOST_HELD_OUT)
     earlier, later = examples.only(slice(cut)), examples.only(slice(cut, None))
-    losses = {penalty: _losses(_fit(base, earlier, penalty, TRIAL_STEPS, rng), later) for penalty in PENALTIES}
+    losses = {penalty: _losses(_fit(base, earlier, pace, penalty, TRIAL_STEPS, rng), later) for penalty in PENALTIES}
     penalty = min(losses, key=lambda penalty: losses[penalty].mean())
     gains = _losses(base, later) - losses[penalty]
     if gains.mean() <= SURE * gains.std() / np.sqrt(len(gains)):
         return None
-    return _fit(base, examples, penalty, MOST_STEPS, rng)
+    return _fit(base, examples, pace, penalty, MOST_STEPS, rng)
 
 
 def _losses(network: Network, examples: Examples) -> Array:
@@ -39,7 +46,9 @@ def _losses(network: Network, examples: Examples) -> Array:
     return losses
 
 
-def _fit(base: Network, examples: Examples, penalty: float, most_steps: int, rng: np.random.Generator) -> Network:
+def _fit(
+    base: Network, examples: Examples, pace: Pace, penalty: float, most_steps: int, rng: np.random.Generator
+) -> Network:
     """Adam, on a correction that sees standardised features."""
     count = len(examples.offsets)
     mean, scale = _standard(examples.only(slice(None, None, count // _SPREAD_SAMPLE + 1)))
@@ -53,14 +62,14 @@ def _fit(base: Network, examples: Examples, penalty: float, most_steps: int, rng
 
     steps = min(max(PASSES * count // BATCH, LEAST_STEPS), most_steps)
     for step in progress("Fitting the ranker", "steps", range(1, steps + 1)):
-        later_ones_likelier = (count * np.sqrt(rng.random(BATCH))).astype(int)
-        slopes = _gradient(corrected(), examples.only(later_ones_likelier))
+        drawn = (count * rng.power(1 + pace.recency, BATCH)).astype(int).clip(max=count - 1)
+        slopes = _gradient(corrected(), examples.only(drawn))
         slopes.weights[:] = (slopes.weights - np.outer(mean, slopes.bias)) * scale[:, None]
         for part, slope, (first, second) in zip(correction, slopes, moments, strict=True):
             slope += penalty / count * part
             first += 0.1 * (slope - first)
             second += 0.01 * (slope * slope - second)
-            part -= RATE * (1 - step / steps) * first / (np.sqrt(second / (1 - 0.99**step)) + 1e-8)
+            part -= pace.rate * (1 - step / steps) * first / (np.sqrt(second / (1 - 0.99**step)) + 1e-8)
             part[np.abs(part) < 1e-9] = 0  # denormal numbers are a hundred times slower
     return corrected()
 

@@ -20,6 +20,7 @@ from tidings.events import Event, Request, time_of
 from tidings.models import Model
 
 WIDTH = 32
+SHOWN_RIVALS = 4  # a long list of impressions weighs no more, so that its whole order counts and not only its top
 _LIKELY = 0.7 * Network.built_in().weights[:, LINEAR]  # softened, since the built-in weights are only a guess
 
 
@@ -46,7 +47,7 @@ def collect_examples(
         seen, is_wanted = _seen(playback, choice, appeal)
         if is_wanted.all() or not is_wanted.any():
             continue
-        others, others_offsets = _some(seen[~is_wanted], rng)
+        others, others_offsets = (_some_shown if choice.shown else _some)(seen[~is_wanted], rng)
         for wanted in seen[is_wanted]:
             features[count, 0], features[count, 1 : len(others) + 1] = wanted, others
             offsets[count, 0], offsets[count, 1 : len(others) + 1] = 0, others_offsets
@@ -73,6 +74,11 @@ def _seen(playback: Playback, choice: Choice, appeal: Appeal) -> tuple[Array, Ar
     rows, features = playback.engine.features(playback.reader(choice.user_id), playback.now, shown)
     features[:, F.APPEAL] = appeal.unseen(catalogue.tables.vectors[rows], catalogue.tables.listings["published"][rows])
     return features, (rows[:, None] == catalogue.rows_of(choice.wanted)).any(axis=1)
+
+
+def _some_shown(passed_over: Array, rng: np.random.Generator) -> tuple[Array, Array]:
+    kept = rng.permutation(passed_over)[: WIDTH - 1]
+    return kept, np.full(len(kept), np.log(min(1, SHOWN_RIVALS / len(kept))))
 
 
 def _some(passed_over: Array, rng: np.random.Generator) -> tuple[Array, Array]:

@@ -8,16 +8,21 @@ from threadpoolctl import threadpool_limits
 
 from offline.ranker.appeal import Appeal
 from offline.ranker.choices import choices_in
-from offline.ranker.descent import improve
-from offline.ranker.examples import collect_examples
+from offline.ranker.descent import Pace, improve
+from offline.ranker.examples import Examples, collect_examples
 from offline.ranker.log import RememberingModel, recent_events
 from offline.ranker.reads import Reads
 from offline.settings import TrainSettings
+from tidings.engine.kernel import Array
 from tidings.engine.ranking.network import Network
 from tidings.engine.ranking.ranker import network_arrays
 from tidings.engine.ranking.signals import SIGNALS, F
 from tidings.events import Event
 from tidings.models import Model
+
+FROM_READS, FROM_IMPRESSIONS = Pace(rate=0.015, recency=1), Pace(rate=0.005, recency=0)
+# These decide what gets shown, and say much less about which of the shown articles gets read.
+_EXPOSURE = ("trending", "new", "read_next")
 
 
 def fit_ranker(model: Model, events: Sequence[Event], settings: TrainSettings, without: Collection[str] = ()) -> Model:
@@ -26,16 +31,29 @@ def fit_ranker(model: Model, events: Sequence[Event], settings: TrainSettings, w
     if settings.recipe == "paper":
         return model.with_ranker({"rarity": Reads.of(remembering, events).rarity()} if settings.rarity else {})
 
-    is_hidden = np.isin(list(F), [feature for signal in without for feature in SIGNALS[signal]])
-    built_in = Network.built_in()
-    built_in.weights[is_hidden] = 0
     with threadpool_limits(1):  # threads sum in no fixed order
         reads = Reads.of(remembering, events)
         arrays, appeal = {"lifespans": reads.lifespans()}, Appeal.of(reads)
         playing = replace(remembering, ranker=arrays)
         examples = collect_examples(playing, events, choices_in(events, rng), appeal, rng)
-        examples.features[..., is_hidden] = 0
-        from_reads, from_impressions = examples.only(~examples.were_shown), examples.only(examples.were_shown)
-        for_lists = improve(built_in, from_reads, rng) or built_in
-        for_given = improve(built_in, from_impressions, rng) or for_lists
-    return model.with_ranker(arrays | {"appeal": appeal.weights} | network_arrays([for_lists, for_given]))
+        networks = fit_networks(examples, without, rng)
+    return model.with_ranker(arrays | {"appeal": appeal.weights} | network_arrays(networks))
+
+
+def fit_networks(examples: Examples, without: Collection[str], rng: np.random.Generator) -> list[Network]:
+    """One for lists from the whole catalogue, and one for given candidates: the same, unless impressions teach it."""
+    from_reads, from_impressions = examples.only(~examples.were_shown), examples.only(examples.were_shown)
+    from_reads.features[..., _features_of(without)] = from_impressions.features[..., _features_of(without)] = 0
+    built_in = _built_in(without)
+    for_lists = improve(built_in, from_reads, FROM_READS, rng) or built_in
+    return [for_lists, improve(_built_in([*without, *_EXPOSURE]), from_impressions, FROM_IMPRESSIONS, rng) or for_lists]
+
+
+def _built_in(without: Collection[str]) -> Network:
+    network = Network.built_in()
+    network.weights[_features_of(without)] = 0
+    return network
+
+
+def _features_of(signals: Collection[str]) -> Array:
+    return np.isin(list(F), [feature for signal in signals for feature in SIGNALS[signal]])

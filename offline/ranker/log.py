@@ -1,7 +1,7 @@
 """Bounds the work that a log makes: only its end is played, and each text is embedded once."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, field, fields
+from dataclasses import dataclass, field
 from typing import Any, Self
 
 import numpy as np
@@ -22,15 +22,18 @@ def recent_events(events: Sequence[Event]) -> list[Event]:
 
 @dataclass(frozen=True, eq=False, kw_only=True)
 class RememberingModel(Model):
+    """Stands in for `source`, and keeps the embeddings that it gets from it."""
+
+    source: Model
     known: dict[str, tuple[Any, ...]] = field(default_factory=dict, repr=False)
 
     @classmethod
-    def of(cls, model: Model) -> Self:
-        return cls(**{part.name: getattr(model, part.name) for part in fields(Model)})
+    def of(cls, source: Model) -> Self:
+        return cls(id=source.id, cluster_count=source.cluster_count, source=source)
 
     def embed(self, texts: Sequence[str]) -> Embeddings:
         if not texts:
             return Embeddings.blank(0)
         if unknown := [text for text in dict.fromkeys(texts) if text not in self.known]:
-            self.known.update(zip(unknown, zip(*super().embed(unknown), strict=True), strict=True))
+            self.known.update(zip(unknown, zip(*self.source.embed(unknown), strict=True), strict=True))
         return Embeddings(*map(np.array, zip(*map(self.known.__getitem__, texts), strict=True)))

@@ -174,9 +174,7 @@ class Engine:
         items = list(map(Item, catalogue.ids[rows].tolist(), scores.tolist()))
         if explain and items:
             explainer = Explainer(catalogue, self.model, self.ranker, work, candidates)
-            for item, reasons in zip(
-                items, explainer.reasons(rows, self.read_rows(readers, 0), scope.boosts), strict=True
-            ):
+            for item, reasons in zip(items, explainer.reasons(rows, scope.boosts), strict=True):
                 item.reasons = reasons
         valid_until = np.clip(expiries, scope.now, scope.now + SHELF_LIFE).tolist()
         lists = list(map(Ranking, [items[start:end] for start, end in pairwise(ends.tolist())], valid_until))

@@ -10,6 +10,7 @@ from tidings.models import DIMENSIONS
 
 SIGNATURE_WORDS = 8
 SAME_HEADLINE = 0.75  # share of character trigrams in common
+EXTENDED_HEADLINE, CONTAINED = 0.6, 0.9  # or this share, if one headline holds nearly all of the other
 _COMPARED_CHARACTERS = 200
 _NOT_WORDS = re.compile(r"\W+")
 
@@ -46,11 +47,12 @@ def _ones(word: np.uint64) -> int:
 
 @inline
 def same_story(signatures: Array, vectors: Array, a: int, b: int, same_meaning: float) -> bool:
-    shared = either = 0
+    shared = in_a = in_b = 0
     for word in range(SIGNATURE_WORDS):
         shared += _ones(signatures[a, word] & signatures[b, word])
-        either += _ones(signatures[a, word] | signatures[b, word])
+        in_a, in_b = in_a + _ones(signatures[a, word]), in_b + _ones(signatures[b, word])
+    enough = EXTENDED_HEADLINE if shared > CONTAINED * min(in_a, in_b) else SAME_HEADLINE
     cosine = np.float32(0)
     for dimension in range(DIMENSIONS):
         cosine += vectors[a, dimension] * vectors[b, dimension]
-    return bool(shared > SAME_HEADLINE * either or cosine > same_meaning)
+    return bool(shared > enough * (in_a + in_b - shared) or cosine > same_meaning)

@@ -18,7 +18,7 @@ from tidings.models import DIMENSIONS
 HEAT_FLOOR, OPENING_FLOOR, OUTPUT_FLOOR, SECTION_FLOOR = np.float32([0.01, 0.1, 0.3, 0.05])
 UNSEEN_SHOWINGS = 25.0  # a click rate starts as if from one click in this many
 FOLLOWED_READS = 8
-SHARPNESS = np.float32(6)
+SHARPNESS = np.float32(12)
 
 
 @step

@@ -32,18 +32,20 @@ class Explainer:
     def __init__(self, catalogue: Catalogue, model: Model, ranker: Ranker, work: Workspace, count: int) -> None:
         self._catalogue, self._model, self._ranker, self._work = catalogue, model, ranker, work
         self._average = work.features[:count].mean(axis=0)
+        latest = work.profile[0]["latest"][: work.profile[0]["latest_count"]]
+        self._reads = [row for row in latest.tolist() if catalogue.articles[row] and catalogue.articles[row].title]
 
-    def reasons(self, rows: Array, read_rows: Array, boosts: Array) -> list[list[Reason]]:
+    def reasons(self, rows: Array, boosts: Array) -> list[list[Reason]]:
         candidates = self._work.marks[rows] - self._work.profile[0]["ticket"] - 1
         gains = {"interest": self._work.scores[candidates]} if self._ranker.is_paper else self._gains(candidates)
         explained = []
         for place, (row, candidate) in enumerate(zip(rows, candidates, strict=True)):
             by_gain = sorted(((round(float(gain[place]), 4), signal) for signal, gain in gains.items()), reverse=True)
-            found = (self._reason(signal, gain, row, candidate, read_rows) for gain, signal in by_gain if gain > 0)
+            found = (self._reason(signal, gain, row, candidate) for gain, signal in by_gain if gain > 0)
             reasons = [*self._editorial(boosts[row] if len(boosts) else 0), *filter(None, found)][:MOST_REASONS]
             if not self._ranker.is_paper and explores(self._work.features[candidate]):
                 reasons.append(Reason("explore", "Looking for its first readers", 0))
-            explained.append(reasons or [Reason("new", "Among the best that are left", 0)])
+            explained.append(reasons or [Reason("new", "One of the best that are left for you", 0)])
         return explained
 
     def _gains(self, candidates: Array) -> dict[str, Array]:
@@ -53,7 +55,7 @@ class Explainer:
         scores = network.score(np.where(_IS_AVERAGED[:, None], self._average, features))
         return dict(zip(_EXPLAINED, scores[0] - scores[1:], strict=True))
 
-    def _reason(self, signal: str, gain: float, row: int, candidate: int, read_rows: Array) -> Reason | None:
+    def _reason(self, signal: str, gain: float, row: int, candidate: int) -> Reason | None:
         """None where the words would not be true, as when a signal helps by being low."""
         tables, features = self._catalogue.tables, self._work.features[candidate]
         match signal:
@@ -62,13 +64,11 @@ class Explainer:
                 return Reason("interest", f"You read about {keywords}", gain)
             case "section" if features[F.RECENT_SECTION_SHARE] > 0:
                 return Reason("section", f"You read {self._catalogue.articles[row].section}", gain)
-            case "similar" if (
-                len(read_rows) and (likeness := tables.vectors[read_rows] @ tables.vectors[row]).max() > 0
-            ):
-                earlier = self._catalogue.articles[read_rows[likeness.argmax()]]
+            case "similar" if self._reads and (likeness := tables.vectors[self._reads] @ tables.vectors[row]).max() > 0:
+                earlier = self._catalogue.articles[self._reads[likeness.argmax()]]
                 return Reason("similar", f"Like “{earlier.title}”", gain, earlier.article_id)
             case "read_next":
-                for earlier_row in read_rows[::-1][:FOLLOWED_READS]:
+                for earlier_row in self._reads[:FOLLOWED_READS]:
                     if row in tables.read_next[earlier_row]["rows"]:
                         earlier = self._catalogue.articles[earlier_row]
                         return Reason("read_next", f"Read by others after “{earlier.title}”", gain, earlier.article_id)

@@ -33,9 +33,9 @@ class ListRules(NamedTuple):
 def select(tables: Tables, rules: ListRules, work: Workspace, count: int, chosen: Array) -> tuple[int, bool]:
     """Put the list's candidates in `chosen`, best first. Returns its length, and whether more candidates would help."""
     order = work.order[:count]
-    _queue(work.scores, order)
+    pins = min(_queue(work.scores, order), rules.length)
     length = explored = 0
-    while length < rules.length - max(0, rules.explore_places - explored):
+    while length < max(pins, rules.length - max(0, rules.explore_places - explored)):
         candidate = _take_acceptable(tables, rules, work, order, chosen[:length])
         if candidate < 0:
             break
@@ -63,6 +63,8 @@ def explores(features: Array) -> bool:
     """Fresh, read by nobody yet, and not foreign to the reader. Anything matches a reader with no history."""
     if not features[F.UNREAD] or features[F.AGE] > FRESH:
         return False
+    if features[F.LIKE_DISLIKED] > max(features[F.LIKE_LONG_TERM], np.float32(MATCHING_LIKENESS)):
+        return False
     is_known_taste = features[F.MEMBERSHIP] > 0 or features[F.RECENT_SECTION_SHARE] > 0
     is_alike = features[F.LIKE_LONG_TERM] > MATCHING_LIKENESS
     return bool(is_known_taste or is_alike or features[F.FOCUS] == 0)
@@ -72,9 +74,13 @@ _explores = inline(explores)
 
 
 @inline
-def _queue(scores: Array, order: Array) -> None:
+def _queue(scores: Array, order: Array) -> int:
+    """Returns how many are pinned."""
+    pins = 0
     for candidate in range(len(order)):
         order[candidate] = _priority(scores[candidate], candidate)
+        pins += scores[candidate] >= PINNED
+    return pins
 
 
 @inline
@@ -107,7 +113,7 @@ def _take_acceptable(tables: Tables, rules: ListRules, work: Workspace, order: A
 
 @inline
 def _priority(score: float, candidate: int) -> int:
-    """Score and candidate in one integer, so that finding the best is a vectorised maximum. Ties go to the first."""
+    """Score and number in one integer, so that finding the best is a vectorised maximum. Ties go to the first."""
     bits = np.int64(np.float32(score).view(np.int32))
     return int((bits ^ (bits >> 31 & 0x7FFFFFFF)) << 32 | (_NUMBER - candidate))
 
