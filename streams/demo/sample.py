@@ -11,18 +11,15 @@ from tidings.events import Article
 
 _FILE = "gensim/test/test_data/lee_background.cor"
 _HEADLINE_CHARACTERS = 110
-_OPENING_CHARACTERS = 500  # some stories go on to round up other news
-_LEAST_MENTIONS = 2
+_LEAST_MENTIONS = 3
 
-# What the simulated readers go by. The stories have no labels of their own.
+# What the simulated readers go by: subjects with more stories than one reader gets through. The corpus has no labels.
 _BEATS = {
     "cricket": r"cricket|wickets?|innings|bowl\w+|batsm[ae]n|Test",
     "middle-east": r"Israel\w*|Palestin\w+|Arafat|Hamas",
     "afghanistan": r"Afghan\w*|Taliban|Qaeda|Laden",
-    "bushfires": r"bushfires?|[Ff]irefighters?|Fire Service|blazes?|fires",
-    "economy": r"econom\w+|interest rates?|Reserve Bank|markets?|inflation|recession",
+    "economy": r"econom\w+|interest rates?|[Bb]anks?|markets?|recession|unemployment|budget",
     "unions": r"[Uu]nions?|workers|wages?|Qantas",
-    "asylum": r"asylum|detention|detainees?|refugees?|Woomera|Immigration",
 }
 
 
@@ -37,6 +34,6 @@ def _article(number: int, story: str) -> Article:
     """The first sentence stands in for a headline. Tags play no part in ranking."""
     lead = re.split(r"(?<=[a-z]{2}\.) ", story, maxsplit=1)[0]
     title = textwrap.shorten(lead.rstrip("."), _HEADLINE_CHARACTERS, placeholder="…")
-    opening = story[:_OPENING_CHARACTERS]
+    opening = story.partition("Meanwhile")[0]  # some go on to round up other news
     mentions, beat = max((len(re.findall(rf"\b(?:{words})\b", opening)), beat) for beat, words in _BEATS.items())
     return Article(f"story-{number}", title, body=story, tags=(beat,) if mentions >= _LEAST_MENTIONS else None)

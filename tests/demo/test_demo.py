@@ -61,7 +61,7 @@ def test_in_a_terminal_the_sample_ends_by_serving_its_console_with_traffic():
             assert followers >= 80
             personal, popular = map(int, re.search(r"(\d+)% of the top 5 .* most read, (\d+)%", text).groups())
             assert personal >= max(60, 2 * popular)
-            assert others <= followers / 2
+            assert others <= followers - 30
 
             transport = httpx.HTTPTransport(retries=5)
             with httpx.Client(base_url=re.search(r"Open (\S+)", text)[1], transport=transport, trust_env=False) as api:

@@ -8,6 +8,7 @@ import { readerState } from "./readers.js";
 
 const READER = "tidings-playground-reader";
 const HEADLINE_SECONDS = 600;
+const LIVE = `This is live: a click counts as a read, and a headline can reach real readers for ${duration(HEADLINE_SECONDS)}.`;
 const PATIENCE_MILLISECONDS = 10_000;
 const OFFERED = 10;
 
@@ -17,7 +18,7 @@ export function playground() {
   const userId = sessionStorage.getItem(READER) ?? newId();
   sessionStorage.setItem(READER, userId);
   const news = h("output");
-  const warning = h("p.warning", { hidden: true }, "This is live: a click counts as a read, and a headline can reach real readers.");
+  const warning = h("p.warning", { hidden: true }, LIVE);
   const tastes = interests("Click a headline, and they start to form.");
   const front = headlines({ empty: "There are no articles yet.", onRead: read });
   const list = headlines({ empty: "There is nothing to recommend.", ranked: true, onRead: read, isMarked: (id) => id === written });
@@ -53,7 +54,8 @@ export function playground() {
 
   async function publish({ title }) {
     const status = await get("status");
-    const article = { article_id: newId(), title, published_at: status.now, expires_at: status.now + HEADLINE_SECONDS };
+    const expires_at = status.notice ? null : status.now + HEADLINE_SECONDS; // a demo's time may run fast
+    const article = { article_id: newId(), title, published_at: status.now, expires_at };
     const [state, took] = await sendAndSee("articles", article, () =>
       get(`articles/${inPath(article.article_id)}`).catch((error) => error.status !== 404 && Promise.reject(error)),
     );
@@ -85,7 +87,7 @@ export function playground() {
       "div.stack",
       {},
       card("Your interests", "", tastes.node, h("button", { onclick: startAgain }, "Forget me")),
-      card("Write a headline", `It expires after ${duration(HEADLINE_SECONDS)}.`, writing),
+      card("Write a headline", "See where it lands.", writing),
     ),
   ];
   return { refresh, nodes: [warning, h("div.columns.three", {}, columns)] };
