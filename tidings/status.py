@@ -56,6 +56,12 @@ def start_logging(settings: LogSettings) -> None:
         logging.getLogger(ours).setLevel(settings.log_level.upper())
     for chatty in ("aiokafka", "kafka"):  # they log every retry; we say once what is wrong
         logging.getLogger(chatty).setLevel(logging.INFO if settings.log_level == "debug" else logging.CRITICAL)
+    logging.getLogger("asyncio").addFilter(_is_not_from_kafka)
+
+
+def _is_not_from_kafka(record: logging.LogRecord) -> bool:
+    """A request that aiokafka goes on with, after we gave it up, fails with nobody waiting."""
+    return not (record.exc_info and type(record.exc_info[1]).__module__ == "aiokafka.errors")
 
 
 @contextlib.contextmanager

@@ -15,6 +15,7 @@ from offline.settings import TrainSettings
 from streams.worker.settings import WorkerSettings
 from streams.worker.worker import Worker, end_tasks
 from tidings.engine.settings import EngineSettings
+from tidings.engine.warming import warm_kernels
 from tidings.events import Article, RankedList
 from tidings.kafka.settings import Topic
 from tidings.live import layout
@@ -57,6 +58,7 @@ def ids(ranked):
 
 class Desk:
     def __init__(self, runner, control, namespace=""):
+        warm_kernels()  # or the first wait would include compiling them
         self.run, self.control, self.broker, self.store = runner.run, control, control.broker, control.store
         self.engine, self.namespace, self.worker, self._task = EngineSettings(), namespace, None, None
 

@@ -51,6 +51,12 @@ def test_a_long_gap_is_believed_when_events_agree(desk):
     assert desk.replica().now() == pytest.approx(THEN + 300 * DAY, abs=100)
 
 
+def test_a_read_keeps_its_time_when_an_update_came_before_the_article(desk):
+    read_at = int(time.time()) - 100
+    desk.tell({"article_id": "a0", "withdrawn": True}, act("ada", 0, at=read_at))
+    assert [at for _, at, _ in desk.readers("ada")["ada"]["history"]] == [read_at]
+
+
 def test_time_passes_with_no_events():
     assert Clock(THEN, WALL).now(WALL + HOUR) == THEN + HOUR
 

@@ -195,7 +195,11 @@ class Replica:
         articles = [layout.stored_article(value).article for value in stored if value]
         if articles:
             present = (embedding for value, embedding in zip(stored, embeddings, strict=True) if value)
-            self.engine.catalogue.put(articles, layout.unpack_embeddings(present), now)
+            catalogue = self.engine.catalogue
+            catalogue.put(articles, layout.unpack_embeddings(present), now)
+            # An update that came before its article has no date, and reads must not be moved up to the present.
+            undated = catalogue.rows_of(article.article_id for article in articles if article.published_at is None)
+            catalogue.tables.listings["published"][undated] = 0
             self.swept.difference_update(article.article_id for article in articles)
 
     async def _read_control(self, entries: Sequence[Entry], last_version: int) -> None:
