@@ -4,6 +4,7 @@ import json
 import time
 
 import pytest
+from aiokafka import AIOKafkaProducer
 from kafka import KafkaProducer, TopicPartition
 
 from tests.worker.desk import act, article
@@ -87,3 +88,34 @@ def test_a_control_topic_with_several_partitions_is_refused(real_desk, kafka_set
     real_desk.until(lambda: len(real_desk.run(real_desk.broker.extent(Topic.CONTROL)).ends) == 2)
     with pytest.raises(TidingsError, match="several partitions"):
         real_desk.start()
+
+
+def test_partitions_can_be_added_under_a_worker(real_desk, kafka_settings, monkeypatch):
+    monkeypatch.setattr("tidings.live.kafka_broker._TOPIC_CHECK_SECONDS", 0.2)
+    desk = real_desk
+    desk.start()
+    with admin_client(kafka_settings) as admin:
+        admin.create_partitions({kafka_settings.topic(Topic.INTERACTIONS): 5})
+    desk.until(lambda: len(desk.run(desk.broker.extent(Topic.INTERACTIONS)).ends) == 5)
+    desk.run(desk.broker.close())
+    desk.tell(article(0), *(act(f"u{number}", 0, "impression") for number in range(30)))
+    assert (desk.facts()["a0"]["shown"], len(desk.all_lists())) == (30, 30)
+
+
+def test_only_committed_transactions_count(real_desk, kafka_settings):
+    async def transact():
+        options = connection_options(kafka_settings) | {"transactional_id": kafka_settings.namespace}
+        async with AIOKafkaProducer(**options) as producer:
+            for user_id, end in (("aborted", producer.abort_transaction), ("ada", producer.commit_transaction)):
+                await producer.begin_transaction()
+                value = json.dumps(act(user_id, 0)).encode()
+                await producer.send_and_wait(kafka_settings.topic(Topic.INTERACTIONS), value, partition=0)
+                await end()
+
+    real_desk.start()
+    real_desk.tell(article(0), article(1))
+    real_desk.run(transact())
+    real_desk.until(real_desk.all_lists)
+    real_desk.send(article(2))  # the marker at the partition's end holds nothing up
+    real_desk.until(lambda: sorted(real_desk.list_of("ada")) == ["a1", "a2"])
+    assert (list(real_desk.all_lists()), real_desk.facts()["a0"]["reads"]) == (["ada"], 1)
