@@ -1,5 +1,7 @@
 """Nothing is lost or counted twice, every reader's last list arrives, and progress resumes by itself: see Rig.check."""
 
+import signal
+
 import pytest
 
 from tests.faults import faults
@@ -103,4 +105,16 @@ def test_a_flood_of_bad_records(rig):
 def test_a_kill_during_a_swap(rig):
     rig.begin(seed=9)
     faults.kill_during_swap(rig)
+    rig.check()
+
+
+@whole
+def test_sigterm_ends_workers_that_are_waiting_for_kafka(rig):
+    rig.begin(seed=10)
+    rig.meanwhile(rig.kafka.kill)
+    rig.end_worker(rig.workers[0], signal.SIGTERM)  # in mid-batch
+    rig.until(lambda: "waiting" in rig.workers[0].log.read_text())
+    rig.end_worker(rig.workers[0], signal.SIGTERM)
+    rig.meanwhile(rig.kafka.start)
+    rig.add_worker()
     rig.check()
