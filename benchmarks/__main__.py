@@ -1,5 +1,6 @@
 """`python -m benchmarks`: needs TIDINGS_KAFKA and TIDINGS_REDIS, and the machine to itself."""
 
+import os
 import tempfile
 from itertools import chain
 from pathlib import Path
@@ -29,19 +30,20 @@ def load_name(readers: int, articles: int) -> str:
 
 async def real_log(figures: Figures, data: Path, models: Path, gorse_url: str | None, runs: int) -> None:
     log = Log.read(data)
-    model, stretch, size = trained(log.past, models / data.name), gorse.Stretch.of(log), len(log.future) // runs
-    Model.load(model).embed([event.text for event in log.future if isinstance(event, Article)])
-    parts = [log.future[run * size : (run + 1) * size] for run in range(runs)]
+    model, stretch, events = trained(log.past, models / data.name), gorse.Stretch.of(log), [*log.past, *log.future]
+    Model.load(model).embed([event.text for event in events if isinstance(event, Article)])
+    for _ in range(runs):
+        async with fresh_rig() as rig:
+            with rig.worker("--model", model) as worker:
+                await throughput.time_tidings(figures, "real log", rig, worker, [events])
+                figures.add("Tidings, worker's memory, real log", "MB", worker.megabytes())
+            message_bytes = await throughput.list_bytes(rig)
+    await throughput.time_peers(figures, "real log", log.past, [events] * runs, message_bytes)
     async with fresh_rig() as rig:
         await rig.load([log.past], model)
-        with rig.server() as server:
+        with rig.server("--processes", str(os.cpu_count())) as server:
             requests = [get(f"/v1/users/{reader}/recommendations?n=10") for reader in stretch.readers()]
             await time_requests(figures, "Tidings, HTTP recommendations, real log", server.url, requests, runs)
-        with rig.worker() as worker:
-            await throughput.time_tidings(figures, "real log", rig, worker, parts)
-            figures.add("Tidings, worker's memory, real log", "MB", worker.megabytes())
-        message_bytes = await throughput.list_bytes(rig)
-    await throughput.time_peers(figures, "real log", log.past, parts, message_bytes)
     gorse.score_tidings(figures, stretch, Model.load(model))
     if gorse_url:
         await gorse.time_gorse(figures, gorse_url, log, stretch, runs)

@@ -16,9 +16,9 @@ import numpy as np
 import uvloop
 from redis.asyncio import Redis
 
-from benchmarks.rig import GROUP
 from streams.worker.worker import COMMIT_SECONDS
 from tidings.kafka.settings import KafkaSettings, Topic
+from tidings.live.kafka_broker import WORKER_GROUP
 from tidings.models import DIMENSIONS
 from tidings.stores.settings import RedisSettings
 
@@ -67,7 +67,7 @@ class Recommender:
 async def work(folder: str) -> None:
     kafka = KafkaSettings.load()
     app = faust.App(
-        kafka.prefixed(GROUP),
+        kafka.prefixed(WORKER_GROUP),
         broker=[f"kafka://{broker}" for broker in kafka.brokers],
         datadir=folder,
         web_enabled=False,

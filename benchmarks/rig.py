@@ -22,9 +22,9 @@ from tidings.kafka.settings import KafkaSettings, Topic
 from tidings.kafka.topics import admin_client
 from tidings.live.backend import connect
 from tidings.live.control import Control
+from tidings.live.kafka_broker import WORKER_GROUP
 from tidings.stores.settings import RedisSettings
 
-GROUP = "tidings-worker"
 PATIENCE = 900
 _SENT_AT_ONCE = 20_000
 
@@ -96,8 +96,8 @@ class Rig:
     def worker(self, *options: str | Path) -> contextlib.AbstractContextManager[Process]:
         return self.running("tidings", "worker", *options, port_flag="--status-port")
 
-    def server(self) -> contextlib.AbstractContextManager[Process]:
-        return self.running("tidings", "serve", port_flag="--port")
+    def server(self, *options: str) -> contextlib.AbstractContextManager[Process]:
+        return self.running("tidings", "serve", *options, port_flag="--port")
 
     async def send(self, parts: Iterable[Encoded]) -> None:
         for part in parts:
@@ -122,7 +122,7 @@ class Rig:
     async def drain(self, parts: Sequence[Encoded]) -> float:
         """Seconds from the first send until the group has committed the last record, and so confirmed its list."""
         with admin_client(self.kafka) as admin:
-            group = self.kafka.prefixed(GROUP)
+            group = self.kafka.prefixed(WORKER_GROUP)
 
             def committed() -> int:
                 offsets = admin.list_group_offsets(group)[group]

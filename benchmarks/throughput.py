@@ -31,17 +31,17 @@ async def list_bytes(rig: Rig) -> int:
 async def time_peers(
     figures: Figures, load: str, before: Sequence[Event], runs: Sequence[Sequence[Event]], message_bytes: int
 ) -> None:
-    """Each emits one list an event. Plain Faust gets only the start of each run, or it would take minutes."""
+    """Each emits one list an event. Plain Faust gets only the end of each run, or it would take minutes."""
     for name, arguments, most in (
         ("Plain Faust", ["benchmarks.plain_faust"], PLAIN_FAUST_EVENTS),
-        ("The limit", ["benchmarks.limit", str(message_bytes)], None),
+        ("The limit", ["benchmarks.limit", str(message_bytes)], max(map(len, runs))),
     ):
         async with fresh_rig() as rig:
             with rig.running(*arguments):
                 await rig.drain(encode(before[-WARM_UP:]))
                 for events in runs:
-                    seconds = await rig.drain(encode(events[:most]))
-                    figures.add(f"{name}, {load}", "lists/s", _interactions(events[:most]) / seconds)
+                    seconds = await rig.drain(encode(events[-most:]))
+                    figures.add(f"{name}, {load}", "lists/s", _interactions(events[-most:]) / seconds)
         figures.ratio(
             f"Tidings / {name.lower()}, {load}", (f"Tidings, {load}", "lists/s"), (f"{name}, {load}", "lists/s")
         )

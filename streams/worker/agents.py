@@ -47,6 +47,12 @@ async def running_agents(articles: ArticleSteps, interactions: InteractionSteps)
         yield channels
 
 
+async def deliver(batch: Batch[E], channel: Any) -> None:
+    """Returns once the agent has applied the batch, and raises what stopped it."""
+    await channel.put(batch)
+    await batch.done
+
+
 async def _settle(batch: Batch[E], apply: Callable[[Batch[E]], Awaitable[None]]) -> None:
     """Never raises: Faust would restart the agent, and the batch would be lost. Its sender hears of any failure."""
     try:

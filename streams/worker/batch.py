@@ -67,6 +67,9 @@ class Batch(Generic[E]):
     runs: list[Run[E]]
     done: asyncio.Future[None] = field(default_factory=lambda: asyncio.get_running_loop().create_future())
 
+    def __len__(self) -> int:
+        return sum(len(run.records) for run in self.runs)
+
     def expected_positions(self) -> Fields:
         return {layout.POSITIONS: {_name(run): run.cursor.stored for run in self.runs}}
 

@@ -8,7 +8,7 @@ import logging
 import time
 from bisect import bisect_right
 from collections.abc import Callable, Sequence
-from itertools import accumulate
+from itertools import accumulate, chain
 from typing import Any
 
 from streams.worker.batch import Batch, Cursor, Run
@@ -107,10 +107,14 @@ class Feed:
             if was_drained and not queue.records:
                 queue.moved_at = time.monotonic()
 
-        until, runs = self._until(), {}
+        until, runs = self._until(), dict[Topic, list[Run[Any]]]()
         for topic, size in self._sizes.items():
-            taken = (queue.take(until, size) for partition, queue in self._queues.items() if partition.topic is topic)
-            runs[topic] = [run for run in taken if run is not None]
+            waiting = [queue for partition, queue in self._queues.items() if partition.topic is topic and queue.times]
+            runs[topic], room = [], size
+            for queue in sorted(waiting, key=lambda queue: queue.moved_at):
+                if run := queue.take(until, room):
+                    runs[topic].append(run)
+                    room -= len(run.records)
         return Batch(runs[Topic.ARTICLES]), Batch(runs[Topic.INTERACTIONS])
 
     def _until(self) -> float:
@@ -118,7 +122,7 @@ class Feed:
         for topic, size in self._sizes.items():
             waiting = [queue.times for partition, queue in self._queues.items() if partition.topic is topic]
             if sum(map(len, waiting)) > size:
-                until = min(until, sorted(time for times in waiting for time in times[:size])[size - 1])
+                until = min(until, sorted(chain.from_iterable(times[:size] for times in waiting))[size - 1])
         return until
 
 

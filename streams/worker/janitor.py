@@ -10,11 +10,12 @@ import msgspec
 from tidings.engine.readers import Readers
 from tidings.engine.settings import DAY, MINUTE
 from tidings.live import layout
+from tidings.live.checkpoints import trim_journal
 from tidings.live.control import Control
 from tidings.live.layout import Entry
 from tidings.live.replica import Replica
 from tidings.rules import Rule
-from tidings.stores.store import Change, ConflictError, get, get_all
+from tidings.stores.store import Change, ConflictError, get_all
 
 TICK = 1.0
 CHECKPOINT_ENTRIES = 10_000  # these two bound how long a restart takes
@@ -31,7 +32,7 @@ class Janitor:
     def __init__(self, replica: Replica, control: Control) -> None:
         self._replica, self._control, self._store = replica, control, replica.store
         self._checkpoint_due = time.monotonic() + CHECKPOINT_SECONDS
-        self._trimmed: bytes | None = None
+        self._trimmed = 0
         self._swept_day = 0.0
         replica.listeners.append(self._note_erasure)
 
@@ -65,12 +66,8 @@ class Janitor:
             await replica.checkpoint()
 
     async def _trim(self) -> None:
-        stored = await get(self._store, layout.CHECKPOINT, b"version")
-        if stored and stored != self._trimmed:
-            covered, followed = layout.unpack(stored, int) + 1, int((time.time() - _SECONDS_FOR_FOLLOWERS) * 1e6)
-            expect = {layout.CHECKPOINT: {b"version": stored}}
-            await self._store.commit(Change(expect, trim_before=min(covered, followed)))
-            self._trimmed = stored if covered <= followed else None
+        followed = int((time.time() - _SECONDS_FOR_FOLLOWERS) * 1e6)
+        self._trimmed = await trim_journal(self._store, followed, self._trimmed)
 
     async def _delete_swept_articles(self) -> None:
         replica = self._replica

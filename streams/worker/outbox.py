@@ -10,8 +10,8 @@ import msgspec
 
 from streams.worker import metrics
 from streams.worker.culprits import find_culprits
-from tidings.engine.engine import Ranking
 from tidings.engine.query import Query
+from tidings.engine.ranking.runner import Ranking
 from tidings.engine.readers import Readers
 from tidings.events import MAX_RECORD_BYTES
 from tidings.kafka.settings import Topic
@@ -42,7 +42,7 @@ class Outbox:
         self._broker, self._replica = broker, replica
         self._topic_prefix = f"{namespace}." if namespace else ""
         self._query = Query(explain=replica.settings.explain)
-        self._encode = msgspec.json.Encoder().encode
+        self._encode_lines = msgspec.json.Encoder().encode_lines
         self._rivals: list[tuple[int, Entry]] = []  # others' lists and erasures since we last had none under way
         self._next_repair = 0.0
         replica.listeners.append(self._note_rival)
@@ -60,7 +60,7 @@ class Outbox:
             digests = list(compress(digests, is_changed))
         self.last_sent.update(zip(user_ids, digests, strict=True))
         lists = ranked_lists(user_ids, rankings, model_id, version, now)
-        await self._send(user_ids, list(map(self._encode, lists)), version)
+        await self._send(user_ids, self._encode_lines(lists).splitlines(), version)
         metrics.LISTS.labels("push" if only_changed else "interaction", model_id).inc(len(lists))
         return unranked
 

@@ -3,6 +3,7 @@
 import asyncio
 import gc
 import signal
+import sys
 import time
 from pathlib import Path
 
@@ -45,6 +46,7 @@ def run_worker(
             worker = Worker(control, engine, settings, kafka.namespace)
             gc.freeze()  # a full collection would otherwise walk every imported library, with events waiting
             gc.set_threshold(50_000)
+            sys.setswitchinterval(0.0005)  # so that a thread that is embedding keeps no reply waiting
             await worker.run()
 
     async def work_until_signalled() -> None:

@@ -10,7 +10,7 @@ from streams.worker.outbox import Outbox
 from tidings.kafka.partitions import partitions_of
 from tidings.live.replica import Replica
 
-SLICE = 250  # readers ranked between two looks at live traffic
+SLICE, QUIET_SLICE = 80, 600  # readers ranked between two looks at live traffic: when there is some, and when not
 
 
 class Pushes:
@@ -32,12 +32,12 @@ class Pushes:
             return float("inf")
         return max(0.0, self._next_slice - time.monotonic())
 
-    async def step(self) -> None:
+    async def step(self, has_traffic: bool) -> None:
         if self.wait() > 0:
             return
         if not self._lap:
             self._start_lap()
-        taken = [self._lap.popleft() for _ in range(min(SLICE, len(self._lap)))]
+        taken = [self._lap.popleft() for _ in range(min(SLICE if has_traffic else QUIET_SLICE, len(self._lap)))]
         user_ids = [user_id for user_id in taken if user_id in self._replica.active]
         self._next_slice = time.monotonic() + len(user_ids) / self._rate
         if user_ids:

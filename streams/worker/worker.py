@@ -6,11 +6,11 @@ There is one way to recover, and it is the way to start: from what the two of th
 import asyncio
 import logging
 import time
-from collections.abc import Coroutine
-from typing import Any
+from collections.abc import Awaitable, Coroutine
+from typing import Any, TypeVar
 
 from streams.worker import metrics
-from streams.worker.agents import Channels, running_agents
+from streams.worker.agents import Channels, deliver, running_agents
 from streams.worker.articles import ArticleSteps
 from streams.worker.batch import Batch
 from streams.worker.feed import Feed, resume
@@ -22,6 +22,7 @@ from streams.worker.settings import WorkerSettings
 from tidings.engine.clock import Timekeeper
 from tidings.engine.settings import EngineSettings
 from tidings.errors import TidingsError, UnavailableError
+from tidings.events import Interaction
 from tidings.kafka.settings import Topic
 from tidings.live import layout
 from tidings.live.broker import MovedError, Partition
@@ -37,6 +38,7 @@ CONTROL_SECONDS = 10.0
 RETRY_SECONDS = 0.5
 REBUILD_QUIET_SECONDS = 1.0
 BUSY_LAG = 500  # with more records than this to read, pushes wait
+T = TypeVar("T")
 log = logging.getLogger(__name__)
 
 
@@ -96,6 +98,7 @@ class Worker:
         replica.may_load = True
         await replica.catch_up()
         replica.may_load = False  # under a batch, a store that went back may lack an erasure
+        await asyncio.to_thread(replica.engine.model.embed, [""])  # or the first article would wait for the encoder
         self._timekeeper.forget()
         cursors = await resume(self._subscription, control.store)
         feed = Feed(self._subscription, cursors, self._settings.batch_size)
@@ -108,8 +111,9 @@ class Worker:
         log.info("ready", extra={"partitions": len(cursors), "model": replica.engine.model.id})
         self.is_ready, self._warning = True, ""
         try:
+            ahead = None
             while not self._is_stopping:
-                await self._turn(feed, pushes, channels)
+                ahead = await self._turn(feed, pushes, channels, ahead)
                 for task in tasks:
                     if task.done():
                         task.result()
@@ -117,23 +121,31 @@ class Worker:
         finally:
             await end_tasks(*tasks)
 
-    async def _turn(self, feed: Feed, pushes: Pushes, channels: Channels) -> None:
-        """A batch of articles, a batch of interactions, and a slice of pushes if that leaves us idle."""
+    async def _turn(
+        self, feed: Feed, pushes: Pushes, channels: Channels, ahead: Batch[Interaction] | None
+    ) -> Batch[Interaction] | None:
+        """A batch of articles, a batch of interactions, and a slice of pushes if that leaves us idle.
+
+        In a backlog, the next turn's articles are embedded while these interactions wait for Redis and Kafka. Its
+        interactions are returned, to be given back as `ahead`.
+        """
         is_idle = feed.lag <= BUSY_LAG and not self._is_rebuilding(feed)
-        batches: tuple[Batch[Any], ...] = await feed.next(min(IDLE_SECONDS, pushes.wait()) if is_idle else IDLE_SECONDS)
-        for channel, batch in zip(channels, batches, strict=True):
-            if batch.runs:
-                await channel.put(batch)
-                await batch.done
-        if not any(batch.runs for batch in batches):
+        wait = min(IDLE_SECONDS, pushes.wait()) if is_idle else IDLE_SECONDS
+        interactions, ahead = ahead or await _apply_articles(feed, channels, wait), None
+        if not interactions:
             await self.replica.catch_up()
-        metrics.LAG.set(lag := feed.lag)
+        elif feed.lag > BUSY_LAG:
+            ahead = await _beside(_apply_articles(feed, channels, 0), deliver(interactions, channels.interactions))
+        else:
+            await deliver(interactions, channels.interactions)
+        metrics.LAG.set(lag := feed.lag + (len(ahead) if ahead else 0))
         if not self._is_rebuilding(feed):
             await self._outbox.repair()
             if lag <= BUSY_LAG:
-                await pushes.step()
+                await pushes.step(has_traffic=bool(interactions))
         self._outbox.tidy()
         self.progressed_at = time.monotonic()
+        return ahead
 
     def _is_rebuilding(self, feed: Feed) -> bool:
         """We or another worker. A list made from half of a reader's history could hold what they have read."""
@@ -167,6 +179,24 @@ class Worker:
             raise
         except TidingsError as error:
             log.error("the wanted model cannot serve, so the one before it goes on: %s", error)
+
+
+async def _apply_articles(feed: Feed, channels: Channels, wait: float) -> Batch[Interaction]:
+    """Returns the interactions that come after them."""
+    articles, interactions = await feed.next(wait)
+    if articles:
+        await deliver(articles, channels.articles)
+    return interactions
+
+
+async def _beside(main: Awaitable[T], other: Awaitable[None]) -> T:
+    """Both are left to end, whichever fails: an agent must be done with its batch before the worker starts over."""
+    result, other_result = await asyncio.gather(main, other, return_exceptions=True)
+    if isinstance(other_result, BaseException):
+        raise other_result
+    if isinstance(result, BaseException):
+        raise result
+    return result
 
 
 async def end_tasks(*tasks: asyncio.Task[None]) -> None:

@@ -7,11 +7,8 @@ lists = engine.rank(readers, now)
 
 import math
 from collections.abc import Sequence
-from itertools import pairwise
-from typing import NamedTuple
 
 import numpy as np
-from msgspec import Struct
 from xxhash import xxh32_intdigest
 
 from tidings.engine.catalogue.catalogue import Catalogue
@@ -21,31 +18,18 @@ from tidings.engine.editorial import Editorial
 from tidings.engine.kernel import Array
 from tidings.engine.kinds import BITS, FROM_LIST, READ
 from tidings.engine.query import EVERYTHING, Query
-from tidings.engine.ranking.candidates import PERSONAL_CANDIDATES, Scope, leaders
-from tidings.engine.ranking.pipeline import rank_batch
+from tidings.engine.ranking.candidates import Scope, leaders
 from tidings.engine.ranking.ranker import Ranker
 from tidings.engine.ranking.reasons import Explainer
+from tidings.engine.ranking.runner import Outcome, Ranking, Runner
 from tidings.engine.ranking.selection import ListRules
-from tidings.engine.ranking.workspace import Workspace, make_workspace
 from tidings.engine.readers import Readers, date_after_articles, update_records
-from tidings.engine.settings import HOUR, EngineSettings
+from tidings.engine.settings import EngineSettings
 from tidings.events import Interaction, Item
 from tidings.models import Embeddings, Model
 
-SHELF_LIFE = HOUR  # a list older than this should be asked for again
 WIDE_CANDIDATES = 512  # taken from the whole catalogue when the usual candidates cannot fill a list
 _BITS_FROM_LIST = {kind: bits | FROM_LIST if bits & READ else bits for kind, bits in BITS.items()}
-
-
-class Ranking(Struct, gc=False):
-    items: list[Item]
-    valid_until: float
-
-
-class _Ranked(NamedTuple):
-    lists: list[Ranking]
-    strained: list[int]
-    candidates: int
 
 
 class Engine:
@@ -53,7 +37,7 @@ class Engine:
         self.model, self.ranker, self.settings = model, Ranker.of(model), settings
         self.catalogue = Catalogue(model.cluster_count, settings)
         self.editorial = Editorial()
-        self._work = make_workspace(0, 0, 0, 0)
+        self._runner = Runner()
 
     def use(self, model: Model, ids: Sequence[str], embeddings: Embeddings) -> None:
         """Switch to another model, given its embeddings of the catalogue's articles."""
@@ -126,8 +110,8 @@ class Engine:
         scope = self._scope(now, EVERYTHING)
         if candidates is not None:
             scope = scope._replace(pool=candidates.astype(np.int32), is_given=True)
-        count = self._run(reader, scope, _as_scored(0), False).candidates
-        return self._work.rows[:count].copy(), self._work.features[:count].copy()
+        count = self._run(reader, scope, _as_scored(0), False).last.candidates
+        return self._runner.work.rows[:count].copy(), self._runner.work.features[:count].copy()
 
     def offered(self, now: float, query: Query = EVERYTHING) -> Array:
         """Which rows are open, not blocked, and pass the filters."""
@@ -163,30 +147,16 @@ class Engine:
             explore_places=math.floor(length * self.settings.explore_share + 0.5),
         )
 
-    def _run(self, readers: Readers, scope: Scope, rules: ListRules, explain: bool) -> _Ranked:
+    def _run(self, readers: Readers, scope: Scope, rules: ListRules, explain: bool) -> Outcome:
         if readers.model_id != self.model.id:
             readers = self.readers(readers.user_ids, readers.records(), scope.now)
-        catalogue, boards = self.catalogue, self.catalogue.boards(scope.now)
-        work = self._workspace(len(boards.by_section), len(scope.pool) + PERSONAL_CANDIDATES)
-        rows, scores, ends, expiries, is_strained, candidates = rank_batch(
-            readers.data, readers.starts, catalogue.tables, boards, self.ranker, scope, rules, work
-        )
-        items = list(map(Item, catalogue.ids[rows].tolist(), scores.tolist()))
-        if explain and items:
-            explainer = Explainer(catalogue, self.model, self.ranker, work, candidates)
-            for item, reasons in zip(items, explainer.reasons(rows, scope.boosts), strict=True):
-                item.reasons = reasons
-        valid_until = np.clip(expiries, scope.now, scope.now + SHELF_LIFE).tolist()
-        lists = list(map(Ranking, [items[start:end] for start, end in pairwise(ends.tolist())], valid_until))
-        return _Ranked(lists, np.flatnonzero(is_strained).tolist(), candidates)
-
-    def _workspace(self, sections: int, columns: int) -> Workspace:
-        work, sizes = self._work, (len(self.catalogue.articles), sections, self.model.cluster_count + 1)
-        if (len(work.marks), len(work.section_interest), len(work.cluster_interest)) != sizes or len(
-            work.rows
-        ) < columns:
-            self._work = make_workspace(*sizes, columns * 2)
-        return self._work
+        outcome = self._runner.run(readers, self.catalogue, self.ranker, scope, rules)
+        if explain and len(outcome.last.rows):
+            explainer = Explainer(self.catalogue, self.model, self.ranker, self._runner.work, outcome.last.candidates)
+            reasons = explainer.reasons(outcome.last.rows, scope.boosts)
+            for item, its_reasons in zip(outcome.lists[0].items, reasons, strict=True):
+                item.reasons = its_reasons
+        return outcome
 
 
 def _as_scored(length: int) -> ListRules:

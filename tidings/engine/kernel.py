@@ -27,12 +27,17 @@ _OPTIONS: dict[str, Any] = {
 }
 
 
-def kernel(function: F) -> F:
+def kernel(function: F, nogil: bool = False) -> F:
     """A function that Python can call."""
     shared_cache, numba.config.CACHE_DIR = numba.config.CACHE_DIR, str(_CACHE)
-    compiled = numba.njit(cache=True, _nrt=True, forceinline=False, **_OPTIONS)(function)
+    compiled = numba.njit(cache=True, nogil=nogil, _nrt=True, forceinline=False, **_OPTIONS)(function)
     numba.config.CACHE_DIR = shared_cache
     return cast(F, compiled)
+
+
+def threaded_kernel(function: F) -> F:
+    """A kernel that lets other threads run. A short one would then wait longer for its turn than it had worked."""
+    return kernel(function, nogil=True)
 
 
 def step(function: F) -> F:

@@ -15,6 +15,9 @@ class EngineSettings(Settings, frozen=True, kw_only=True):
     ] = 90
     max_reads: Annotated[int, Meta(ge=1, le=60_000, description="Most articles in one reader's history.")] = 5000
     max_articles: Annotated[int, Meta(ge=100, description="Most articles in the catalogue.")] = 1_000_000
+    archive_articles: Annotated[
+        int, Meta(ge=0, description="Articles idle past retention stay while the catalogue is no larger than this.")
+    ] = 50_000
     list_length: Annotated[int, Meta(ge=1, le=1000, description="Items in a list, unless a request says.")] = 10
     distinct_stories: Annotated[bool, Meta(description="Keep near-duplicate stories out of one list.")] = True
     cluster_share: Annotated[

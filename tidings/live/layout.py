@@ -30,7 +30,7 @@ POSITIONS = "positions"  # by partition: Position
 READERS = "readers"  # by reader key: a token, then the engine's record
 ARTICLES = "articles"  # by id: a token, then StoredArticle
 BODIES = "bodies"  # by id: as much of the body as an encoder reads
-CHECKPOINT = "checkpoint"
+CHECKPOINT = "checkpoint"  # see checkpoints.py
 LOSSES = "losses"  # by partition: how many records Kafka dropped before they were applied
 
 # Copies of the control topic, whose keys are "table/field".
@@ -112,13 +112,6 @@ class Entry(Struct, omit_defaults=True):
     control: list[str] = []
     """The control tables that changed, or META for its guarded fields."""
     traffic: Traffic | None = None
-
-
-class Checkpoint(Struct):
-    version: int
-    clock: Clock
-    active: dict[str, int]
-    counters: bytes
 
 
 pack = msgspec.msgpack.encode

@@ -3,21 +3,23 @@
 import asyncio
 import time
 from collections.abc import Callable, Container, Mapping, Sequence
-from itertools import islice
+from itertools import islice, takewhile
+from operator import itemgetter
 
 import msgspec
 import numpy as np
-import pyzstd
 
 from tidings.engine.catalogue.counters import TALLY
 from tidings.engine.clock import Clock
-from tidings.engine.engine import SHELF_LIFE, Engine
+from tidings.engine.engine import Engine
+from tidings.engine.ranking.runner import SHELF_LIFE
 from tidings.engine.readers import Readers
 from tidings.engine.settings import EngineSettings
 from tidings.errors import UnavailableError
 from tidings.live import layout
 from tidings.live.broker import MovedError
-from tidings.live.layout import Checkpoint, Entry, Erasure, unpack
+from tidings.live.checkpoints import Checkpoint, load_checkpoint, save_checkpoint
+from tidings.live.layout import Entry, Erasure, unpack
 from tidings.live.models import load_model
 from tidings.live.standby import Standby
 from tidings.models import Model
@@ -99,19 +101,15 @@ class Replica:
         async with self._lock:
             self.trim_active()
             state = Checkpoint(self.head, self.clock, dict(self.active), self.engine.catalogue.dump_counters())
-        state.counters = await asyncio.to_thread(pyzstd.compress, state.counters, 1)
-        (stored,), _, entries = await self.store.read(layout.CHECKPOINT, [b"version"], state.version)
-        if entries is not None and state.version > (unpack(stored, int) if stored else 0):
-            fields = {b"version": layout.pack(state.version), b"state": layout.pack(state)}
-            expect = {layout.META: self.guard, layout.CHECKPOINT: {b"version": stored}}
-            await self.store.commit(Change(expect, {layout.CHECKPOINT: fields}))
+        await save_checkpoint(self.store, state, {layout.META: self.guard})
         self.entries_since_checkpoint = self.bytes_since_checkpoint = 0
 
     def trim_active(self) -> None:
         """A reader is active for as long as the list from their latest interaction is valid."""
         oldest = (time.time() - SHELF_LIFE) * 1e6
-        latest = islice(self.active.items(), max(0, len(self.active) - MOST_ACTIVE_READERS), None)
-        self.active = {user_id: version for user_id, version in latest if version > oldest}
+        expired = sum(1 for _ in takewhile(oldest.__ge__, self.active.values()))
+        for user_id in list(islice(self.active, max(expired, len(self.active) - MOST_ACTIVE_READERS))):
+            del self.active[user_id]
 
     async def _load(self) -> None:
         """Start again from the checkpoint. The tables may be newer than it; the entries after it name what changed."""
@@ -119,8 +117,7 @@ class Replica:
         self._standby.discard()
         await layout.check_format(self.store)
         for _ in range(_LOAD_ATTEMPTS):
-            saved = await get(self.store, layout.CHECKPOINT, b"state")
-            state = unpack(saved, Checkpoint) if saved else Checkpoint(0, Clock(), {}, pyzstd.compress(b""))
+            state = await load_checkpoint(self.store)
             if (entries := (await self.store.read(layout.META, (), state.version)).entries) is not None:
                 break
         else:
@@ -129,12 +126,13 @@ class Replica:
         stored = await get_all(self.store, layout.ARTICLES)
         embeddings = await get_all(self.store, layout.embeddings_table(model.id))
         self.engine, self.clock, self.swept = Engine(model, self.settings), state.clock, set()
-        self.engine.catalogue.restore_counters(pyzstd.decompress(state.counters))
+        self.engine.catalogue.restore_counters(state.counters)
         self._put(list(stored.values()), [embeddings.get(article_id) for article_id in stored], self.now())
         self.erased, self.erased_until = {}, {}
         self._note_erasures(await get_all(self.store, layout.ERASED))
         self._deactivate(self.erased)
-        self.active = state.active | self.active  # the store may have lost readers who are still owed pushes
+        active = state.active | self.active  # the store may have lost readers who are still owed pushes
+        self.active = dict(sorted(active.items(), key=itemgetter(1)))
         await self._read_control([Entry(control=[layout.RULES, layout.META])], state.version)
         self.entries_since_checkpoint = self.bytes_since_checkpoint = 0
         self.head = state.version
@@ -195,11 +193,7 @@ class Replica:
         articles = [layout.stored_article(value).article for value in stored if value]
         if articles:
             present = (embedding for value, embedding in zip(stored, embeddings, strict=True) if value)
-            catalogue = self.engine.catalogue
-            catalogue.put(articles, layout.unpack_embeddings(present), now)
-            # An update that came before its article has no date, and reads must not be moved up to the present.
-            undated = catalogue.rows_of(article.article_id for article in articles if article.published_at is None)
-            catalogue.tables.listings["published"][undated] = 0
+            self.engine.catalogue.put(articles, layout.unpack_embeddings(present), now)
             self.swept.difference_update(article.article_id for article in articles)
 
     async def _read_control(self, entries: Sequence[Entry], last_version: int) -> None:

@@ -5,9 +5,9 @@ import time
 from collections import defaultdict
 from typing import NamedTuple
 
-from tidings.engine.engine import Ranking
 from tidings.engine.lookups import allowed
 from tidings.engine.query import Query
+from tidings.engine.ranking.runner import Ranking
 from tidings.engine.readers import Readers
 from tidings.events import Interaction, RankedList
 from tidings.live import layout

@@ -58,7 +58,9 @@ class Catalogue:
             self._label(row, msgspec.structs.replace(article, body=None))
         published = np.array([article.published_at or now for article in articles])
         is_listed = [article.title is not None and not article.withdrawn for article in articles]
-        tables.listings["published"][rows] = published
+        # An update that came before its article has no date, and reads must not be moved up to the present.
+        is_dated = [bool(article.published_at or article.title) for article in articles]
+        tables.listings["published"][rows] = np.where(is_dated, published, 0)
         tables.listings["opens"][rows] = np.where(is_listed, published, np.inf)
         tables.listings["closes"][rows] = [article.expires_at or np.inf for article in articles]
         first_seen = tables.counters["first_seen"][rows]
@@ -90,16 +92,21 @@ class Catalogue:
         self.edits, self.revision = self.edits + 1, self.revision + 1
 
     def sweep(self, now: float) -> list[str]:
-        """Once a day, or when over the cap, drop the articles that no retained history can name. Returns their ids."""
+        """Once a day, or when over the cap, drop the articles that are past retention. Returns their ids."""
         is_full = self.size > self.settings.max_articles
         if now // DAY <= self._swept_day and not is_full:
             return []
         self._swept_day = now // DAY
         last_seen = self.tables.counters["last_seen"][: self.size]
-        rows = np.flatnonzero(last_seen >= now - self.settings.retention)
+        is_published = self.tables.listings["published"][: self.size] > 0
+        is_kept = last_seen >= now - self.settings.retention
+        # An old story can be read again, and only a known one says something about its reader.
+        idle, room = np.flatnonzero(is_published & ~is_kept), self.settings.archive_articles - int(is_kept.sum())
+        is_kept[idle[np.argsort(-last_seen[idle], kind="stable")[: max(0, room)]]] = True
+        rows = np.flatnonzero(is_kept)
         if is_full:
-            is_published = self.tables.listings["published"][rows] > 0
-            rows = np.sort(rows[np.lexsort((last_seen[rows], is_published))[-self.settings.max_articles * 9 // 10 :]])
+            best_last = np.lexsort((last_seen[rows], is_published[rows]))
+            rows = np.sort(rows[best_last[-self.settings.max_articles * 9 // 10 :]])
         dropped = np.delete(self.ids[: self.size], rows)
         if len(dropped):
             self._keep(rows, max(_LEAST_CAPACITY, len(rows) * 5 // 4))
@@ -159,7 +166,9 @@ class Catalogue:
 
     def dump_counters(self) -> bytes:
         """Everything that came from tallies; `put` brings the rest back."""
-        return self.tables.counters[: self.size].tobytes() + self.tables.read_next[: self.size].tobytes()
+        return b"".join(
+            table[: self.size].view(np.uint8).data for table in (self.tables.counters, self.tables.read_next)
+        )
 
     def restore_counters(self, dump: bytes) -> None:
         """Into an empty catalogue."""

@@ -8,6 +8,7 @@ from tidings.engine.catalogue.boards import PLACES, Boards
 from tidings.engine.catalogue.index import MISSING
 from tidings.engine.catalogue.tables import NO_SECTION, Tables, is_open
 from tidings.engine.kernel import Array, inline, kernel, step
+from tidings.engine.prefetch import prefetch
 from tidings.engine.ranking.workspace import Workspace
 
 FROM_OVERALL = (48, 32, 48, 32, 16, 40)  # by board: each half-life, then the newest
@@ -50,6 +51,9 @@ def gather(tables: Tables, boards: Boards, scope: Scope, is_paper: bool, work: W
             work.rows[candidate], work.marks[row] = row, profile["ticket"] + 1 + candidate
         return len(scope.pool)
 
+    for distance in range(min(len(FROM_READ_NEXT), profile["latest_count"])):
+        for row in tables.read_next[profile["latest"][distance]]["rows"][: FROM_READ_NEXT[distance]]:
+            _prefetch_candidate(tables, work, row)
     count = _admit(scope.pool, tables, scope, work, 0)
     for distance in range(min(len(FROM_READ_NEXT), profile["latest_count"])):
         followers = tables.read_next[profile["latest"][distance]]["rows"]
@@ -64,6 +68,16 @@ def gather(tables: Tables, boards: Boards, scope: Scope, is_paper: bool, work: W
             rows = boards.by_cluster[cluster]["rows"][: PLACES if is_paper else places]
             count = _admit(rows, tables, scope, work, count)
     return count
+
+
+@inline
+def _prefetch_candidate(tables: Tables, work: Workspace, row: int) -> None:
+    prefetch(work.marks, row)
+    prefetch(work.descriptions, row)
+    prefetch(tables.listings, row)
+    prefetch(tables.counters, row)
+    prefetch(tables.clusters, row)
+    prefetch(tables.vectors, row)
 
 
 @inline

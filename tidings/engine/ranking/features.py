@@ -15,7 +15,7 @@ from tidings.engine.rough import LONG_AGO, ONE, ZERO, exp, log, log_minutes
 from tidings.models import DIMENSIONS
 
 # Added to counts before their logarithms are taken.
-HEAT_FLOOR, OPENING_FLOOR, OUTPUT_FLOOR, SECTION_FLOOR = np.float32([0.01, 0.1, 0.3, 0.05])
+HEAT_FLOOR, OPENING_FLOOR, OUTPUT_FLOOR, SECTION_FLOOR = np.array([0.01, 0.1, 0.3, 0.05], np.float32)
 UNSEEN_SHOWINGS = 25.0  # a click rate starts as if from one click in this many
 FOLLOWED_READS = 8
 SHARPNESS = np.float32(12)

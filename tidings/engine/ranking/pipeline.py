@@ -1,10 +1,12 @@
 """The steps from a reader's record to a list, for a whole batch in one call."""
 
+from typing import NamedTuple
+
 import numpy as np
 
 from tidings.engine.catalogue.boards import Boards
 from tidings.engine.catalogue.tables import Tables
-from tidings.engine.kernel import Array, kernel, step
+from tidings.engine.kernel import Array, step, threaded_kernel
 from tidings.engine.ranking.candidates import Scope, gather
 from tidings.engine.ranking.features import describe
 from tidings.engine.ranking.membership import pull_by_membership, score_by_membership
@@ -16,7 +18,16 @@ from tidings.engine.ranking.workspace import Workspace
 from tidings.engine.readers import entries_of, header_of, members_of
 
 
-@kernel
+class Ranked(NamedTuple):
+    rows: Array  # these two hold all the lists, end to end
+    scores: Array
+    ends: Array  # these three are by list; `ends` starts with a zero
+    expiries: Array
+    is_strained: Array
+    candidates: int  # how many the last reader had
+
+
+@threaded_kernel
 def rank_batch(
     data: Array,
     starts: Array,
@@ -26,16 +37,13 @@ def rank_batch(
     scope: Scope,
     rules: ListRules,
     work: Workspace,
-) -> tuple[Array, Array, Array, Array, Array, int]:
-    """Returns all lists' rows and scores end to end, and by list: its end, its first expiry, and whether it wants more
-    candidates. Last comes the number of the last reader's candidates, which `work` still describes.
-    """
+) -> Ranked:
     readers, profile = len(starts) - 1, work.profile[0]
     rows, scores = np.empty(readers * rules.length, np.int32), np.empty(readers * rules.length, np.float64)
     ends, is_strained = np.zeros(readers + 1, np.int64), np.zeros(readers, np.bool_)
     expiries = np.full(readers, np.inf)
     chosen = np.empty(rules.length, np.int64)
-    profile["batch"], profile["is_given"] = profile["batch"] + 1, scope.is_given
+    profile["is_given"] = scope.is_given
     count = 0
     for reader in range(readers):
         record = data[starts[reader] : starts[reader + 1]]
@@ -52,7 +60,7 @@ def rank_batch(
             expiries[reader] = min(expiries[reader], tables.listings[row]["closes"])
             scores[ends[reader] + place] = np.rint(work.scores[chosen[place]] * 1e4) / 1e4  # short in JSON
         ends[reader + 1] = ends[reader] + length
-    return rows[: ends[-1]], scores[: ends[-1]], ends, expiries, is_strained, count
+    return Ranked(rows[: ends[-1]], scores[: ends[-1]], ends, expiries, is_strained, count)
 
 
 @step

@@ -9,6 +9,7 @@ from tidings.engine.catalogue.index import MISSING, find
 from tidings.engine.catalogue.tables import Tables
 from tidings.engine.kernel import Array, Record, inline, step
 from tidings.engine.kinds import DISLIKE, PUBLISH, STRENGTH
+from tidings.engine.prefetch import prefetch
 from tidings.engine.ranking.signals import F
 from tidings.engine.ranking.workspace import DISLIKED, LAST_READ, LATEST_READS, LONG_TERM, SHORT_TERM, TASTES, Workspace
 from tidings.engine.rough import ONE, ZERO, log, log_minutes
@@ -16,6 +17,7 @@ from tidings.engine.settings import HOUR, MINUTE
 from tidings.models import DIMENSIONS
 
 RECENCY = np.float32(0.75)  # in the short term, each read counts this much of the one after it
+_PREFETCHED_READS = 10
 TICKETS = 1 << 20  # more than any list's candidates
 FIRST_AGE, FIRST_READS = math.log(HOUR / MINUTE), math.log(20)  # habits start as if from one such read
 
@@ -24,6 +26,7 @@ FIRST_AGE, FIRST_READS = math.log(HOUR / MINUTE), math.log(20)  # habits start a
 def read_profile(entries: Array, members: Array, tables: Tables, now: float, work: Workspace) -> None:
     profile, sections, clusters = work.profile[0], work.section_interest, work.cluster_interest
     taste, habits = profile["taste"], profile["features"]
+    _prefetch_latest(entries, tables, work)
     _clear(work)
     for member in members:
         clusters[member["cluster"]]["count"] = clusters[member["cluster"]]["pull"] = member["count"]
@@ -70,6 +73,18 @@ def read_profile(entries: Array, members: Array, tables: Tables, now: float, wor
     habits[F.FOCUS] = _normalise(taste, LONG_TERM) / (weight + 1)
     _normalise(taste, SHORT_TERM)
     _normalise(taste, DISLIKED)
+
+
+@inline
+def _prefetch_latest(entries: Array, tables: Tables, work: Workspace) -> None:
+    for entry in entries[-_PREFETCHED_READS:]:
+        row = find(tables.keys, entry["article"])
+        prefetch(work.marks, row)
+        prefetch(tables.listings, row)
+        prefetch(tables.counters, row)
+        prefetch(tables.clusters, row)
+        prefetch(tables.vectors, row)
+        prefetch(tables.read_next, row)
 
 
 @inline

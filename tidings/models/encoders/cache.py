@@ -31,9 +31,8 @@ class VectorCache:
     def get(self, keys: Sequence[bytes]) -> dict[bytes, bytes]:
         found: dict[bytes, bytes] = {}
         with self._tolerantly():
-            database = self._connection()
-            for key in keys:
-                found.update(database.execute("SELECT key, vector FROM vectors WHERE key = ?", (key,)))
+            places = ",".join("?" * len(keys))
+            found.update(self._connection().execute(f"SELECT key, vector FROM vectors WHERE key IN ({places})", keys))
         return found
 
     def put(self, vectors: Mapping[bytes, bytes]) -> None:

@@ -50,7 +50,7 @@ class SentenceEncoder(msgspec.Struct, frozen=True, tag="sentence"):
         rows = np.zeros((len(texts), network.width), np.float32)
         for start in range(0, len(texts), _CHUNK):
             chunk = texts[start : start + _CHUNK]
-            rows[start : start + _CHUNK] = network.vectors([self._tokens(network, text) for text in chunk])
+            rows[start : start + _CHUNK] = network.vectors(self._tokens(network, chunk))
         return rows
 
     def familiar_share(self, words: Sequence[str]) -> float:
@@ -59,11 +59,13 @@ class SentenceEncoder(msgspec.Struct, frozen=True, tag="sentence"):
         pieces = [network.tokenizer.encode(word, add_special_tokens=False, padding=None).ids for word in words]
         return sum(len(ids) == 1 and network.special.isdisjoint(ids) for ids in pieces) / max(len(words), 1)
 
-    def _tokens(self, network: "_Network", text: str) -> list[int]:
+    def _tokens(self, network: "_Network", texts: Sequence[str]) -> list[list[int]]:
         """Empty for a text with no known words."""
-        opening = prose(text)[: self.max_tokens * _CHARACTERS_PER_TOKEN]
-        ids = network.tokenize(opening, self.max_tokens)
-        return ids if any(map(str.isalnum, opening)) and not network.special.issuperset(ids) else []
+        openings = [prose(text)[: self.max_tokens * _CHARACTERS_PER_TOKEN] for text in texts]
+        return [
+            ids if any(map(str.isalnum, opening)) and not network.special.issuperset(ids) else []
+            for opening, ids in zip(openings, network.tokenize(openings, self.max_tokens), strict=True)
+        ]
 
     def _network(self) -> "_Network":
         network = _network(self.source, self.revision)
@@ -89,11 +91,12 @@ class _Network:
         options.intra_op_num_threads = 1  # texts run side by side instead, which scales better
         self._session = onnxruntime.InferenceSession(network_file, options, providers=["CPUExecutionProvider"])
         self._inputs = [given.name for given in self._session.get_inputs()]
-        self.width = len(self._run(self.tokenize("news", 8))) // np.dtype(np.float16).itemsize
+        self.width = len(self._run(self.tokenize(["news"], 8)[0])) // np.dtype(np.float16).itemsize
         self._cache = VectorCache(default_path())
 
-    def tokenize(self, text: str, limit: int) -> list[int]:
-        return list(self.tokenizer.encode(text, padding=None, truncation=self._truncation(limit)).ids)
+    def tokenize(self, texts: list[str], limit: int) -> list[list[int]]:
+        encodings = self.tokenizer.encode_batch(texts, padding=None, truncation=self._truncation(limit))
+        return [list(encoding.ids) for encoding in encodings]
 
     def vectors(self, texts: Sequence[list[int]]) -> Floats:
         keys = [xxhash.xxh3_128_digest(self.digest.encode() + np.array(ids, np.int32).tobytes()) for ids in texts]

@@ -22,6 +22,7 @@ _NGRAM_CHARACTERS = 2000
 _NOT_PROSE = re.compile(r"https?://[^\s<>)]+|</?[a-zA-Z][^<>]*>|[\ud800-\udfff\u200b\ufeff]")
 _UNSPACED = r"[\p{Han}\p{Hiragana}\p{Katakana}ー\p{Thai}\p{Lao}\p{Khmer}\p{Myanmar}\p{Tibetan}]"
 _RUN = regex.compile(rf"([\w&&{_UNSPACED}]+)|([\w--{_UNSPACED}--_]+)", regex.V1)
+_NOT_ASCII, _WORD_CHARACTER = re.compile("[^\0-\x7f]"), regex.compile(r"\w")
 _ASCII_WORD = re.compile("[a-z0-9]{2,}")
 
 
@@ -71,7 +72,9 @@ def words(text: str) -> list[str]:
     ['rates', 'rise', '央行', '行加', '加息']
     """
     text = _folded(text)
-    if text.isascii():  # the same words, several times faster
+    if text.isascii() or not any(
+        map(_WORD_CHARACTER.match, set(_NOT_ASCII.findall(text)))
+    ):  # the same words, several times faster
         return _ASCII_WORD.findall(text)
     found = []
     for unspaced, word in _RUN.findall(text):

@@ -1,0 +1,91 @@
+"""Runs the pipeline on a batch, on two cores if it is large, and turns its arrays into lists."""
+
+from collections.abc import Iterator
+from concurrent.futures import Future, ThreadPoolExecutor, wait
+from itertools import pairwise
+from queue import SimpleQueue
+from typing import NamedTuple
+
+import numpy as np
+from msgspec import Struct
+
+from tidings.engine.catalogue.catalogue import Catalogue
+from tidings.engine.ranking.candidates import PERSONAL_CANDIDATES, Scope
+from tidings.engine.ranking.pipeline import Ranked, rank_batch
+from tidings.engine.ranking.ranker import Ranker
+from tidings.engine.ranking.selection import ListRules
+from tidings.engine.ranking.workspace import Workspace, make_workspace
+from tidings.engine.readers import Readers
+from tidings.engine.settings import HOUR
+from tidings.events import Item
+
+SHELF_LIFE = HOUR  # a list older than this should be asked for again
+THREADS = 2  # with more, the one thread that makes the lists' objects could not keep up
+_LEAST_PART, _MOST_PARTS = 150, 8
+_threads = ThreadPoolExecutor(THREADS, "ranking")
+
+
+class Ranking(Struct, gc=False):
+    items: list[Item]
+    valid_until: float
+
+
+class Outcome(NamedTuple):
+    lists: list[Ranking]
+    strained: list[int]  # the readers whose lists want more candidates
+    last: Ranked
+
+
+class Runner:
+    def __init__(self) -> None:
+        self._workspaces = [make_workspace(0, 0, 0, 0) for _ in range(THREADS)]
+
+    @property
+    def work(self) -> Workspace:
+        """After a batch of one, this describes that reader's candidates."""
+        return self._workspaces[0]
+
+    def run(self, readers: Readers, catalogue: Catalogue, ranker: Ranker, scope: Scope, rules: ListRules) -> Outcome:
+        lists: list[Ranking] = []
+        strained: list[int] = []
+        for ranked in self._ranked_parts(readers, catalogue, ranker, scope, rules):
+            strained += (len(lists) + np.flatnonzero(ranked.is_strained)).tolist()
+            items = list(map(Item, catalogue.ids[ranked.rows].tolist(), ranked.scores.tolist()))
+            valid_until = np.clip(ranked.expiries, scope.now, scope.now + SHELF_LIFE).tolist()
+            lists += map(Ranking, [items[start:end] for start, end in pairwise(ranked.ends.tolist())], valid_until)
+        return Outcome(lists, strained, ranked)
+
+    def _ranked_parts(
+        self, readers: Readers, catalogue: Catalogue, ranker: Ranker, scope: Scope, rules: ListRules
+    ) -> Iterator[Ranked]:
+        """A list depends on its reader alone, so how the batch is cut changes nothing."""
+        boards, count = catalogue.boards(scope.now), len(readers.starts) - 1
+        sizes = (len(catalogue.articles), len(boards.by_section), len(boards.by_cluster))
+        shared = (catalogue.tables, boards, ranker, scope, rules)
+        if (parts := min(_MOST_PARTS, count // _LEAST_PART // THREADS * THREADS)) < THREADS:
+            yield rank_batch(readers.data, readers.starts, *shared, self._prepared(0, sizes, scope))
+            return
+        free: SimpleQueue[Workspace] = SimpleQueue()
+        for thread in range(THREADS):
+            free.put(self._prepared(thread, sizes, scope))
+
+        def rank_part(part: int) -> Ranked:
+            starts, work = readers.starts[part * count // parts : (part + 1) * count // parts + 1], free.get()
+            try:
+                return rank_batch(readers.data, starts, *shared, work)
+            finally:
+                free.put(work)
+
+        futures = [_threads.submit(rank_part, part) for part in range(parts)]
+        try:
+            yield from map(Future.result, futures)
+        finally:
+            wait(futures)  # even after a failure, no kernel may still be running when the catalogue changes
+
+    def _prepared(self, thread: int, sizes: tuple[int, int, int], scope: Scope) -> Workspace:
+        work, candidates = self._workspaces[thread], len(scope.pool) + PERSONAL_CANDIDATES
+        has_sizes = (len(work.marks), len(work.section_interest), len(work.cluster_interest)) == sizes
+        if not has_sizes or len(work.rows) < candidates:
+            work = self._workspaces[thread] = make_workspace(*sizes, 2 * candidates)
+        work.profile["batch"] += 1  # outdates the descriptions, which the parts of one batch share
+        return work
