@@ -19,7 +19,7 @@ from tidings.events import Article, Event, Interaction
 from tidings.live import layout
 
 START, MONTHS, DAYS_A_MONTH = 1_609_459_200, 12, 30
-ARTICLES, NEW_READERS, CLICKS = 200, 1000, 5000  # each day
+ARTICLES, NEW_READERS, CLICKS = 500, 1000, 5000  # each day
 REGULARS = 2000
 MOST_GROWTH = 1.1
 

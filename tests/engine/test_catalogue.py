@@ -11,7 +11,7 @@ from tidings.rules import Rule
 @pytest.fixture
 def busy(new_site):
     """Far more articles than the boards hold; the oldest three are alone in their section and tag."""
-    site, rng = new_site(), random.Random(0)
+    site, rng = new_site(archive_articles=1000), random.Random(0)
     for number in range(1500):
         site.now += 60
         is_rare = number < 3
@@ -72,8 +72,28 @@ def test_sweeping_keeps_what_is_within_retention_as_it_was(busy):
     dropped = busy.engine.catalogue.sweep(busy.now)
 
     assert "a0" in dropped
-    assert busy.engine.catalogue.size == 1500 - len(dropped) > 700
+    assert busy.engine.catalogue.size == 1500 - len(dropped) == 1000
     assert (busy.list_for("u7"), busy.facts("a1400"), busy.reader("u7").membership(0)) == before
+
+
+@pytest.mark.parametrize(("archive", "clusters"), [(0, []), (1, [2])])
+def test_a_read_of_a_long_idle_article_counts_while_the_archive_has_room(new_site, archive, clusters):
+    site = new_site(archive_articles=archive)
+    site.publish("old", cluster=2)
+    site.now += 400 * DAY
+    site.engine.catalogue.sweep(site.now)
+    site.see(Interaction("u", "old"))
+
+    assert list(site.reader("u").membership(0)) == clusters
+    assert site.list_for("someone else") == []
+
+
+def test_a_large_batch_gives_each_reader_the_list_that_they_would_get_alone(busy):
+    user_ids = [f"u{number % 250}" for number in range(1300)]
+    readers = busy.engine.readers(user_ids, list(map(busy.records.get, user_ids)), busy.now)
+    for query in (Query(), Query(sections=["rare"])):
+        alone = {user_id: busy.engine.rank(busy.reader(user_id), busy.now, query)[0] for user_id in set(user_ids)}
+        assert busy.engine.rank(readers, busy.now, query) == list(map(alone.get, user_ids))
 
 
 def test_made_up_ids_are_the_first_to_go_at_the_cap(new_site):

@@ -75,7 +75,7 @@ def test_what_is_past_retention_leaves_the_store_and_every_process(idle_desk, mo
     monkeypatch.setattr("tidings.live.replica.SHELF_LIFE", 0)
     monkeypatch.setattr(janitor, "CHECKPOINT_ENTRIES", 5)
     desk = idle_desk
-    desk.engine = EngineSettings(retention_days=3)
+    desk.engine = EngineSettings(retention_days=3, archive_articles=0)
     desk.start()
     follower = desk.replica()
     desk.send_raw(Topic.ARTICLES, [b"a bad record, which says nothing of the time"])
