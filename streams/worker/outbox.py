@@ -100,7 +100,7 @@ class Outbox:
     def tidy(self) -> None:
         """For when no list is under way."""
         self._rivals.clear()
-        if len(self.last_sent) > 4 * MOST_ACTIVE_READERS:
+        if len(self.last_sent) > len(self._replica.active) + MOST_ACTIVE_READERS:
             self._forget(self.last_sent.keys() - self._replica.active.keys())
 
     def _rank(self, readers: Readers, now: float) -> tuple[Sequence[str], list[Ranking], dict[str, str]]:

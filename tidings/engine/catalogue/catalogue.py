@@ -25,6 +25,7 @@ _BLANK_ROW = (
     UNFOLLOWED,
 )
 _LEAST_CAPACITY = 1024
+_ROWS_AT_ONCE = 1024  # fresh memory for a copy of every row can take a second on a busy machine
 _ROWS_PER_STALE_PLACE = 4096  # bounds the cost of redrawing the boards, per edit, whatever the catalogue's size
 
 
@@ -85,8 +86,7 @@ class Catalogue:
         self.cluster_count = cluster_count
         self.tables.clusters[:], self.tables.vectors[:] = NOISE, 0
         rows = self.rows_of(ids)
-        # In parts: lists wait for this, and fresh memory for a copy of them all can take a second on a busy machine.
-        for part in np.array_split(np.flatnonzero(rows != MISSING), 1 + len(rows) // 1024):
+        for part in np.array_split(np.flatnonzero(rows != MISSING), 1 + len(rows) // _ROWS_AT_ONCE):
             self._embed(rows[part], rows_of_embeddings(embeddings, part))
         self._redraw_at = -np.inf
         self.edits, self.revision = self.edits + 1, self.revision + 1
@@ -109,7 +109,7 @@ class Catalogue:
             rows = np.sort(rows[best_last[-self.settings.max_articles * 9 // 10 :]])
         dropped = np.delete(self.ids[: self.size], rows)
         if len(dropped):
-            self._keep(rows, max(_LEAST_CAPACITY, len(rows) * 5 // 4))
+            self._keep(rows, min(len(self.articles), max(_LEAST_CAPACITY, 4 * len(rows))))
         return list(filter(None, dropped))
 
     def next_change(self, now: float) -> float:
@@ -201,19 +201,23 @@ class Catalogue:
         self.tables.listings["section"][row] = self._sections.setdefault(article.section or None, len(self._sections))
 
     def _keep(self, rows: Array, capacity: int) -> None:
-        """Move these rows to the top of new arrays."""
+        """Move these rows, which are in order, to the top: in place if the capacity stays, as it does most days."""
 
         def moved(column: Array, blank: Array) -> Array:
-            fresh = np.empty((capacity, *blank.shape), blank.dtype)
-            fresh[: len(rows)], fresh[len(rows) :] = column[rows], blank
-            return fresh
+            target = column if len(column) == capacity else np.empty((capacity, *blank.shape), blank.dtype)
+            for start in range(0, len(rows), _ROWS_AT_ONCE):
+                part = rows[start : start + _ROWS_AT_ONCE]
+                target[start : start + len(part)] = column[part]
+            target[len(rows) :] = blank
+            return target
 
         new_rows = np.full(self.size + 1, MISSING, np.int32)  # the extra one keeps MISSING as it is
         new_rows[rows] = np.arange(len(rows))
         articles = self.articles[rows]
         index = build_index(self.tables.counters["key"][rows], capacity)
         self.tables = Tables(index, *map(moved, self.tables[1:], _BLANK_ROW))
-        self.tables.read_next["rows"] = new_rows[self.tables.read_next["rows"]]
+        for followers in np.array_split(self.tables.read_next["rows"][: len(rows)], 1 + len(rows) // _ROWS_AT_ONCE):
+            followers[:] = new_rows[followers]
         self.size, self.articles, self.ids = len(rows), np.empty(capacity, object), np.empty(capacity, object)
         self._sections: dict[str | None, int] = {None: NO_SECTION}
         self._tagged: defaultdict[str, set[int]] = defaultdict(set)
