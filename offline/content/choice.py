@@ -20,6 +20,7 @@ from tidings.models.encoders.topics import TopicEncoder
 _TRIAL_READERS = 500
 _TRIAL_CHARACTERS = 3_000_000
 _ENGLISH_SHARE = 0.75
+_NOT_ENGLISH = "the text is not English, which the default sentence model needs"
 _STANDARD_ERRORS = 2
 
 logger = logging.getLogger(__name__)
@@ -56,18 +57,30 @@ def choose_encoder(
     return Choice(best, f"{obstacle}AUC on {len(trial.histories)} readers' next reads: {listed}", means)
 
 
+def warn_of_language(texts: Sequence[str], settings: TrainSettings) -> None:
+    """For `--encoder sentence`, which is obeyed whatever the language."""
+    if settings.sentence_model == DEFAULT_SENTENCE_MODEL:
+        encoder = SentenceEncoder.open(settings.sentence_model, settings.sentence_tokens)
+        if encoder.familiar_share(_some_words(texts, np.random.default_rng(settings.seed))) < _ENGLISH_SHARE:
+            logger.warning("Warning: %s; name another with --sentence-model, or use `--encoder ngrams`.", _NOT_ENGLISH)
+
+
 def _sentence_encoder(
     texts: Sequence[str], settings: TrainSettings, rng: np.random.Generator
 ) -> tuple[SentenceEncoder | None, str]:
     """The encoder, or why there is none. A model that the user named is trusted with the language, and must load."""
     if settings.sentence_model != DEFAULT_SENTENCE_MODEL:
         return SentenceEncoder.open(settings.sentence_model, settings.sentence_tokens), ""
-    some_words = [word for text in sample(texts, 300, rng) for word in words(text)[:100]]
+    some_words = _some_words(texts, rng)
     try:
         encoder = SentenceEncoder.open(settings.sentence_model, settings.sentence_tokens)
     except SentenceModelError as error:
         logger.warning("%s. Going on without the sentence encoder.", error)
         return None, "the sentence model is unavailable; "
     if encoder.familiar_share(some_words) < _ENGLISH_SHARE:
-        return None, "the text is not English, which the default sentence model needs; "
+        return None, f"{_NOT_ENGLISH}; "
     return encoder, ""
+
+
+def _some_words(texts: Sequence[str], rng: np.random.Generator) -> list[str]:
+    return [word for text in sample(texts, 300, rng) for word in words(text)[:100]]

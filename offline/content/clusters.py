@@ -44,6 +44,11 @@ def _fit_hdbscan(points: Floats, settings: TrainSettings) -> DenseRegions:
     from hdbscan import HDBSCAN  # slow to import
 
     smallest = max(round(settings.min_cluster_share * len(points)), _ARTICLES_PER_CLUSTER)
+    if len(points) < 2 * _ARTICLES_PER_CLUSTER:
+        raise TidingsError(
+            f"HDBSCAN needs {2 * _ARTICLES_PER_CLUSTER} articles that the encoder tells apart, and there are "
+            f"{len(points)}; add articles, or use `--clusterer kmeans`"
+        )
     found = []
     if len(points) >= 2 * max(smallest, settings.min_samples):
         dimensions = [settings.hdbscan_dimensions] if settings.hdbscan_dimensions else _HDBSCAN_DIMENSIONS

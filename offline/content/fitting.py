@@ -8,7 +8,7 @@ import msgspec
 import numpy as np
 from threadpoolctl import threadpool_limits
 
-from offline.content.choice import Choice, choose_encoder
+from offline.content.choice import Choice, choose_encoder, warn_of_language
 from offline.content.clusters import fit_clusterer, keywords
 from offline.content.corpus import Corpus, as_counts
 from offline.content.duplicates import duplicate_similarity
@@ -44,6 +44,8 @@ def fit_content(articles: Sequence[Article], interactions: Sequence[Interaction]
             f"training needs at least {MIN_ARTICLES} articles with different texts, and the input has {distinct}; "
             "add a file of articles"
         )
+    if settings.encoder == "sentence":
+        warn_of_language(texts, settings)
     rng = np.random.default_rng(settings.seed)
     histories = reading_histories(articles, interactions)
 

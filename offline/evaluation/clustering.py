@@ -10,6 +10,7 @@ from tidings.engine.kernel import Array
 from tidings.models import NOISE
 
 SAMPLE = 5000  # the silhouette's cost grows with the square of the articles
+_POINTLIKE = 1e9  # the clusters have no spread, and Calinski-Harabasz has divided by a rounding error
 
 
 def clustering_scores(points: Array, clusters: Array, cluster_count: int) -> ClusteringScores:
@@ -17,11 +18,12 @@ def clustering_scores(points: Array, clusters: Array, cluster_count: int) -> Clu
     placed = clusters != NOISE
     points, kept = points[placed], clusters[placed]
     is_defined = 1 < len(np.unique(kept)) < len(kept)
+    ratio = float(metrics.calinski_harabasz_score(points, kept)) if is_defined else _POINTLIKE
     return ClusteringScores(
         clusters=cluster_count,
         noise=float(1 - placed.mean()),
         silhouette=float(metrics.silhouette_score(points, kept)) if is_defined else None,
-        calinski_harabasz=float(metrics.calinski_harabasz_score(points, kept)) if is_defined else None,
+        calinski_harabasz=ratio if ratio < _POINTLIKE else None,
     )
 
 

@@ -61,6 +61,7 @@ class Study:
     def __post_init__(self) -> None:
         self._protocols = chosen(self.settings.protocols, get_args(ProtocolName), "--protocols")
         self._notes: list[str] = []
+        self._first_failure = ""
 
     def run(self, events: Sequence[Event], source: str = "") -> Report:
         timeline, self._notes = Timeline(events), []
@@ -78,7 +79,7 @@ class Study:
         unmeasured = {} if experiments else self._train(timeline.events, "")
         self._portray(sample, {**unmeasured, **self.trained}, portraits, None)
         if not portraits:
-            raise TidingsError(f"no model could be trained. {self._notes[-1]}")
+            raise TidingsError(f"no model could be trained: {self._first_failure}")
         return Report(
             source=source,
             notes=self._notes,
@@ -143,6 +144,7 @@ class Study:
                 models[name] = train(events, recipe)
             except TidingsError as error:
                 self._notes.append(f"{name} could not be trained{purpose}: {error}.")
+                self._first_failure = self._first_failure or str(error)
         return models
 
     def _measure(self, experiment: Experiment, models: Mapping[str, Model]) -> Table:

@@ -72,6 +72,11 @@ def test_a_model_that_cannot_be_trained_is_noted_and_the_rest_go_on(site, evalua
     assert [model["name"] for model in report["models"]] == ["lda+kmeans"]
 
 
+def test_if_no_model_can_be_trained_the_error_gives_the_cause(evaluate):
+    result, _ = evaluate([Article("a", "Rates rise"), Article("b", "Shares fall")])
+    assert "Error: no model could be trained: training needs at least 5 articles" in result.stderr
+
+
 def test_a_trained_model_is_tested_only_on_what_came_after_its_training(site, evaluate, tmp_path):
     seen = site[: len(site) * 98 // 100]
     train(seen, TrainSettings(recipe="paper")).save(tmp_path / "model")

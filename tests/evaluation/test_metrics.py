@@ -86,6 +86,12 @@ def test_clustering_scores_leave_noise_out():
     assert clustering_scores(points, np.array([0, 0, 0, 0, -1]), 1).silhouette is None
 
 
+def test_clusters_with_no_spread_have_no_calinski_harabasz():
+    clusters = np.array([0, 0, 1, 1])
+    assert clustering_scores(np.array([[0], [1], [4], [5.0]]), clusters, 2).calinski_harabasz == pytest.approx(32)
+    assert clustering_scores(np.array([[0], [1e-7], [4], [4]]), clusters, 2).calinski_harabasz is None
+
+
 def test_agreement_counts_labelled_articles_only():
     assert agreement(np.array([0, 0, 1, 1, 1]), ["x", "x", "y", "y", None]).nmi == 1
     assert agreement(np.array([0, 0, 0, 1]), ["x", "x", "y", "y"]).purity == 0.75

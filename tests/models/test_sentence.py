@@ -2,9 +2,13 @@ import os
 import shutil
 import subprocess
 import sys
+import threading
 from concurrent.futures import ThreadPoolExecutor
+from functools import partial
+from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
 from pathlib import Path
 
+import huggingface_hub
 import pytest
 from huggingface_hub import try_to_load_from_cache
 
@@ -79,6 +83,30 @@ def test_a_failed_download_names_the_option_that_needs_none(tmp_path):
         (line,) = [line for line in done.stderr.splitlines() if "cannot download" in line]
         assert "--encoder ngrams" in line
         assert (done.returncode, "ngrams encoder" in done.stdout) == (status, status == 0)
+
+
+class Mirror(SimpleHTTPRequestHandler):
+    """Serves a folder as a hub's mirror does: a missing file is a 404 without the hub's error code."""
+
+    def end_headers(self):
+        self.send_header("X-Repo-Commit", "0" * 40)
+        self.send_header("ETag", Path(self.path).name)
+        super().end_headers()
+
+
+def test_a_mirror_is_searched_for_each_name_of_the_weights(folder, restart, tmp_path, monkeypatch):
+    restart()
+    served = shutil.copytree(folder, tmp_path / "mirror/desk/encoder/resolve/main")
+    weights = (served / "onnx/model_quantized.onnx").rename(tmp_path / "weights")
+    with ThreadingHTTPServer(("127.0.0.1", 0), partial(Mirror, directory=tmp_path / "mirror")) as mirror:
+        threading.Thread(target=mirror.serve_forever, daemon=True).start()
+        where = {"endpoint": f"http://127.0.0.1:{mirror.server_port}", "cache_dir": tmp_path / "hub", "token": False}
+        monkeypatch.setattr(huggingface_hub, "hf_hub_download", partial(huggingface_hub.hf_hub_download, **where))
+        with pytest.raises(TidingsError, match=r"no model desk/encoder with .* ONNX weights"):
+            SentenceEncoder.open("desk/encoder", 32)
+        weights.rename(served / "onnx/model.onnx")
+        assert SentenceEncoder.open("desk/encoder", 32).digest == SentenceEncoder.open(str(folder), 32).digest
+        mirror.shutdown()
 
 
 def test_the_cache_drops_its_oldest_vectors(tmp_path):

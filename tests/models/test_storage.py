@@ -81,6 +81,9 @@ def test_an_unknown_format_is_refused_and_left_untouched(folder):
 def test_a_missing_model_names_the_remedy(tmp_path):
     with pytest.raises(TidingsError, match=r"no model in .*tidings train"):
         Model.load(tmp_path / "nothing")
+    (tmp_path / "model.json").touch()
+    with pytest.raises(TidingsError, match="a model is a folder"):
+        Model.load(tmp_path / "model.json")
 
 
 @pytest.mark.parametrize(

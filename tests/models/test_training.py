@@ -56,6 +56,13 @@ def test_only_english_gets_the_english_model(make_site, spell, expected, readers
     assert bool(info["encoder_scores"]) == bool(readers)
 
 
+@pytest.mark.parametrize("spell", [" ".join, in_german])
+def test_asking_for_the_english_model_on_other_text_warns(make_site, spell, caplog):
+    model = fit_content(make_site(count=20, spell=spell).articles, [], TrainSettings(encoder="sentence"))
+    assert model.info["encoder"] == "sentence"
+    assert ("not English" in caplog.text) == (spell is in_german)
+
+
 def test_a_clear_winner_of_the_trial_is_chosen(site):
     """Readers follow a code at the end of each text, past what the sentence encoder reads."""
     articles = [
@@ -93,7 +100,7 @@ def test_articles_with_no_words_train_along_as_noise(site):
         (titled(*["Same story"] * 100), {}, "the input has 1"),
         (titled(*"?!.,;"), {}, "no words"),
         (titled(*(f"Same story{mark}" for mark in "?!.,;")), {"encoder": "lda"}, "too alike"),
-        (titled(*(f"Story {n}{n}" for n in range(6))), {"encoder": "ngrams", "clusterer": "hdbscan"}, "no clusters"),
+        (titled(*(f"Story {n}{n}" for n in range(6))), {"encoder": "ngrams", "clusterer": "hdbscan"}, "needs 10"),
         (titled(*(f"Story {n}{n}" for n in range(6))), {"sentence_model": "./absent"}, "no sentence model"),
     ],
 )
@@ -137,6 +144,13 @@ def test_the_same_input_and_seed_give_the_same_model_in_any_process(log, tmp_pat
     assert apart.id in printed
     assert apart.to_bytes() == here.to_bytes()
     assert here.embedder.topics.table.tobytes() != other.embedder.topics.table.tobytes()
+
+
+@pytest.mark.parametrize("option", ["--word-vectors", "--sentence-model"])
+def test_an_option_that_the_encoder_ignores_is_pointed_out(log, tmp_path, option):
+    result = CliRunner().invoke(main, ["train", str(log), "--out", str(tmp_path / "m"), "--recipe=paper", option, "x"])
+    assert (result.exit_code, result.stderr.count("Warning")) == (0, 1)
+    assert f"does not use {option}" in result.stderr
 
 
 def test_a_bad_destination_is_refused_before_the_input_is_read(log):

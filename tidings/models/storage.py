@@ -60,6 +60,8 @@ def from_bytes(data: bytes, model_type: type[T]) -> T:
 
 
 def load(folder: Path, model_type: type[T]) -> T:
+    if folder.is_file():
+        raise TidingsError(f"{folder} is a file, and a model is a folder; name the one that `tidings train` made")
     if not (folder / MANIFEST).is_file():
         raise TidingsError(f"there is no model in {folder}; make one with `tidings train FILE... --out {folder}`")
     source = f"the model in {folder}"

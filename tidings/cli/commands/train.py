@@ -4,7 +4,7 @@ from pathlib import Path
 
 import click
 
-from offline.settings import TrainSettings
+from offline.settings import DEFAULT_SENTENCE_MODEL, TrainSettings
 from tidings.cli.options import with_settings
 from tidings.files.settings import FileSettings
 from tidings.terminal import printable
@@ -28,6 +28,12 @@ def command(paths: tuple[Path, ...], out: Path, settings: TrainSettings, files: 
     model = train(list(log), settings)
     model.save(out)
     click.echo(f"encoder: {model.info['encoder']} ({model.info['encoder_reason']})", err=True)
+    for option, is_given, encoder in (
+        ("--word-vectors", bool(settings.word_vectors), "topicvec"),
+        ("--sentence-model", settings.sentence_model != DEFAULT_SENTENCE_MODEL, "sentence"),
+    ):
+        if is_given and model.info["encoder"] != encoder:
+            click.echo(f"Warning: the model does not use {option}; for that, add `--encoder {encoder}`.", err=True)
     click.echo(
         printable(
             f"Saved model {model.id} in {out}: {model.recipe} recipe, {model.info['encoder']} encoder, "

@@ -1,10 +1,11 @@
 """A pretrained sentence encoder under ONNX Runtime. A model names the network; it does not carry it."""
 
-import contextlib
 import functools
 import os
+import textwrap
 from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
+from http import HTTPStatus
 from pathlib import Path
 from typing import Self
 
@@ -125,6 +126,10 @@ def _network(source: str, revision: str | None) -> _Network:
     if Path(source).is_absolute() or source.startswith((".", "~")):
         return _load(Path(source), None)
     snapshot = _download(source, revision)
+    if snapshot is None:
+        raise SentenceModelError(
+            f"the hub has no model {source} with {_TOKENIZER_FILE} and ONNX weights; name one that has them, {_WITHOUT}"
+        )
     return _load(snapshot, snapshot.name)
 
 
@@ -149,27 +154,36 @@ def _network_file(folder: Path) -> Path | None:
     return next((folder / name for name in _NETWORK_FILES if (folder / name).is_file()), None)
 
 
-def _download(name: str, revision: str | None) -> Path:
+def _download(name: str, revision: str | None) -> Path | None:
     """The hub's snapshot folder, which is named after the revision. A complete one needs no connection."""
-    from huggingface_hub import hf_hub_download, try_to_load_from_cache
-    from huggingface_hub.errors import RemoteEntryNotFoundError
+    from huggingface_hub import try_to_load_from_cache
 
     try:
         cached = try_to_load_from_cache(name, _TOKENIZER_FILE, revision=revision)
         if isinstance(cached, str) and _network_file(Path(cached).parent):
             return Path(cached).parent
-        folder = Path(hf_hub_download(name, _TOKENIZER_FILE, revision=revision)).parent
-        for file in _NETWORK_FILES:
-            with contextlib.suppress(RemoteEntryNotFoundError):
-                hf_hub_download(name, file, revision=revision)
-                break
-        return folder
+        tokenizer = _fetch(name, _TOKENIZER_FILE, revision)
+        return tokenizer.parent if tokenizer and any(_fetch(name, file, revision) for file in _NETWORK_FILES) else None
     except Exception as error:  # the hub's client raises its own, httpx's and the system's
         raise SentenceModelError(
-            f"cannot download the sentence model {name} ({_first_line(error)}); "
+            f"cannot download the sentence model {name} ({_first_line(error.__cause__ or error)}); "
             f"check the name and the connection, {_WITHOUT}"
         ) from None
 
 
-def _first_line(error: Exception) -> str:
-    return str(error).strip().partition("\n")[0][:160] or type(error).__name__
+def _fetch(name: str, file: str, revision: str | None) -> Path | None:
+    """None if there is no such file. A mirror says so by a bare 404, which the client takes for a lost connection."""
+    from huggingface_hub import hf_hub_download
+    from huggingface_hub.errors import EntryNotFoundError, HfHubHTTPError
+
+    try:
+        return Path(hf_hub_download(name, file, revision=revision))
+    except EntryNotFoundError as error:
+        answer = error if isinstance(error, HfHubHTTPError) else error.__cause__
+        if isinstance(answer, HfHubHTTPError) and answer.response.status_code == HTTPStatus.NOT_FOUND:
+            return None
+        raise
+
+
+def _first_line(error: BaseException) -> str:
+    return textwrap.shorten(str(error).strip().partition("\n")[0], 160, placeholder="…") or type(error).__name__
