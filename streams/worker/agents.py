@@ -65,6 +65,8 @@ async def _settle(batch: Batch[E], apply: Callable[[Batch[E]], Awaitable[None]])
             run.finish()
         if not batch.done.done():
             batch.done.set_result(None)
+    finally:
+        batch.next_may_write.set()
 
 
 async def _apply_until_unopposed(batch: Batch[E], apply: Callable[[Batch[E]], Awaitable[None]]) -> None:

@@ -65,7 +65,10 @@ class ArticleSteps:
         untitled = {name for name, now in after.items() if not now.article.title and not now.article.withdrawn}
         batch.reject({id(each): _NO_TITLE for _, each in updates if each.article_id in untitled}, still_apply=True)
 
-        # 3. Write articles and positions together.
+        # 3. Write articles and positions together, but not under earlier lists: those would be dated after reads that
+        # they know nothing of, and could offer authors their own articles.
+        if batch.follows:
+            await batch.follows.next_may_write.wait()
         write = {**batch.new_positions(), **_article_fields(after)}
         if model.cluster_count:
             rows = layout.pack_embeddings(texts, embeddings)

@@ -3,7 +3,7 @@
 import asyncio
 from collections.abc import Iterator
 from dataclasses import dataclass, field
-from typing import Generic, TypeVar
+from typing import Any, Generic, TypeVar
 
 from tidings.errors import BadEventError
 from tidings.events import Article, Interaction
@@ -66,6 +66,8 @@ class Run(Generic[E]):
 class Batch(Generic[E]):
     runs: list[Run[E]]
     done: asyncio.Future[None] = field(default_factory=lambda: asyncio.get_running_loop().create_future())
+    next_may_write: asyncio.Event = field(default_factory=asyncio.Event)
+    follows: "Batch[Any] | None" = None  # an earlier batch that is still under way
 
     def __len__(self) -> int:
         return sum(len(run.records) for run in self.runs)

@@ -71,6 +71,7 @@ class InteractionSteps:
         metrics.record(traffic)
 
         # 4. Send lists and dead letters, and await every confirmation. The caller then commits the Kafka offsets.
+        batch.next_may_write.set()  # the lists are ranked before anything else gets a turn
         if unranked := await self._outbox.send_lists(readers.first(len(answered)), version):
             batch.reject({id(event): unranked[event.user_id] for event in to_answer if event.user_id in unranked})
         await self._outbox.send_dead_letters(batch.rejected())

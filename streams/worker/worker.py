@@ -127,19 +127,20 @@ class Worker:
         """A batch of articles, a batch of interactions, and a slice of pushes if that leaves us idle.
 
         In a backlog, the next turn's articles are embedded while these interactions wait for Redis and Kafka. Its
-        interactions are returned, to be given back as `ahead`.
+        interactions are returned, to be given back as `ahead`. Nothing is pushed until they too are applied.
         """
         is_idle = feed.lag <= BUSY_LAG and not self._is_rebuilding(feed)
         wait = min(IDLE_SECONDS, pushes.wait()) if is_idle else IDLE_SECONDS
         interactions, ahead = ahead or await _apply_articles(feed, channels, wait), None
         if not interactions:
             await self.replica.catch_up()
-        elif feed.lag > BUSY_LAG:
-            ahead = await _beside(_apply_articles(feed, channels, 0), deliver(interactions, channels.interactions))
+        elif feed.lag > BUSY_LAG and not self._outbox.owed:
+            looking_ahead = _apply_articles(feed, channels, 0, follows=interactions)
+            ahead = await _beside(looking_ahead, deliver(interactions, channels.interactions))
         else:
             await deliver(interactions, channels.interactions)
         metrics.LAG.set(lag := feed.lag + (len(ahead) if ahead else 0))
-        if not self._is_rebuilding(feed):
+        if not ahead and not self._is_rebuilding(feed):
             await self._outbox.repair()
             if lag <= BUSY_LAG:
                 await pushes.step(has_traffic=bool(interactions))
@@ -181,10 +182,13 @@ class Worker:
             log.error("the wanted model cannot serve, so the one before it goes on: %s", error)
 
 
-async def _apply_articles(feed: Feed, channels: Channels, wait: float) -> Batch[Interaction]:
+async def _apply_articles(
+    feed: Feed, channels: Channels, wait: float, follows: Batch[Interaction] | None = None
+) -> Batch[Interaction]:
     """Returns the interactions that come after them."""
     articles, interactions = await feed.next(wait)
     if articles:
+        articles.follows = follows
         await deliver(articles, channels.articles)
     return interactions
 
