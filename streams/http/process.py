@@ -16,6 +16,7 @@ from threadpoolctl import threadpool_limits
 from streams.http.server import Server, bind, request_metrics, url_of
 from streams.http.settings import ServerProcessSettings, ServerSettings
 from streams.http.state.service import Service
+from streams.starting import explaining_slow_kernels
 from tidings.engine.lookups import warm_lookups
 from tidings.engine.settings import EngineSettings
 from tidings.engine.warming import warm_kernels
@@ -58,8 +59,9 @@ def run_server(
 
     with bind(settings) as listener, threadpool_limits(1):
         uvloop.run(check_backend())  # before the kernels, which can take a while
-        warm_kernels()
-        warm_lookups()
+        with explaining_slow_kernels():
+            warm_kernels()
+            warm_lookups()
         if process.processes == 1:
             uvloop.run(serve(listener, 0))
         else:

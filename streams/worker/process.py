@@ -9,6 +9,7 @@ from pathlib import Path
 
 import uvloop
 
+from streams.starting import explaining_slow_kernels
 from streams.worker.settings import WorkerSettings
 from streams.worker.worker import Worker, end_tasks
 from tidings.engine.settings import EngineSettings
@@ -39,7 +40,8 @@ def run_worker(
     async def work() -> None:
         nonlocal worker
         async with connect(kafka, redis) as control:
-            await asyncio.to_thread(warm_kernels)
+            with explaining_slow_kernels():
+                await asyncio.to_thread(warm_kernels)
             if model:
                 await publish_model(control, model)
                 await activate(control, model)
