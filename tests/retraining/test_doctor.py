@@ -1,3 +1,5 @@
+import time
+
 import pytest
 import redis
 from click.testing import CliRunner
@@ -6,6 +8,7 @@ from kafka.admin import ConfigResource, ConfigResourceType
 from streams.services import RedisServer, free_port
 from tidings.cli import main
 from tidings.doctor import state
+from tidings.events import Article, Interaction
 from tidings.kafka.settings import Topic
 from tidings.kafka.topics import admin_client, describe_topics
 from tidings.live import layout
@@ -48,6 +51,14 @@ def test_a_site_is_well_once_its_worker_runs(doctor, site, spawn, newsroom, pair
     assert "warn lag 40 records wait" in said
     spawn("worker")
     site.until(lambda: doctor() == "")
+
+
+def test_articles_that_are_all_too_old(doctor, site, spawn):
+    site.send([Article("old", "Ferry strike ends", time.time() - 100 * 86_400), Interaction("ada", "unknown")])
+    spawn("worker")
+    site.until(lambda: "warn articles 0 of 1 can be recommended" in doctor())
+    site.send([Article("new", "Ferries sail again")])
+    site.until(lambda: "warn articles" not in doctor())
 
 
 def test_topics_that_would_lose_data(doctor, topics, kafka_settings, site):

@@ -31,7 +31,8 @@ class Examination:
             ):
                 return
             await self._check("losses", state.check_losses(store))
-            await self._check("model", state.check_model(store))
+            if await self._check("model", state.check_model(store)):
+                await self._check("articles", state.check_articles(store, engine))
             await self._check("training", state.check_training(store))
             if has_topics:
                 stack.push_async_callback((broker := KafkaBroker(kafka)).close)

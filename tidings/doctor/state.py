@@ -1,16 +1,18 @@
-"""Checks of what the store holds: its format, the model, and how far it is behind the topics."""
+"""Checks of what the store holds: its format, the model, the articles, and how far it is behind the topics."""
 
 import asyncio
 import time
+from datetime import UTC, datetime
 
 from tidings.doctor.findings import Finding
-from tidings.engine.settings import DAY, HOUR, MINUTE
+from tidings.engine.settings import DAY, HOUR, MINUTE, EngineSettings
 from tidings.live import layout
 from tidings.live.broker import INPUTS, Broker, Partition
 from tidings.live.decisions import list_decisions
 from tidings.live.layout import Position
 from tidings.live.models import UnknownModelError, load_model, manifest_of
 from tidings.live.records import sent_at
+from tidings.live.replica import Replica
 from tidings.live.swap import serving_model_id, wanted_models
 from tidings.stores.store import Store, get, get_all
 
@@ -47,6 +49,20 @@ async def check_model(store: Store) -> Finding:
     if age > OLD_MODEL_SECONDS:
         return Finding("warn", "model", f"{text}; run `tidings trainer`, or see `tidings models list` for its reasons")
     return Finding("ok", "model", text)
+
+
+async def check_articles(store: Store, settings: EngineSettings) -> Finding:
+    """The usual cause of empty lists is old articles under a clock that one live event has moved to the present."""
+    replica = Replica(store, settings)
+    await replica.catch_up()
+    engine, now = replica.engine, replica.now()
+    known = sum(1 for article in engine.catalogue.articles[: engine.catalogue.size] if article and article.title)
+    offered = int(engine.offered(now).sum())
+    text = f"{offered:,} of {known:,} can be recommended at {datetime.fromtimestamp(now, UTC):%F %T} UTC"
+    if offered or not known:
+        return Finding("ok", "articles", text)
+    cause = f"each is over {settings.retention / DAY:g} days old, embargoed, expired, withdrawn or blocked"
+    return Finding("warn", "articles", f"{text}: {cause}; keep old and live events in separate namespaces")
 
 
 async def check_training(store: Store) -> Finding:
