@@ -35,6 +35,8 @@ def test_the_guide(embedded):
     assert [item["article_id"] for item in json.loads(run_curl_examples("guide.md", api))["items"]] == ["a2"]
     exec(blocks("guide.md", "python", api)[0], site)
     site["tidings"].timeout = 30
+    api.post("/v1/articles", json={"article_id": "unlinked", "title": "A headline with no page"})
+    api.until(lambda: api.get("/v1/articles/unlinked").status_code == 200)
     ((title, link),) = site["read_next"]("18", "a2")
     assert (title, link.partition("=")[0]) == ("Ferry strike ends after nine days", "https://news.example/a1?from")
     site["read_next"]("18", "a1", came_from=link.partition("=")[2])
