@@ -32,6 +32,7 @@ class Traffic:
     def __init__(self, broker, seed, is_keyed):
         self._broker, self._rng, self._is_keyed = broker, random.Random(seed), is_keyed
         self._articles = self._steps = 0
+        self._dates = {}
         self.is_on = True
 
     async def flow(self):
@@ -46,9 +47,12 @@ class Traffic:
     def _news(self):
         rng, fresh = self._rng, 30 if not self._articles else self._rng.random() < 0.03
         news = [article(self._articles + step, published_at=time.time() - 60) for step in range(fresh)]
+        self._dates |= {each["article_id"]: each["published_at"] for each in news}
         if not fresh and rng.random() < 0.01:
             change = rng.choice([{"withdrawn": True}, {"section": "late"}, {"title": article(self._steps)["title"]}])
-            news.append({"article_id": f"a{self._recent_article()}"} | change)
+            # With its date: reads that came between an undated update and its article would be dated by the update.
+            name = f"a{self._recent_article()}"
+            news.append({"article_id": name, "published_at": self._dates[name]} | change)
         self._articles += fresh
         return news
 
