@@ -4,9 +4,11 @@ A checkpoint is written in parts, beside the last one, because Redis serves nobo
 """
 
 import asyncio
+from itertools import chain
 
 import pyzstd
 from msgspec import Struct
+from msgspec.structs import replace
 
 from tidings.engine.clock import Clock
 from tidings.live import layout
@@ -14,7 +16,7 @@ from tidings.stores.store import Change, Fields, Store, get, get_all
 
 _VERSION, _PARTS_TABLE, _WRITER = b"version", b"table", b"writer"
 _PARTS_TABLES = (f"{layout.CHECKPOINT}:a", f"{layout.CHECKPOINT}:b")
-_PART_BYTES = 256 * 1024
+_PART_BYTES = 1 << 20
 
 
 class Checkpoint(Struct):
@@ -26,15 +28,16 @@ class Checkpoint(Struct):
 
 async def save_checkpoint(store: Store, state: Checkpoint, guard: Fields) -> None:
     """Raises `ConflictError` if another process begins to save one meanwhile."""
-    packed = await asyncio.to_thread(lambda: pyzstd.compress(layout.pack(state), 1))
     (version, table), _, entries = await store.read(layout.CHECKPOINT, [_VERSION, _PARTS_TABLE], state.version)
     if entries is None or state.version <= _number(version):
         return
     new, old = reversed(_PARTS_TABLES) if table == _PARTS_TABLES[0].encode() else _PARTS_TABLES
     ours: Fields = {layout.CHECKPOINT: {_WRITER: layout.new_token()}}
     await store.commit(Change({**guard, layout.CHECKPOINT: {_VERSION: version}}, ours, drop=[new]))
-    for start in range(0, len(packed), _PART_BYTES):
-        await store.commit(Change(ours, {new: {b"%012d" % start: packed[start : start + _PART_BYTES]}}))
+    counters = (state.counters[at : at + _PART_BYTES] for at in range(0, len(state.counters), _PART_BYTES))
+    for number, part in enumerate(chain([layout.pack(replace(state, counters=b""))], counters)):
+        compressed = await asyncio.to_thread(pyzstd.compress, part, 1)
+        await store.commit(Change(ours, {new: {b"%06d" % number: compressed}}))
     fields = {_VERSION: layout.pack(state.version), _PARTS_TABLE: new.encode()}
     await store.commit(Change(ours, {layout.CHECKPOINT: fields}, drop=[old]))
 
@@ -46,7 +49,8 @@ async def load_checkpoint(store: Store) -> Checkpoint:
             return Checkpoint(0, Clock(), {}, b"")
         parts = await get_all(store, table.decode())
         if version == await get(store, layout.CHECKPOINT, _VERSION):
-            return layout.unpack(pyzstd.decompress(b"".join(map(parts.__getitem__, sorted(parts)))), Checkpoint)
+            state, *counters = (pyzstd.decompress(parts[number]) for number in sorted(parts))
+            return replace(layout.unpack(state, Checkpoint), counters=b"".join(counters))
 
 
 async def trim_journal(store: Store, most: int, done: int) -> int:
