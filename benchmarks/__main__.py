@@ -10,7 +10,7 @@ import numpy as np
 import uvloop
 
 from benchmarks import freshness, gorse, throughput
-from benchmarks.commands import time_commands
+from benchmarks.commands import time_commands, time_the_rest
 from benchmarks.figures import Figures
 from benchmarks.http import get, post, time_requests
 from benchmarks.loads import Log, Site, trained, user_id
@@ -19,7 +19,7 @@ from tidings.engine.warming import warm_kernels
 from tidings.events import Article
 from tidings.models import Model
 
-PARTS = ("log", "generated", "scale", "commands")
+PARTS = ("log", "generated", "scale", "endpoints", "commands")
 READERS, ARTICLES, CLICKS = 1_000_000, 100_000, 200_000
 USUAL_DATA = Path(__file__).resolve().parents[2] / "shared" / "data" / "reddit-college"
 
@@ -112,6 +112,13 @@ async def scale(figures: Figures, model: Path, runs: int) -> None:
     figures.ratio("With ten times the readers", rates[2], rates[1])
 
 
+async def endpoints(figures: Figures, model: Path, _: int) -> None:
+    for size in (1000, ARTICLES):
+        async with fresh_rig() as rig:
+            await rig.load(Site(size, size).history(), model)
+            await time_the_rest(figures, f"{size:,} articles", rig)
+
+
 @click.command()
 @click.option("--only", type=click.Choice(PARTS), multiple=True, help="Run just these parts.")
 @click.option("--runs", type=click.IntRange(1, 10), default=3, show_default=True)
@@ -130,7 +137,7 @@ def main(
             await real_log(figures, data, models, gorse_url, runs)
         elif "log" in parts:
             click.echo("Without --data, the real log and Gorse are left out.", err=True)
-        for name, part in (("generated", generated), ("scale", scale)):
+        for name, part in (("generated", generated), ("scale", scale), ("endpoints", endpoints)):
             if name in parts:
                 model = trained(list(chain.from_iterable(Site(30_000, 10_000).history())), models / "generated")
                 await part(figures, model, runs)
