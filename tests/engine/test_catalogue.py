@@ -2,6 +2,7 @@ import random
 
 import pytest
 
+from tidings.engine.lookups import trending
 from tidings.engine.query import Query
 from tidings.engine.settings import DAY, HOUR
 from tidings.events import Interaction
@@ -94,6 +95,17 @@ def test_a_large_batch_gives_each_reader_the_list_that_they_would_get_alone(busy
     for query in (Query(), Query(sections=["rare"])):
         alone = {user_id: busy.engine.rank(busy.reader(user_id), busy.now, query)[0] for user_id in set(user_ids)}
         assert busy.engine.rank(readers, busy.now, query) == list(map(alone.get, user_ids))
+
+
+def test_trending_from_the_board_is_what_a_search_of_everything_gives(busy):
+    def ids(**query):
+        return [item.article_id for item in trending(busy.engine, busy.now, Query(**query))]
+
+    best = ids(n=100)
+    assert ids(n=10) == best[:10]
+    busy.engine.editorial.replace([rule("block", article_id=best[0])])
+    busy.publish(best[1], withdrawn=True)
+    assert ids(n=5, exclude_ids=[best[2]]) == best[3:8]
 
 
 def test_made_up_ids_are_the_first_to_go_at_the_cap(new_site):

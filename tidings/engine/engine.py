@@ -14,6 +14,7 @@ from xxhash import xxh32_intdigest
 from tidings.engine.catalogue.catalogue import Catalogue
 from tidings.engine.catalogue.counters import TALLY
 from tidings.engine.catalogue.index import MISSING, find_all, keys_of
+from tidings.engine.catalogue.tables import open_mask
 from tidings.engine.editorial import Editorial
 from tidings.engine.kernel import Array
 from tidings.engine.kinds import BITS, FROM_LIST, READ
@@ -116,6 +117,13 @@ class Engine:
     def offered(self, now: float, query: Query = EVERYTHING) -> Array:
         """Which rows are open, not blocked, and pass the filters."""
         return self._offered(self._scope(now, query))
+
+    def offered_among(self, rows: Array, now: float, query: Query = EVERYTHING) -> Array:
+        """Those of these rows that `offered` would give, without a look at any other."""
+        scope, tables = self._scope(now, query), self.catalogue.tables
+        is_open = open_mask(tables.listings[rows], tables.counters[rows], scope.now, scope.horizon)
+        offered: Array = rows[is_open & (scope.boosts[rows] > -np.inf) if len(scope.boosts) else is_open]
+        return offered
 
     def read_rows(self, readers: Readers, position: int) -> Array:
         """The rows of the known articles that a reader has read, oldest first."""

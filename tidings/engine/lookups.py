@@ -39,13 +39,17 @@ def similar(engine: Engine, row: int, now: float, query: Query = EVERYTHING) -> 
         likeness = shared / np.sqrt(np.maximum(trigrams * trigrams[row], 1))
     is_offered = engine.offered(now, query)
     is_offered[row] = False
-    rows = _best(engine, is_offered, likeness, query, shown=[row])
+    rows = _best(engine, np.flatnonzero(is_offered), likeness[is_offered], query, shown=[row])
     return _items(engine, rows, likeness[rows])
 
 
 def trending(engine: Engine, now: float, query: Query = EVERYTHING) -> list[Item]:
     """By reads that halve in weight every hour. Articles that nobody has read follow, newest first."""
-    rows = _best(engine, engine.offered(now, query), _popularity(engine), query, shown=[])
+    board = engine.catalogue.boards(now).overall[HOURLY]["rows"]
+    rows = engine.offered_among(board[board != MISSING], now, query)
+    if len(rows) < (query.n or engine.settings.list_length) * _SPARE_PER_ITEM:
+        rows = np.flatnonzero(engine.offered(now, query))
+    rows = _best(engine, rows, _popularity(engine, rows), query, shown=[])
     return _items(engine, rows, _recent_reads(engine, rows, now))
 
 
@@ -54,7 +58,7 @@ def clusters(engine: Engine, now: float, leaders: int) -> list[ClusterSummary]:
     tables, rows = engine.catalogue.tables, np.flatnonzero(engine.offered(now))
     if not len(rows):
         return []
-    rows = rows[np.lexsort((-_popularity(engine)[rows], tables.clusters[rows]))]
+    rows = rows[np.lexsort((-_popularity(engine, rows), tables.clusters[rows]))]
     numbers, starts = np.unique(tables.clusters[rows], return_index=True)
     groups = np.split(rows, starts[1:])
     means = np.array([tables.vectors[group[:_PLACED_BY]].mean(axis=0) for group in groups], np.float64)
@@ -99,10 +103,10 @@ def warm_lookups() -> None:
     trending(engine, EARLIEST_TIME)
 
 
-def _popularity(engine: Engine) -> Array:
-    size, tables = engine.catalogue.size, engine.catalogue.tables
-    newness = tables.listings["published"][:size] * 1e-9  # far below the heat of any read
-    popularity: Array = np.maximum(tables.counters["heat"][:size, HOURLY], newness)
+def _popularity(engine: Engine, rows: Array) -> Array:
+    tables = engine.catalogue.tables
+    newness = tables.listings["published"][rows] * 1e-9  # far below the heat of any read
+    popularity: Array = np.maximum(tables.counters["heat"][rows, HOURLY], newness)
     return popularity
 
 
@@ -111,12 +115,11 @@ def _recent_reads(engine: Engine, rows: Array, now: float) -> Array:
     return reads
 
 
-def _best(engine: Engine, is_offered: Array, merit: Array, query: Query, shown: list[int]) -> Array:
+def _best(engine: Engine, rows: Array, merit: Array, query: Query, shown: list[int]) -> Array:
     length, tables = query.n or engine.settings.list_length, engine.catalogue.tables
-    rows = np.flatnonzero(is_offered)
-    if len(rows) > (most := length * _SPARE_PER_ITEM):
-        rows = rows[np.argpartition(-merit[rows], most)[:most]]
-    rows = rows[np.argsort(-merit[rows], kind="stable")]
+    most = length * _SPARE_PER_ITEM
+    places = np.argpartition(-merit, most)[:most] if len(rows) > most else np.arange(len(rows))
+    rows = rows[places[np.argsort(-merit[places], kind="stable")]]
     if not engine.settings.distinct_stories:
         return rows[:length]
     stories, same_meaning = np.append(np.array(shown, np.int64), rows), float(engine.model.duplicate_similarity)
