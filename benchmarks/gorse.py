@@ -3,7 +3,7 @@
 import asyncio
 import math
 import time
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from datetime import UTC, datetime
 from statistics import fmean
@@ -22,8 +22,8 @@ from tidings.events import Article, Event, Interaction, Request, time_of
 from tidings.models import Model
 
 HISTORY, EXAM = 3 * DAY, 3 * HOUR
-SPEED = 30  # Gorse goes by the wall clock, so the log is played to it this many times faster than it happened
-FEEDBACK_BATCH, FEEDBACK_CLIENTS = 1000, 2
+SPEED = 45  # Gorse goes by the wall clock, so the log is played to it this many times faster than it happened
+BATCH = 1000  # from one client: two at once deadlock in PostgreSQL
 
 
 @dataclass(frozen=True)
@@ -81,7 +81,6 @@ async def time_gorse(figures: Figures, url: str, log: Log, stretch: Stretch, run
         await _send(url, stretch.history, lambda at: start + (at - cut) / SPEED)
         figures.add("Gorse, one cycle of fitting and ranking", "s", await _run_cycle(client))
         stretch.score(figures, "Gorse", await _sit_exam(client, url, stretch))
-        await _run_cycle(client)
         figures.add("Gorse, memory without its database", "MB", Process(url).megabytes())
         requests = [get(f"/api/recommend/{reader}?n=10") for reader in stretch.readers()]
         await time_requests(figures, "Gorse, HTTP recommendations, real log", url, requests, runs)
@@ -96,24 +95,24 @@ async def time_gorse(figures: Figures, url: str, log: Log, stretch: Stretch, run
 async def _sit_exam(client: httpx.AsyncClient, url: str, stretch: Stretch) -> dict[str, list[str]]:
     """Gorse runs one cycle after another throughout; by default it would run one an hour."""
     lists, cut, start = {}, _time(stretch.exam[0]), time.time()
+    cycle = asyncio.create_task(_run_cycle(client))
     for event in stretch.exam:
         await asyncio.sleep(start + (_time(event) - cut) / SPEED - time.time())
         if isinstance(event, Request):
             lists[event.request_id] = (await client.get(f"/recommend/{event.user_id}?n=10")).raise_for_status().json()
-            await _ask_for_cycle(client)
+            if cycle.done():
+                cycle = asyncio.create_task(_run_cycle(client))
         else:
             await _send(url, [event], lambda _: time.time())
+    await cycle
     return lists
 
 
-async def _ask_for_cycle(client: httpx.AsyncClient) -> None:
-    (await client.post("/bulk/feedback", files={"file": b""})).raise_for_status()
-
-
 async def _run_cycle(client: httpx.AsyncClient) -> float:
+    """An import starts a cycle, and cancels any that is under way."""
     started = quiet_since = time.monotonic()
-    await _ask_for_cycle(client)
-    while time.monotonic() - quiet_since < 5:
+    (await client.post("/bulk/feedback", files={"file": b""})).raise_for_status()
+    while time.monotonic() - quiet_since < 3:
         await asyncio.sleep(0.5)
         if any(task["Status"] == "Running" for task in (await client.get("/dashboard/tasks")).json()):
             quiet_since = time.monotonic()
@@ -139,11 +138,6 @@ async def _send(url: str, events: Sequence[Event], wall_time: Callable[[float], 
     def stamp(event: Event) -> datetime:
         return datetime.fromtimestamp(wall_time(_time(event)), UTC)
 
-    async def send_all(requests: Iterator[bytes]) -> None:
-        async with Connection(url) as connection:
-            for request in requests:
-                await connection.ask(request)
-
     items = [
         {"ItemId": each.article_id, "Timestamp": stamp(each), "Comment": each.title}
         | dict.fromkeys(("Categories", "Labels"), (each.section,))
@@ -155,9 +149,10 @@ async def _send(url: str, events: Sequence[Event], wall_time: Callable[[float], 
         for each in events
         if isinstance(each, Interaction)
     ]
-    for path, documents in (("/api/items", items), ("/api/feedback", feedback)):
-        batches = (post(path, documents[at : at + FEEDBACK_BATCH]) for at in range(0, len(documents), FEEDBACK_BATCH))
-        await asyncio.gather(*(send_all(batches) for _ in range(FEEDBACK_CLIENTS)))
+    async with Connection(url) as connection:
+        for path, documents in (("/api/items", items), ("/api/feedback", feedback)):
+            for start in range(0, len(documents), BATCH):
+                await connection.ask(post(path, documents[start : start + BATCH]))
 
 
 def _time(event: Event) -> float:
