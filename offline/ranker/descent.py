@@ -1,5 +1,6 @@
 """Fits the network by listwise softmax, as a correction to weights that already work."""
 
+from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -16,6 +17,7 @@ HELD_OUT_SHARE, MOST_HELD_OUT = 0.15, 8000
 SURE = 1.64  # standard errors by which a learned network must lead
 PENALTIES = (15.0, 70.0)  # on the squared correction, against the summed loss: more examples outweigh it more
 BATCH, PASSES, LEAST_STEPS, TRIAL_STEPS, MOST_STEPS = 128, 10, 200, 800, 5000
+PUPIL_PENALTY, PUPIL_SPEED = 0.5, 2  # teachers' scores hold little noise, so a pupil may follow them closely
 FIRST_WEIGHT = 0.1
 LEAST_SPREAD = 0.1
 _SPREAD_SAMPLE = 8000
@@ -24,6 +26,7 @@ _SPREAD_SAMPLE = 8000
 class Pace(NamedTuple):
     rate: float
     recency: float  # an example's chance to be drawn is its position to this power
+    teachers: int = 0  # so many networks are fitted, and the result learns their mean score: it has less luck in it
 
 
 def improve(base: Network, examples: Examples, pace: Pace, rng: np.random.Generator) -> Network | None:
@@ -38,7 +41,10 @@ def improve(base: Network, examples: Examples, pace: Pace, rng: np.random.Genera
     gains = _losses(base, later) - losses[penalty]
     if gains.mean() <= SURE * gains.std() / np.sqrt(len(gains)):
         return None
-    return _fit(base, examples, pace, penalty, MOST_STEPS, rng)
+    if not pace.teachers:
+        return _fit(base, examples, pace, penalty, MOST_STEPS, rng)
+    teachers = [_fit(base, examples, pace, min(PENALTIES), MOST_STEPS, rng) for _ in range(pace.teachers)]
+    return _fit(base, examples, pace._replace(rate=PUPIL_SPEED * pace.rate), PUPIL_PENALTY, MOST_STEPS, rng, teachers)
 
 
 def _losses(network: Network, examples: Examples) -> Array:
@@ -47,7 +53,13 @@ def _losses(network: Network, examples: Examples) -> Array:
 
 
 def _fit(
-    base: Network, examples: Examples, pace: Pace, penalty: float, most_steps: int, rng: np.random.Generator
+    base: Network,
+    examples: Examples,
+    pace: Pace,
+    penalty: float,
+    most_steps: int,
+    rng: np.random.Generator,
+    teachers: Sequence[Network] = (),
 ) -> Network:
     """Adam, on a correction that sees standardised features."""
     count = len(examples.offsets)
@@ -63,7 +75,7 @@ def _fit(
     steps = min(max(PASSES * count // BATCH, LEAST_STEPS), most_steps)
     for step in progress("Fitting the ranker", "steps", range(1, steps + 1)):
         drawn = (count * rng.power(1 + pace.recency, BATCH)).astype(int).clip(max=count - 1)
-        slopes = _gradient(corrected(), examples.only(drawn))
+        slopes = _gradient(corrected(), examples.only(drawn), teachers)
         slopes.weights[:] = (slopes.weights - np.outer(mean, slopes.bias)) * scale[:, None]
         for part, slope, (first, second) in zip(correction, slopes, moments, strict=True):
             slope += penalty / count * part
@@ -83,11 +95,16 @@ def _standard(examples: Examples) -> tuple[Array, Array]:
     return real.mean(axis=0).astype(np.float32), (varies / np.maximum(real.std(axis=0), LEAST_SPREAD)).astype("f4")
 
 
-def _gradient(network: Network, batch: Examples) -> Network:
+def _gradient(network: Network, batch: Examples, teachers: Sequence[Network] = ()) -> Network:
+    """Of the cross-entropy with what the reader chose or, if there are teachers, with what they expect."""
     features = batch.features.reshape(-1, FEATURE_COUNT).astype(np.float32)
     hidden = network.hidden(features)
     errors = softmax((hidden @ network.output).reshape(batch.offsets.shape) + batch.offsets, axis=1)
-    errors[:, 0] -= 1
+    if teachers:
+        taught = np.mean([teacher.score(features) for teacher in teachers], axis=0)
+        errors -= softmax(taught.reshape(batch.offsets.shape) + batch.offsets, axis=1)
+    else:
+        errors[:, 0] -= 1
     errors = errors.ravel() / len(batch.offsets)
     by_output = errors @ hidden
     by_output[LINEAR] = 0

@@ -20,7 +20,7 @@ from tidings.engine.ranking.signals import SIGNALS, F
 from tidings.events import Event
 from tidings.models import Model
 
-FROM_READS, FROM_IMPRESSIONS = Pace(rate=0.015, recency=1), Pace(rate=0.005, recency=0)
+FROM_READS, FROM_IMPRESSIONS = Pace(rate=0.015, recency=1), Pace(rate=0.005, recency=0, teachers=6)
 # These decide what gets shown, and say much less about which of the shown articles gets read.
 _EXPOSURE = ("trending", "new", "read_next")
 

@@ -107,6 +107,16 @@ def test_the_gradient_is_the_slope_of_the_loss():
     assert sum(map(np.vdot, _gradient(network, batch), change)) == pytest.approx(rise, rel=1e-3)
 
 
+def test_a_pupil_is_drawn_to_its_teachers_mean_score_and_not_to_the_outcomes():
+    rng = np.random.default_rng(0)
+    batch = Examples(rng.normal(size=(5, WIDTH, FEATURE_COUNT)), rng.normal(size=(5, WIDTH)), np.zeros(5))
+    low, middle, high = (Network.built_in() for _ in range(3))
+    low.weights[F.AGE, LINEAR] -= 1
+    high.weights[F.AGE, LINEAR] += 1
+    assert np.abs(_gradient(middle, batch, [low, high]).weights).max() < 1e-5
+    assert _gradient(low, batch, [low, high]).weights[F.AGE, LINEAR] < -0.1
+
+
 def test_a_sample_of_candidates_stands_for_them_all():
     rng = np.random.default_rng(0)
     candidates = rng.normal(0, 0.3, (200, FEATURE_COUNT))
