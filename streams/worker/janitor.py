@@ -22,6 +22,7 @@ CHECKPOINT_ENTRIES = 10_000  # these two bound how long a restart takes
 CHECKPOINT_BYTES = 16_000_000
 CHECKPOINT_SECONDS = 10 * MINUTE
 _SECONDS_AFTER_ERASURE = 5  # the journal and the checkpoint name active readers
+_REST_AFTER_SWEEP = 20  # times as long as it took: in a replay, a day passes every second
 _DELETED_AT_ONCE = 5000
 _SECONDS_FOR_FOLLOWERS = 5  # one that is further behind the trimmed journal has to load everything again
 
@@ -48,9 +49,11 @@ class Janitor:
         while True:
             await asyncio.sleep(TICK)
             if (day := self._replica.now() // DAY) > self._swept_day and self._replica.clock.event_time:
+                started = time.monotonic()
                 await self._delete_idle_readers()
                 await self._delete_ended_rules()
                 self._swept_day = day
+                await asyncio.sleep((time.monotonic() - started) * _REST_AFTER_SWEEP)
 
     def _note_erasure(self, _: int, entry: Entry) -> None:
         if entry.erased:

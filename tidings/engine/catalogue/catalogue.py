@@ -100,6 +100,8 @@ class Catalogue:
         last_seen = self.tables.counters["last_seen"][: self.size]
         is_published = self.tables.listings["published"][: self.size] > 0
         is_kept = last_seen >= now - self.settings.retention
+        if self.size <= self.settings.archive_articles and not is_full and (is_published | is_kept).all():
+            return []
         # An old story can be read again, and only a known one says something about its reader.
         idle, room = np.flatnonzero(is_published & ~is_kept), self.settings.archive_articles - int(is_kept.sum())
         is_kept[idle[np.argsort(-last_seen[idle], kind="stable")[: max(0, room)]]] = True
