@@ -15,6 +15,11 @@ from tidings.errors import TidingsError
 class Settings(msgspec.Struct, frozen=True, kw_only=True):
     """A group of settings. Each field has a default and a `Meta(description=...)`, and its name is unique to it."""
 
+    def __repr__(self) -> str:
+        """From `__rich_repr__`, which a group with secrets overrides to leave them out."""
+        shown: Any = self.__rich_repr__()
+        return f"{type(self).__name__}({', '.join(f'{name}={value!r}' for name, value in shown)})"
+
     @classmethod
     def load(cls, file: Mapping[str, Any] | None = None, **flags: Any) -> Self:
         values = {name: value for name, value in (file or {}).items() if name in cls.__struct_fields__}

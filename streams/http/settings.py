@@ -25,9 +25,6 @@ class ServerSettings(Settings, frozen=True, kw_only=True):
     def __rich_repr__(self) -> Iterator[tuple[str, object]]:  # type: ignore[override]
         yield from (("host", self.host), ("port", self.port))
 
-    def __repr__(self) -> str:
-        return f"ServerSettings(host={self.host!r}, port={self.port})"
-
     @property
     def has_keys(self) -> bool:
         return bool(self.read_key or self.write_key or self.admin_key)

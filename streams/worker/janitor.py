@@ -5,8 +5,6 @@ import contextlib
 import time
 from itertools import compress, islice
 
-import msgspec
-
 from tidings.engine.readers import Readers
 from tidings.engine.settings import DAY, MINUTE
 from tidings.live import layout
@@ -14,7 +12,6 @@ from tidings.live.checkpoints import trim_journal
 from tidings.live.control import Control
 from tidings.live.layout import Entry
 from tidings.live.replica import Replica
-from tidings.rules import Rule
 from tidings.stores.store import Change, ConflictError, get_all
 
 TICK = 1.0
@@ -93,6 +90,6 @@ class Janitor:
                     await self._store.commit(Change({layout.READERS: idle}, {layout.READERS: dict.fromkeys(idle)}))
 
     async def _delete_ended_rules(self) -> None:
-        rules = [msgspec.json.decode(rule, type=Rule) for rule in (await get_all(self._store, layout.RULES)).values()]
+        rules = layout.unpack_rules((await get_all(self._store, layout.RULES)).values())
         if ended := [rule.rule_id for rule in rules if rule.until < time.time()]:
             await self._control.delete_rules(*ended)

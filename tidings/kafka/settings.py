@@ -60,9 +60,6 @@ class KafkaSettings(Settings, frozen=True, kw_only=True):
         for name in self.__struct_fields__:
             yield name, "***" if name == "kafka_password" and self.kafka_password else getattr(self, name)
 
-    def __repr__(self) -> str:
-        return f"KafkaSettings({', '.join(f'{name}={value!r}' for name, value in self.__rich_repr__())})"
-
     @property
     def brokers(self) -> list[str]:
         return self.kafka.replace(",", " ").split()

@@ -14,6 +14,7 @@ from tidings.errors import TidingsError
 from tidings.events import Article
 from tidings.live.broker import Partition
 from tidings.models import DIMENSIONS, Embeddings
+from tidings.rules import Rule
 from tidings.stores.store import Change, ConflictError, Store, get
 
 FORMAT = b"1"
@@ -148,6 +149,10 @@ def unpack_erasures(fields: Mapping[bytes, bytes | None]) -> dict[bytes, Erasure
         for name, value in fields.items()
         if value
     }
+
+
+def unpack_rules(values: Iterable[bytes]) -> list[Rule]:
+    return [msgspec.json.decode(value, type=Rule) for value in values]
 
 
 def partition_name(partition: Partition) -> str:

@@ -6,7 +6,6 @@ from collections.abc import Callable, Container, Mapping, Sequence
 from itertools import islice, takewhile
 from operator import itemgetter
 
-import msgspec
 import numpy as np
 
 from tidings.engine.catalogue.counters import TALLY
@@ -203,7 +202,7 @@ class Replica:
         tables = {table for entry in entries for table in entry.control}
         if layout.RULES in tables:
             stored = await get_all(self.store, layout.RULES)
-            self.rules = [msgspec.json.decode(rule, type=Rule) for rule in stored.values()]
+            self.rules = layout.unpack_rules(stored.values())
             self.engine.editorial.replace(self.rules)
         if names := [key.hex().encode() for entry in entries for key in entry.erased]:
             erasures = (await self.store.read(layout.ERASED, names)).values

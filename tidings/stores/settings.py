@@ -21,9 +21,6 @@ class RedisSettings(Settings, frozen=True, kw_only=True):
     def __rich_repr__(self) -> Iterator[tuple[str, object]]:  # type: ignore[override]
         yield "redis", self.address
 
-    def __repr__(self) -> str:
-        return f"RedisSettings(redis={self.address!r})"
-
     @property
     def address(self) -> str:
         """The URL without its login or options."""

@@ -85,7 +85,7 @@ async def _store(service: Service, rule: Rule) -> Rule:
     service.check_store()
     async with service.control_lock:
         stored = (await get_all(service.control.store, layout.RULES)).values()
-        others = [each for value in stored if (each := msgspec.json.decode(value, type=Rule)).rule_id != rule.rule_id]
+        others = [each for each in layout.unpack_rules(stored) if each.rule_id != rule.rule_id]
         ended = [other.rule_id for other in others if other.until <= rule.created_at]
         if len(others) - len(ended) >= MAX_RULES:
             raise ProblemError(409, f"there are {MAX_RULES} rules in force, which is the limit; delete one")
