@@ -12,8 +12,8 @@ from benchmarks.figures import Figures
 from benchmarks.http import Connection, get
 from benchmarks.loads import Site
 from benchmarks.rig import Process, Rig, encode, until
-from tidings.kafka.connection import connection_options
-from tidings.kafka.settings import Topic
+from tidings.brokers.kafka.connection import connection_options
+from tidings.brokers.settings import Topic
 from tidings.rules import Rule
 
 EVENTS_PER_SECOND, ARTICLES_PER_SECOND, SECONDS = 5000, 2, 10
@@ -35,7 +35,7 @@ async def arrivals(rig: Rig, holding: bytes = b"") -> AsyncIterator[dict[bytes, 
                     if record.key not in arrived and holding in record.value:
                         arrived[record.key] = now
 
-    ends = (await rig.broker.extent(Topic.RECOMMENDATIONS)).ends
+    ends = (await rig.broker.offsets(Topic.RECOMMENDATIONS)).ends
     async with consumer:
         partitions = [TopicPartition(rig.kafka.topic(Topic.RECOMMENDATIONS), number) for number in range(len(ends))]
         consumer.assign(partitions)

@@ -6,8 +6,8 @@ import time
 import uvloop
 
 from streams.worker.worker import COMMIT_SECONDS
-from tidings.kafka.settings import KafkaSettings, Topic
-from tidings.live.kafka_broker import KafkaBroker
+from tidings.brokers.kafka.broker import KafkaBroker
+from tidings.brokers.settings import KafkaSettings, Topic
 
 
 async def relay(message: bytes) -> None:

@@ -17,8 +17,8 @@ import uvloop
 from redis.asyncio import Redis
 
 from streams.worker.worker import COMMIT_SECONDS
-from tidings.kafka.settings import KafkaSettings, Topic
-from tidings.live.kafka_broker import WORKER_GROUP
+from tidings.brokers.kafka.broker import WORKER_GROUP
+from tidings.brokers.settings import KafkaSettings, Topic
 from tidings.models import DIMENSIONS
 from tidings.stores.settings import RedisSettings
 

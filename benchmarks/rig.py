@@ -17,12 +17,12 @@ import redis
 from prometheus_client.parser import text_string_to_metric_families
 
 from streams.services import free_port
+from tidings.brokers.kafka.broker import WORKER_GROUP
+from tidings.brokers.kafka.topics import admin_client
+from tidings.brokers.settings import KafkaSettings, Topic
 from tidings.events import Article, Event, Interaction
-from tidings.kafka.settings import KafkaSettings, Topic
-from tidings.kafka.topics import admin_client
-from tidings.live.backend import connect
-from tidings.live.control import Control
-from tidings.live.kafka_broker import WORKER_GROUP
+from tidings.state.backend import connect
+from tidings.state.control import Control
 from tidings.stores.settings import RedisSettings
 
 PATIENCE = 900
@@ -128,7 +128,7 @@ class Rig:
                 offsets = admin.list_group_offsets(group)[group]
                 return sum(max(0, at.offset) for each, at in offsets.items() if each.topic.endswith(Topic.INTERACTIONS))
 
-            wanted = sum((await self.broker.extent(Topic.INTERACTIONS)).ends)
+            wanted = sum((await self.broker.offsets(Topic.INTERACTIONS)).ends)
             wanted += sum(len(part.keys) for part in parts if part.topic is Topic.INTERACTIONS)
             started = time.monotonic()
             await self.send(parts)

@@ -4,9 +4,9 @@ from collections.abc import Sequence
 
 from benchmarks.figures import Figures
 from benchmarks.rig import Process, Rig, encode, fresh_rig
+from tidings.brokers.broker import Partition
+from tidings.brokers.settings import Topic
 from tidings.events import Event, Interaction
-from tidings.kafka.settings import Topic
-from tidings.live.broker import Partition
 
 WARM_UP = 3000
 PLAIN_FAUST_EVENTS = 15_000
@@ -23,7 +23,7 @@ async def time_tidings(figures: Figures, load: str, rig: Rig, worker: Process, r
 
 
 async def list_bytes(rig: Rig) -> int:
-    end = (await rig.broker.extent(Topic.RECOMMENDATIONS)).ends[0]
+    end = (await rig.broker.offsets(Topic.RECOMMENDATIONS)).ends[0]
     latest = rig.broker.read(Partition(Topic.RECOMMENDATIONS, 0), end - 100, end)
     return sum([len(record.value or b"") async for records in latest for record in records]) // 100
 

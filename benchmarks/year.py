@@ -16,7 +16,7 @@ from offline.settings import TrainSettings
 from streams.services.session import running_services
 from tidings.engine.settings import DAY
 from tidings.events import Article, Event, Interaction
-from tidings.live import layout
+from tidings.state import layout
 
 START, MONTHS, DAYS_A_MONTH = 1_609_459_200, 12, 30
 ARTICLES, NEW_READERS, CLICKS = 500, 1000, 5000  # each day

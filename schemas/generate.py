@@ -8,9 +8,9 @@ from typing import Any
 import msgspec
 
 from tidings import events
+from tidings.brokers.kafka.topics import topic_config
+from tidings.brokers.settings import KafkaSettings, Topic
 from tidings.events import Article, Id, Interaction, Item, RankedList, Request, Time
-from tidings.kafka.settings import KafkaSettings, Topic
-from tidings.kafka.topics import topic_config
 
 Json = dict[str, Any]
 

@@ -13,10 +13,12 @@ from pathlib import Path
 import pytest
 import redis
 from hypothesis import HealthCheck, settings
+from kafka import KafkaConsumer, TopicPartition
 
 from streams.services import KafkaServer, RedisServer
-from tidings.kafka.settings import KafkaSettings
-from tidings.kafka.topics import admin_client, ensure_topics
+from tidings.brokers.kafka.connection import connection_options
+from tidings.brokers.kafka.topics import admin_client, ensure_topics
+from tidings.brokers.settings import KafkaSettings
 
 # Taken out of the environment, so that the developer's own settings reach no test.
 GIVEN = {name: os.environ.pop(name) for name in list(os.environ) if name.startswith("TIDINGS_")}
@@ -77,6 +79,24 @@ def kafka_settings(kafka_address, namespace):
 @pytest.fixture
 def topics(kafka_settings):
     return ensure_topics(kafka_settings)
+
+
+@pytest.fixture
+def written():
+    """`written(settings, topic)` is every record of a topic, read with none of our code."""
+
+    def read(settings, topic):
+        name, records = settings.topic(topic), []
+        options = connection_options(settings) | {"fetch_max_wait_ms": 20, "check_crcs": False}
+        with KafkaConsumer(**options, auto_offset_reset="earliest") as consumer:
+            partitions = [TopicPartition(name, number) for number in range(settings.partitions)]
+            consumer.assign(partitions)
+            count = sum(consumer.end_offsets(partitions).values())
+            while len(records) < count:
+                records += [record for batch in consumer.poll(100).values() for record in batch]
+        return records
+
+    return read
 
 
 @pytest.fixture

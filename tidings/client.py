@@ -20,12 +20,12 @@ import msgspec
 from kafka import KafkaProducer
 from kafka.errors import KafkaError
 
+from tidings.brokers.kafka.connection import check_connection_blocking, connection_options, kafka_errors
+from tidings.brokers.kafka.follower import Follower
+from tidings.brokers.kafka.topics import ensure_topics
+from tidings.brokers.settings import KafkaSettings, Topic
 from tidings.errors import BadEventError
 from tidings.events import Article, Interaction, RankedList, convert, decode
-from tidings.kafka.connection import check_connection_blocking, connection_options, kafka_errors
-from tidings.kafka.follower import Follower
-from tidings.kafka.settings import KafkaSettings, Topic
-from tidings.kafka.topics import ensure_topics
 
 __all__ = ["Article", "Client", "Erased", "Interaction", "KafkaSettings", "RankedList"]
 

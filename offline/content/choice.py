@@ -10,7 +10,7 @@ from offline.content.corpus import sample
 from offline.content.ngrams import fit_ngrams
 from offline.content.progress import progress
 from offline.content.projection import principal_projection
-from offline.content.reads import Histories, Trial
+from offline.content.reads import CoReadTrial, Histories
 from offline.settings import DEFAULT_SENTENCE_MODEL, EncoderName, TrainSettings
 from tidings.models.embedder import TextEncoder
 from tidings.models.encoders.sentence import SentenceEncoder, SentenceModelError
@@ -26,7 +26,7 @@ _STANDARD_ERRORS = 2
 logger = logging.getLogger(__name__)
 
 
-class Choice(NamedTuple):
+class EncoderChoice(NamedTuple):
     encoder: EncoderName
     reason: str
     scores: Mapping[str, float] = {}
@@ -34,12 +34,12 @@ class Choice(NamedTuple):
 
 def choose_encoder(
     texts: Sequence[str], histories: Histories, lda: TopicEncoder, settings: TrainSettings, rng: np.random.Generator
-) -> Choice:
+) -> EncoderChoice:
     """In order of preference: sentence, n-grams, LDA. A later one must win the trial by more than chance would give."""
     sentence, obstacle = _sentence_encoder(texts, settings, rng)
-    trial = Trial.draw(histories, _TRIAL_READERS, rng)
+    trial = CoReadTrial.draw(histories, _TRIAL_READERS, rng)
     if trial is None:
-        return Choice("sentence" if sentence else "ngrams", f"{obstacle}too few readers to compare encoders")
+        return EncoderChoice("sentence" if sentence else "ngrams", f"{obstacle}too few readers to compare encoders")
 
     candidates: dict[EncoderName, TextEncoder | TopicEncoder] = {"sentence": sentence} if sentence else {}
     candidates |= {"ngrams": fit_ngrams(texts, rng, _TRIAL_CHARACTERS), "lda": lda}
@@ -54,7 +54,7 @@ def choose_encoder(
             best = name
     means = {str(name): round(float(each.mean()), 3) for name, each in scores.items()}
     listed = ", ".join(f"{name} {mean:.3f}" for name, mean in means.items())
-    return Choice(best, f"{obstacle}AUC on {len(trial.histories)} readers' next reads: {listed}", means)
+    return EncoderChoice(best, f"{obstacle}AUC on {len(trial.histories)} readers' next reads: {listed}", means)
 
 
 def warn_of_language(texts: Sequence[str], settings: TrainSettings) -> None:

@@ -8,7 +8,7 @@ import msgspec
 import numpy as np
 from threadpoolctl import threadpool_limits
 
-from offline.content.choice import Choice, choose_encoder, warn_of_language
+from offline.content.choice import EncoderChoice, choose_encoder, warn_of_language
 from offline.content.clusters import fit_clusterer, keywords
 from offline.content.corpus import Corpus, as_counts
 from offline.content.duplicates import duplicate_similarity
@@ -29,6 +29,7 @@ from tidings.models.embedder import Embedder, TextEncoder, cluster_points
 from tidings.models.embeddings import Floats
 from tidings.models.encoders.sentence import SentenceEncoder
 from tidings.models.encoders.topics import TopicEncoder
+from tidings.models.info import ModelInfo
 from tidings.models.model import NEVER_DUPLICATES
 
 MIN_ARTICLES = 5
@@ -53,9 +54,9 @@ def fit_content(articles: Sequence[Article], interactions: Sequence[Interaction]
         corpus, topics = _fit_topics(Corpus.of_words(texts), settings, rng)
         proportions = topics.encode_counts(as_counts(corpus.matrix))
         if settings.encoder != "auto":
-            choice = Choice(settings.encoder, "as set")
+            choice = EncoderChoice(settings.encoder, "as set")
         elif settings.recipe == "paper":
-            choice = Choice("lda", "the paper recipe's default")
+            choice = EncoderChoice("lda", "the paper recipe's default")
         else:
             choice = choose_encoder(texts, histories, topics, settings, rng)
         encoder = _fit_text_encoder(choice, texts, settings, rng)
@@ -66,26 +67,27 @@ def fit_content(articles: Sequence[Article], interactions: Sequence[Interaction]
         clusters, _ = place(clusterer, points)
         same_story = duplicate_similarity(choice.encoder, rows, projection, rng) if encoder else NEVER_DUPLICATES
 
+    times = filter(None, map(time_of, chain[Event](articles, interactions)))
     return Model(
         id="",
         recipe=settings.recipe,
         cluster_count=len(clusterer.centres),
         keywords=keywords(corpus, clusters, len(clusterer.centres)),
         duplicate_similarity=same_story,
-        info={
-            "encoder": choice.encoder,
-            "encoder_reason": choice.reason,
-            "encoder_scores": dict(choice.scores),
-            "projection_scores": dict(projection_scores),
-            "clusterer": settings.clusterer,
-            "settings": msgspec.to_builtins(settings),
-            "articles": len(articles),
-            "interactions": len(interactions),
-            "words": len(topics.vocabulary.terms),
-            "topics": proportions.shape[1],
-            "noise_share": round(float(np.mean(clusters == NOISE)), 4),
-            "trained_until": max(filter(None, map(time_of, chain[Event](articles, interactions))), default=None),
-        },
+        info=ModelInfo(
+            encoder=choice.encoder,
+            encoder_reason=choice.reason,
+            encoder_scores=dict(choice.scores),
+            projection_scores=dict(projection_scores),
+            clusterer=settings.clusterer,
+            settings=msgspec.to_builtins(settings),
+            articles=len(articles),
+            interactions=len(interactions),
+            words=len(topics.vocabulary.terms),
+            topics=proportions.shape[1],
+            noise_share=round(float(np.mean(clusters == NOISE)), 4),
+            trained_until=max(map(float, times), default=None),
+        ),
         embedder=Embedder(topics, encoder, projection, clusterer),
     ).identified()
 
@@ -103,7 +105,7 @@ def _fit_topics(corpus: Corpus, settings: TrainSettings, rng: np.random.Generato
 
 
 def _fit_text_encoder(
-    choice: Choice, texts: Sequence[str], settings: TrainSettings, rng: np.random.Generator
+    choice: EncoderChoice, texts: Sequence[str], settings: TrainSettings, rng: np.random.Generator
 ) -> TextEncoder | None:
     if choice.encoder == "sentence":
         return SentenceEncoder.open(settings.sentence_model, settings.sentence_tokens)

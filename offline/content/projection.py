@@ -8,7 +8,7 @@ from scipy.linalg import eigh
 from scipy.sparse import csr_array
 
 from offline.content.corpus import sample
-from offline.content.reads import Histories, Trial
+from offline.content.reads import CoReadTrial, Histories
 from tidings.models import DIMENSIONS
 from tidings.models.embeddings import Floats
 from tidings.models.projection import Projection
@@ -27,7 +27,7 @@ class Chosen(NamedTuple):
 def choose_projection(rows: Floats, histories: Histories, weight: float, rng: np.random.Generator) -> Chosen:
     """The projection learned from co-reads if it does better on held-out articles, else the principal one."""
     plain = principal_projection(rows)
-    trial = Trial.draw(histories, _TRIAL_READERS, rng) if weight else None
+    trial = CoReadTrial.draw(histories, _TRIAL_READERS, rng) if weight else None
     if trial is None:
         return Chosen(plain, {})
     histories = sample(histories, _MAX_READERS, rng)

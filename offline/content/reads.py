@@ -29,7 +29,7 @@ def reading_histories(articles: Sequence[Article], interactions: Iterable[Intera
 
 
 @dataclass(frozen=True)
-class Trial:
+class CoReadTrial:
     """The newest articles are held out. Each reader's first read among them is sought among the other readers'."""
 
     held_out_from: int

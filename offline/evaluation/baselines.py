@@ -7,7 +7,7 @@ import numpy as np
 from offline.evaluation.experiment import Experiment, Lists, Question
 from offline.evaluation.timeline import Groups, Timeline, only_reads
 from offline.training import current_articles
-from tidings.engine.kernel import Array
+from tidings.engine.jit.kernel import Array
 from tidings.engine.kinds import FROM_LIST
 from tidings.engine.settings import DAY, HOUR, MINUTE
 from tidings.events import Article

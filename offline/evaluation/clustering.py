@@ -6,7 +6,7 @@ import numpy as np
 from sklearn import metrics
 
 from offline.evaluation.results import Agreement, ClusteringScores
-from tidings.engine.kernel import Array
+from tidings.engine.jit.kernel import Array
 from tidings.models import NOISE
 
 SAMPLE = 5000  # the silhouette's cost grows with the square of the articles

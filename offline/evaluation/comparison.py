@@ -8,7 +8,7 @@ import numpy as np
 from offline.evaluation.intervals import Bootstrap, Estimate
 from offline.evaluation.protocols.replay import replay
 from offline.evaluation.timeline import Timeline
-from tidings.engine.kernel import Array
+from tidings.engine.jit.kernel import Array
 from tidings.engine.settings import EngineSettings
 from tidings.events import Event
 from tidings.models import Model

@@ -9,7 +9,7 @@ from offline.content.progress import progress
 from offline.evaluation.metrics import Hits, Metric
 from offline.evaluation.timeline import Timeline
 from tidings.engine.engine import Engine
-from tidings.engine.kernel import Array
+from tidings.engine.jit.kernel import Array
 from tidings.engine.playback import Playback
 from tidings.engine.settings import EngineSettings
 from tidings.errors import TidingsError

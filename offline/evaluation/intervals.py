@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import msgspec
 import numpy as np
 
-from tidings.engine.kernel import Array
+from tidings.engine.jit.kernel import Array
 
 RESAMPLES = 1000
 CONFIDENCE = 0.95

@@ -6,7 +6,7 @@ from typing import Self
 
 import numpy as np
 
-from tidings.engine.kernel import Array
+from tidings.engine.jit.kernel import Array
 
 TOP = 10
 

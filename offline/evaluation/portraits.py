@@ -11,7 +11,7 @@ from offline.content.clusters import keywords
 from offline.content.corpus import Corpus, sample
 from offline.evaluation.clustering import SAMPLE, agreement, clustering_scores
 from offline.evaluation.results import ArticleMap, Group, Portrait
-from tidings.engine.kernel import Array
+from tidings.engine.jit.kernel import Array
 from tidings.events import Article
 from tidings.models import NOISE, Model
 
@@ -36,8 +36,8 @@ class Sample:
         return Portrait(
             name=name,
             id=model.id,
-            encoder=model.info["encoder"],
-            clusterer=model.info["clusterer"],
+            encoder=model.info.encoder,
+            clusterer=model.info.clusterer,
             scores=clustering_scores(points, embeddings.clusters, model.cluster_count),
             cluster_agreement=agreement(embeddings.clusters, self.labels),
             topic_agreement=agreement(topics, self.labels),

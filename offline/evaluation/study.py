@@ -169,4 +169,4 @@ class Study:
 
 
 def _seen_until(model: Model) -> float:
-    return float(model.info.get("trained_until") or 0)
+    return model.info.trained_until or 0

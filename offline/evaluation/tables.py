@@ -14,7 +14,7 @@ from offline.evaluation.intervals import Bootstrap
 from offline.evaluation.metrics import TOP, Hits
 from offline.evaluation.results import Row, Table
 from offline.training import current_articles
-from tidings.engine.kernel import Array
+from tidings.engine.jit.kernel import Array
 from tidings.errors import TidingsError
 
 _BINS = 20

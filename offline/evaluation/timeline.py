@@ -5,7 +5,7 @@ from functools import cached_property
 
 import numpy as np
 
-from tidings.engine.kernel import Array
+from tidings.engine.jit.kernel import Array
 from tidings.engine.kinds import BITS, FROM_LIST, IMPRESSION, READ
 from tidings.events import Article, Event, Interaction, Request, time_of
 

@@ -7,7 +7,7 @@ import numpy as np
 from scipy.ndimage import uniform_filter1d
 
 from offline.ranker.reads import Reads
-from tidings.engine.kernel import Array
+from tidings.engine.jit.kernel import Array
 from tidings.models import DIMENSIONS
 
 PERIODS = 5

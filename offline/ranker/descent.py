@@ -8,7 +8,7 @@ from scipy.special import log_softmax, softmax
 
 from offline.content.progress import progress
 from offline.ranker.examples import Examples
-from tidings.engine.kernel import Array
+from tidings.engine.jit.kernel import Array
 from tidings.engine.ranking.network import LINEAR, UNITS, Network
 from tidings.engine.ranking.signals import FEATURE_COUNT, READER_START
 

@@ -11,7 +11,7 @@ from offline.ranker.appeal import Appeal
 from offline.ranker.choices import Choice
 from tidings.engine.catalogue.index import MISSING
 from tidings.engine.engine import Engine
-from tidings.engine.kernel import Array
+from tidings.engine.jit.kernel import Array
 from tidings.engine.playback import Playback
 from tidings.engine.ranking.network import LINEAR, Network
 from tidings.engine.ranking.signals import FEATURE_COUNT, F

@@ -13,7 +13,7 @@ from offline.ranker.examples import Examples, collect_examples
 from offline.ranker.log import RememberingModel, recent_events
 from offline.ranker.reads import Reads
 from offline.settings import TrainSettings
-from tidings.engine.kernel import Array
+from tidings.engine.jit.kernel import Array
 from tidings.engine.ranking.network import Network
 from tidings.engine.ranking.ranker import network_arrays
 from tidings.engine.ranking.signals import SIGNALS, F

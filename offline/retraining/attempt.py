@@ -21,12 +21,12 @@ from offline.training import train
 from offline.tuning.search import tune
 from tidings.errors import TidingsError, UnavailableError
 from tidings.events import Event, time_of
-from tidings.live.backend import connect
-from tidings.live.control import Control
-from tidings.live.decisions import Decision, Training, keep_decision, list_decisions
-from tidings.live.models import load_model, manifest_of, publish_model
-from tidings.live.swap import OvertakenError, activate, finish_swap, serving_model_id, wanted_models
 from tidings.models import Model
+from tidings.registry.decisions import Decision, Training, keep_decision, list_decisions
+from tidings.registry.models import load_model, manifest_of, publish_model
+from tidings.registry.swap import OvertakenError, activate, finish_swap, serving_model_id, wanted_models
+from tidings.state.backend import connect
+from tidings.state.control import Control
 from tidings.status import start_logging
 from tidings.stores.store import Store
 
@@ -86,7 +86,7 @@ async def _active(store: Store) -> Active | None:
     if not (model_id := await serving_model_id(store)) or not (manifest := await manifest_of(store, model_id)):
         return None
     # An article under embargo dates a model's data later than the model itself.
-    return Active(await load_model(store, model_id), min(manifest.info["trained_until"] or 0, manifest.published_at))
+    return Active(await load_model(store, model_id), min(manifest.info.trained_until or 0, manifest.published_at))
 
 
 def _fit(job: Job, events: Sequence[Event]) -> Model:

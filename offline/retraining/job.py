@@ -13,9 +13,9 @@ from msgspec import Struct
 from offline.retraining.settings import RetrainSettings
 from offline.settings import TrainSettings
 from offline.tuning.settings import TuneSettings
+from tidings.brokers.settings import KafkaSettings
 from tidings.engine.settings import HOUR, EngineSettings
-from tidings.kafka.settings import KafkaSettings
-from tidings.live.decisions import Decision
+from tidings.registry.decisions import Decision
 from tidings.status import LogSettings
 from tidings.stores.settings import RedisSettings
 

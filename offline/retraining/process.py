@@ -6,8 +6,8 @@ import time
 
 from offline.retraining.job import Job
 from offline.retraining.trainer import Trainer
-from tidings.live.backend import connect
-from tidings.live.decisions import Decision
+from tidings.registry.decisions import Decision
+from tidings.state.backend import connect
 from tidings.status import StatusSettings, serving_status
 
 STALLED_SECONDS = 300  # longer than a check can take with every timeout spent

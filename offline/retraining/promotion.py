@@ -14,8 +14,8 @@ from offline.evaluation.timeline import Timeline
 from tidings.engine.kinds import PUBLISH
 from tidings.engine.settings import EngineSettings
 from tidings.events import Article, Event
-from tidings.live.decisions import Decision, Scores
 from tidings.models import Model
+from tidings.registry.decisions import Decision, Scores
 
 TEST_READS = 2000
 _TEST_SHARE = 0.2
@@ -73,7 +73,7 @@ def _cut(timeline: Timeline, trained_until: float, min_articles: int, min_test_r
 
 def _untested(timeline: Timeline, candidate: Model, active: Active, min_test_reads: int) -> Decision:
     """With nothing to compare on, a model stays until so much is new that its words and clusters miss the site."""
-    known, published = active.model.info["articles"], timeline.times[list(timeline.publications.values())]
+    known, published = active.model.info.articles, timeline.times[list(timeline.publications.values())]
     new = max(int((published > active.trained_until).sum()), len(published) - known)  # an archive can arrive late
     is_outgrown = 2 * new >= min(known, len(published))
     reason = (

@@ -4,11 +4,11 @@ from collections.abc import Sequence
 from itertools import takewhile
 
 from offline.retraining.settings import RetrainSettings
+from tidings.brokers.settings import Topic
 from tidings.engine.settings import HOUR, MINUTE
-from tidings.kafka.settings import Topic
-from tidings.live import layout
-from tidings.live.control import Control
-from tidings.live.decisions import Decision, Sizes
+from tidings.registry.decisions import Decision, Sizes
+from tidings.state import layout
+from tidings.state.control import Control
 
 GROWTH = 2
 FIRST_RETRY_SECONDS = MINUTE
@@ -16,7 +16,7 @@ _FEWEST_INTERACTIONS = 1000  # fewer teach the ranker nothing, however quickly t
 
 
 async def measure_site(control: Control) -> Sizes:
-    articles, interactions = [await control.broker.extent(topic) for topic in (Topic.ARTICLES, Topic.INTERACTIONS)]
+    articles, interactions = [await control.broker.offsets(topic) for topic in (Topic.ARTICLES, Topic.INTERACTIONS)]
     return Sizes(sum(articles.ends), sum(interactions.ends), await control.store.count(layout.ARTICLES))
 
 

@@ -6,8 +6,8 @@ from dataclasses import dataclass, field
 from operator import itemgetter
 from typing import Generic, TypeVar
 
-from tidings.kafka.settings import Topic
-from tidings.live.broker import Broker, Extent, Partition, Record
+from tidings.brokers.broker import Broker, Partition, Record, TopicOffsets
+from tidings.brokers.settings import Topic
 
 T = TypeVar("T")
 Parser = Callable[[int, Record], tuple[float, T] | None]
@@ -34,7 +34,7 @@ class Tail(Generic[T]):
 
     broker: Broker
     topic: Topic
-    extent: Extent
+    extent: TopicOffsets
     parse: Parser[T]
     most: int
     found: list[tuple[float, T]] = field(default_factory=list)

@@ -11,10 +11,10 @@ from offline.retraining.job import Decided, Failed, Interrupted, Job, TooFewArti
 from offline.retraining.schedule import due_at, held_until, measure_site
 from tidings.engine.settings import HOUR
 from tidings.errors import TidingsError, UnavailableError
-from tidings.live.control import Control
-from tidings.live.decisions import Decision, keep_decision, list_decisions
-from tidings.live.leases import Lease, LeaseError
-from tidings.live.pruning import prune_models
+from tidings.registry.decisions import Decision, keep_decision, list_decisions
+from tidings.registry.pruning import prune_models
+from tidings.state.control import Control
+from tidings.state.leases import Lease, LeaseError
 
 TRAINING = "training"
 log = logging.getLogger(__name__)

@@ -11,18 +11,18 @@ from msgspec.structs import replace
 
 from offline.retraining.settings import RetrainSettings
 from offline.retraining.tails import Tail
+from tidings.brokers.broker import Record
+from tidings.brokers.settings import Topic
+from tidings.codecs.records import article_in, interaction_in, sent_at
 from tidings.engine.clock import Clock, Timekeeper
 from tidings.engine.settings import DAY
 from tidings.errors import BadEventError
 from tidings.events import Article, Event, Interaction, time_of
-from tidings.kafka.settings import Topic
-from tidings.live import layout
-from tidings.live.articles import merge, with_bodies
-from tidings.live.broker import Record
-from tidings.live.control import Control
-from tidings.live.layout import Erasure, StoredArticle
-from tidings.live.records import article_in, interaction_in, sent_at
 from tidings.models.encoders.text import MAX_CHARACTERS
+from tidings.state import layout
+from tidings.state.articles import merge, with_bodies
+from tidings.state.control import Control
+from tidings.state.layout import Erasure, StoredArticle
 from tidings.stores.store import Store, get_all
 
 ALWAYS_ARTICLES = 1000  # the latest, whatever their age: a quiet site has few in any month
@@ -48,7 +48,7 @@ class _Update(NamedTuple):
 async def read_window(control: Control, settings: RetrainSettings) -> Window:
     broker, store = control.broker, control.store
     await control.sync()
-    extents = await broker.extent(Topic.ARTICLES), await broker.extent(Topic.INTERACTIONS)
+    extents = await broker.offsets(Topic.ARTICLES), await broker.offsets(Topic.INTERACTIONS)
     parser = _Parser(extents[1].id, layout.unpack_erasures(await get_all(store, layout.ERASED)))
     updates = Tail(broker, Topic.ARTICLES, extents[0], parser.update, _RECORDS_PER_ARTICLE * settings.window_articles)
     acts = Tail(broker, Topic.INTERACTIONS, extents[1], parser.interaction, settings.window_interactions)

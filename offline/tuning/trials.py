@@ -21,7 +21,7 @@ from offline.training import current_articles, train
 from offline.tuning.messages import Finished, Job, Refused
 from offline.tuning.space import BY_CLUSTERER, RANGES, kept_settings
 from offline.tuning.validation import validation
-from tidings.engine.kernel import Array
+from tidings.engine.jit.kernel import Array
 from tidings.engine.settings import EngineSettings
 from tidings.errors import TidingsError
 
@@ -92,7 +92,7 @@ class _Judge:
         assert model.embedder
         points, clusters = model.embedder.points(self._texts), model.embed(self._texts).clusters
         return Trial(
-            settings=replace(settings, encoder=model.info["encoder"]),
+            settings=replace(settings, encoder=model.info.encoder),
             quality=float(quality.mean()),
             lead=self._bootstrap.estimate(quality - self._first),
             scores=clustering_scores(points, clusters, model.cluster_count),

@@ -10,9 +10,9 @@ from msgspec.structs import replace
 
 from streams.demo.script import Script
 from streams.demo.stage import Stage
+from tidings.codecs.lists import ranked_lists
 from tidings.engine.settings import HOUR
 from tidings.events import Article, Event, Interaction, time_of
-from tidings.live.lists import ranked_lists
 
 _READERS = 800
 _READS = (3, 13)  # the fewest and the most of one reader

@@ -6,10 +6,10 @@ from itertools import islice
 import numpy as np
 
 from tidings.engine.engine import Engine
-from tidings.engine.kernel import Array
+from tidings.engine.jit.kernel import Array
 from tidings.engine.readers import Readers
 from tidings.events import Article
-from tidings.live.replica import Replica
+from tidings.state.replica import Replica
 
 _SHOWN = 3
 _CONSIDERED = 500

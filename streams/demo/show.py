@@ -19,12 +19,12 @@ from streams.demo.stage import Stage, running_stage
 from streams.http.server import Server, request_metrics, url_of
 from streams.http.settings import ServerSettings
 from streams.http.state.service import Service
+from tidings.engine.jit.warming import warm_kernels
 from tidings.engine.lookups import trending, warm_lookups
 from tidings.engine.query import Query
 from tidings.engine.readers import Readers
-from tidings.engine.warming import warm_kernels
 from tidings.events import Article, Interaction, Item
-from tidings.live.replica import Replica
+from tidings.state.replica import Replica
 
 
 class _Push(NamedTuple):

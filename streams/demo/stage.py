@@ -8,16 +8,16 @@ import msgspec
 
 from streams.worker.settings import WorkerSettings
 from streams.worker.worker import Worker
+from tidings.brokers.broker import Partition
+from tidings.brokers.settings import Topic
 from tidings.engine.settings import EngineSettings
 from tidings.events import Article, Event, Interaction, RankedList
-from tidings.kafka.settings import Topic
-from tidings.live.backend import embedded
-from tidings.live.broker import Partition
-from tidings.live.control import Control
-from tidings.live.models import publish_model
-from tidings.live.replica import Replica
-from tidings.live.swap import activate
 from tidings.models import Model
+from tidings.registry.models import publish_model
+from tidings.registry.swap import activate
+from tidings.state.backend import embedded
+from tidings.state.control import Control
+from tidings.state.replica import Replica
 
 _QUIET_SECONDS = 0.3
 
@@ -44,7 +44,7 @@ class Stage:
         await self.replica.catch_up()
 
     async def lists_sent(self) -> int:
-        return (await self.control.broker.extent(Topic.RECOMMENDATIONS)).ends[0]
+        return (await self.control.broker.offsets(Topic.RECOMMENDATIONS)).ends[0]
 
     async def lists_from(self, offset: int) -> list[tuple[float, RankedList]]:
         """Each list on the output topic, after the wall time at which it got there."""

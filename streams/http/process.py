@@ -17,12 +17,12 @@ from streams.http.server import Server, bind, request_metrics, url_of
 from streams.http.settings import ServerProcessSettings, ServerSettings
 from streams.http.state.service import Service
 from streams.starting import explaining_slow_kernels
+from tidings.brokers.settings import KafkaSettings
+from tidings.engine.jit.warming import warm_kernels
 from tidings.engine.lookups import warm_lookups
 from tidings.engine.settings import EngineSettings
-from tidings.engine.warming import warm_kernels
 from tidings.errors import TidingsError
-from tidings.kafka.settings import KafkaSettings
-from tidings.live.backend import connect
+from tidings.state.backend import connect
 from tidings.stores.settings import RedisSettings
 
 _STOP_SIGNALS = (signal.SIGTERM, signal.SIGINT)

@@ -5,11 +5,11 @@ from collections.abc import Iterable, Iterator, Mapping
 
 from aiokafka import AIOKafkaConsumer, ConsumerRecord, TopicPartition
 
+from tidings.brokers.kafka.connection import connection_options, kafka_errors
+from tidings.brokers.kafka.topics import TopicInfo
+from tidings.brokers.settings import KafkaSettings, Topic
 from tidings.errors import BadEventError
 from tidings.events import Article, Interaction, decode
-from tidings.kafka.connection import connection_options, kafka_errors
-from tidings.kafka.settings import KafkaSettings, Topic
-from tidings.kafka.topics import TopicInfo
 
 _RECORDS_PER_PARTITION = 100
 _SKEW_SECONDS = 300

@@ -11,13 +11,13 @@ from tqdm import tqdm
 
 from streams.replay.namespace_clock import namespace_clock
 from streams.replay.settings import ReplaySettings
+from tidings.brokers.kafka.producer import BatchProducer
+from tidings.brokers.kafka.topics import ensure_topics
+from tidings.brokers.settings import KafkaSettings, Topic
 from tidings.errors import TidingsError, UnavailableError
 from tidings.events import Article, Event, Interaction
 from tidings.files import EventLog
 from tidings.files.log import summarise
-from tidings.kafka.producer import BatchProducer
-from tidings.kafka.settings import KafkaSettings, Topic
-from tidings.kafka.topics import ensure_topics
 
 ALLOWED_OVERLAP_SECONDS = 3600
 _BATCH_BYTES = 1_000_000

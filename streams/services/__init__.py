@@ -2,6 +2,6 @@
 
 from streams.services.kafka import KafkaServer
 from streams.services.redis import RedisServer
-from streams.services.server import Server, free_port
+from streams.services.server import LocalServer, free_port
 
-__all__ = ["KafkaServer", "RedisServer", "Server", "free_port"]
+__all__ = ["KafkaServer", "LocalServer", "RedisServer", "free_port"]

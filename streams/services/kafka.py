@@ -4,7 +4,7 @@ import subprocess
 from functools import cached_property
 
 from streams.services import programs
-from streams.services.server import HOST, Server, free_port
+from streams.services.server import HOST, LocalServer, free_port
 
 _CLUSTER_ID = "dGlkaW5ncy1sb2NhbC0wMQ"
 _JAVA_OPTIONS = (
@@ -40,11 +40,11 @@ _SMALL_AND_QUICK = {
 }
 
 
-class KafkaServer(Server):
+class KafkaServer(LocalServer):
     """`config` holds server.properties entries. Clients use the listener named CLIENT."""
 
     name = "Kafka"
-    _ready_line = b"Kafka Server started"
+    _ready_line = b"Kafka LocalServer started"
 
     @property
     def address(self) -> str:

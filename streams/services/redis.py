@@ -1,10 +1,10 @@
 """Redis as a local server."""
 
 from streams.services import programs
-from streams.services.server import HOST, Server
+from streams.services.server import HOST, LocalServer
 
 
-class RedisServer(Server):
+class RedisServer(LocalServer):
     """Writes an append-only file and never evicts. `config` holds redis.conf directives, as `{"maxmemory": "8mb"}`."""
 
     name = "Redis"

@@ -22,7 +22,7 @@ def free_port() -> int:
         return int(listener.getsockname()[1])
 
 
-class Server(ABC):
+class LocalServer(ABC):
     """Keeps its port and its data `folder` from one start to the next. `config` overrides the server's own settings."""
 
     name: ClassVar[str]

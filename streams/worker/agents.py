@@ -12,9 +12,9 @@ import faust
 from streams.worker.articles import ArticleSteps
 from streams.worker.batch import Batch, E
 from streams.worker.interactions import InteractionSteps
+from tidings.brokers.broker import RebalanceError
 from tidings.events import Article, Interaction
-from tidings.live import layout
-from tidings.live.broker import MovedError
+from tidings.state import layout
 from tidings.stores.store import ConflictError
 
 _MOST_CONFLICTS = 100
@@ -76,4 +76,4 @@ async def _apply_until_unopposed(batch: Batch[E], apply: Callable[[Batch[E]], Aw
         except ConflictError as conflict:
             if conflict.table == layout.POSITIONS:
                 break
-    raise MovedError("Redis is not as this worker left it")
+    raise RebalanceError("Redis is not as this worker left it")

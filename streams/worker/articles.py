@@ -8,15 +8,15 @@ from msgspec.structs import replace
 
 from streams.worker import metrics
 from streams.worker.batch import Batch
-from streams.worker.culprits import find_culprits
 from streams.worker.outbox import Outbox
+from streams.worker.poison import find_poison
+from tidings.codecs.records import sent_at
 from tidings.engine.clock import Timekeeper
 from tidings.events import Article
-from tidings.live import layout
-from tidings.live.articles import merge, with_bodies
-from tidings.live.layout import Entry, StoredArticle
-from tidings.live.records import sent_at
-from tidings.live.replica import Replica
+from tidings.state import layout
+from tidings.state.articles import merge, with_bodies
+from tidings.state.layout import Entry, StoredArticle
+from tidings.state.replica import Replica
 from tidings.stores.store import Change, Fields
 
 _NO_TITLE = "Object missing required field `title`, and the article is unknown; its other fields wait for one"
@@ -52,12 +52,12 @@ class ArticleSteps:
         try:
             embeddings = await asyncio.to_thread(model.embed, texts)
         except Exception:
-            culprits = await asyncio.to_thread(
-                find_culprits, changed, lambda some: model.embed(["", *(article.text for article in some)])
+            poison = await asyncio.to_thread(
+                find_poison, changed, lambda some: model.embed(["", *(article.text for article in some)])
             )
-            if not culprits:
+            if not poison:
                 raise
-            causes = {article.article_id: culprits[id(article)] for article in changed if id(article) in culprits}
+            causes = {article.article_id: poison[id(article)] for article in changed if id(article) in poison}
             batch.reject(
                 {id(update): causes[update.article_id] for _, update in updates if update.article_id in causes}
             )

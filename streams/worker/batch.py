@@ -5,12 +5,12 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 from typing import Any, Generic, TypeVar
 
+from tidings.brokers.broker import Partition, Record
+from tidings.codecs.records import sent_at
 from tidings.errors import BadEventError
 from tidings.events import Article, Interaction
-from tidings.live import layout
-from tidings.live.broker import Partition, Record
-from tidings.live.layout import Position, Traffic
-from tidings.live.records import sent_at
+from tidings.state import layout
+from tidings.state.layout import Position, Traffic
 from tidings.stores.store import Fields
 
 E = TypeVar("E", Article, Interaction)

@@ -12,15 +12,15 @@ from itertools import accumulate, chain
 from typing import Any
 
 from streams.worker.batch import Batch, Cursor, Run
-from streams.worker.culprits import blame
+from streams.worker.poison import blame
+from tidings.brokers.broker import Assignment, Partition, Record, Subscription
+from tidings.brokers.settings import Topic
+from tidings.codecs.records import article_in, interaction_in, sent_at
 from tidings.engine.clock import NEAR_WALL
 from tidings.errors import BadEventError
 from tidings.events import Article, Interaction
-from tidings.kafka.settings import Topic
-from tidings.live import layout
-from tidings.live.broker import Claim, Partition, Record, Subscription
-from tidings.live.layout import Position
-from tidings.live.records import article_in, interaction_in, sent_at
+from tidings.state import layout
+from tidings.state.layout import Position
 from tidings.stores.store import Change, Store, get_all
 
 ARTICLES_PER_BATCH = 64
@@ -59,7 +59,7 @@ class _Queue:
         self.records += records
         self.times = times if times == sorted(times) else list(accumulate(reversed(times), min))[::-1]
 
-    def known_until(self) -> float:
+    def watermark(self) -> float:
         """No event still to come from here is earlier than this."""
         if not self.unfetched or (not self.times and time.monotonic() - self.moved_at > PATIENCE):
             return float("inf")
@@ -97,7 +97,7 @@ class Feed:
     async def next(self, wait: float) -> tuple[Batch[Article], Batch[Interaction]]:
         """Either may have no runs. The articles are to be applied first."""
         queues = self._queues.values()
-        known = min((queue.known_until() for queue in queues), default=0.0)
+        known = min((queue.watermark() for queue in queues), default=0.0)
         can_go_on = any(queue.times and queue.times[0] <= known for queue in queues)
         hungry = {partition for partition, queue in self._queues.items() if len(queue.records) <= 2 * queue.room}
         for partition, records in (await self._subscription.fetch(hungry, 0 if can_go_on else wait)).items():
@@ -118,7 +118,7 @@ class Feed:
         return Batch(runs[Topic.ARTICLES]), Batch(runs[Topic.INTERACTIONS])
 
     def _until(self) -> float:
-        until = min((queue.known_until() for queue in self._queues.values()), default=0.0)
+        until = min((queue.watermark() for queue in self._queues.values()), default=0.0)
         for topic, size in self._sizes.items():
             waiting = [queue.times for partition, queue in self._queues.items() if partition.topic is topic]
             if sum(map(len, waiting)) > size:
@@ -147,7 +147,7 @@ async def resume(subscription: Subscription, store: Store) -> list[Cursor]:
     return cursors
 
 
-def _cursor(partition: Partition, claim: Claim, stored: bytes | None) -> Cursor:
+def _cursor(partition: Partition, claim: Assignment, stored: bytes | None) -> Cursor:
     position, name = layout.unpack(stored, Position) if stored else None, layout.partition_name(partition)
     committed = claim.committed if claim.committed is not None and claim.committed <= claim.end else 0
     if position is None:

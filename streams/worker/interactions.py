@@ -9,14 +9,14 @@ from msgspec.structs import replace
 
 from streams.worker import metrics
 from streams.worker.batch import Batch, Run
-from streams.worker.culprits import find_culprits
 from streams.worker.outbox import Outbox
+from streams.worker.poison import find_poison
+from tidings.codecs.lists import model_of
 from tidings.engine.clock import Timekeeper
 from tidings.events import NOT_READS, Interaction
-from tidings.live import layout
-from tidings.live.layout import Entry
-from tidings.live.lists import model_of
-from tidings.live.replica import Replica
+from tidings.state import layout
+from tidings.state.layout import Entry
+from tidings.state.replica import Replica
 from tidings.stores.store import Change
 
 _USER_ID, _AT, _OFFSET = attrgetter("user_id"), attrgetter("at"), attrgetter("offset")
@@ -48,14 +48,14 @@ class InteractionSteps:
         clock = self._timekeeper.advance(replica.clock, times, wall, of_articles=False, sent=batch.sent_at(wall))
         now = clock.now(wall)
         try:
-            readers, tallies = engine.observe(user_ids, records, to_count, now)
+            readers, deltas = engine.observe(user_ids, records, to_count, now)
         except Exception:
-            if not (culprits := find_culprits(to_count, lambda some: engine.observe(user_ids, records, some, now))):
+            if not (poison := find_poison(to_count, lambda some: engine.observe(user_ids, records, some, now))):
                 raise
-            batch.reject(culprits)
+            batch.reject(poison)
             return await self.apply(batch)
 
-        # 3. Write readers, tallies and positions together, if nothing that they were made from has changed.
+        # 3. Write readers, deltas and positions together, if nothing that they were made from has changed.
         token = layout.new_token()
         tokens = dict(zip(keys, layout.tokens_of(values), strict=True))
         written = dict(zip(keys, [token + record for record in readers.records()], strict=True))
@@ -65,7 +65,7 @@ class InteractionSteps:
             read_at={layout.READERS: head},
         )
         traffic = replace(batch.traffic(wall), interactions=len(to_count), feedback=self._feedback(to_count))
-        entry = Entry(clock, tallies=tallies.tobytes(), user_ids=list(answered), traffic=traffic)
+        entry = Entry(clock, deltas=deltas.tobytes(), user_ids=list(answered), traffic=traffic)
         version = await replica.commit(change, replace(entry, sender=self._outbox.id, is_rebuild=batch.is_rebuild))
         self._timekeeper.remember(times)
         metrics.record(traffic)

@@ -2,7 +2,7 @@
 
 from prometheus_client import Counter, Gauge, Histogram
 
-from tidings.live.layout import Traffic
+from tidings.state.layout import Traffic
 
 EVENTS = Counter("tidings_events", "Events counted by this worker.", ["type"])
 LISTS = Counter("tidings_lists", "Lists confirmed on the topic.", ["cause", "model"])

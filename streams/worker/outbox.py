@@ -9,17 +9,17 @@ from operator import attrgetter, ne
 import msgspec
 
 from streams.worker import metrics
-from streams.worker.culprits import find_culprits
+from streams.worker.poison import find_poison
+from tidings.brokers.broker import Broker, Headers, Partition, Record
+from tidings.brokers.settings import Topic
+from tidings.codecs.lists import ranked_lists
 from tidings.engine.query import Query
 from tidings.engine.ranking.runner import Ranking
 from tidings.engine.readers import Readers
 from tidings.events import MAX_RECORD_BYTES
-from tidings.kafka.settings import Topic
-from tidings.live import layout
-from tidings.live.broker import Broker, Headers, Partition, Record
-from tidings.live.layout import Entry
-from tidings.live.lists import ranked_lists
-from tidings.live.replica import MOST_ACTIVE_READERS, Replica
+from tidings.state import layout
+from tidings.state.layout import Entry
+from tidings.state.replica import MOST_ACTIVE_READERS, Replica
 from tidings.stores.store import Change
 
 _LONGEST_DEAD_KEY = 4096
@@ -110,10 +110,10 @@ class Outbox:
         except Exception:
             places = list(range(len(user_ids)))
             engine.rank(engine.readers([""], [None], now), now, self._query)  # if this fails, no reader is to blame
-            if not (culprits := find_culprits(places, lambda some: engine.rank(readers.only(some), now, self._query))):
+            if not (poison := find_poison(places, lambda some: engine.rank(readers.only(some), now, self._query))):
                 raise
-        sound = readers.only([place for place in places if id(place) not in culprits])
-        causes = {user_ids[place]: culprits[id(place)] for place in places if id(place) in culprits}
+        sound = readers.only([place for place in places if id(place) not in poison])
+        causes = {user_ids[place]: poison[id(place)] for place in places if id(place) in poison}
         return sound.user_ids, engine.rank(sound, now, self._query), causes
 
     async def _send(self, user_ids: Sequence[str], values: Sequence[bytes | None], version: int) -> None:

@@ -12,13 +12,13 @@ import uvloop
 from streams.starting import explaining_slow_kernels
 from streams.worker.settings import WorkerSettings
 from streams.worker.worker import Worker, end_tasks
+from tidings.brokers.settings import KafkaSettings
+from tidings.engine.jit.warming import warm_kernels
 from tidings.engine.settings import EngineSettings
-from tidings.engine.warming import warm_kernels
-from tidings.kafka.settings import KafkaSettings
-from tidings.live.backend import connect
-from tidings.live.models import publish_model
-from tidings.live.swap import activate
 from tidings.models import Model
+from tidings.registry.models import publish_model
+from tidings.registry.swap import activate
+from tidings.state.backend import connect
 from tidings.status import StatusSettings, serving_status
 from tidings.stores.settings import RedisSettings
 

@@ -7,8 +7,8 @@ from collections.abc import Set
 import numpy as np
 
 from streams.worker.outbox import Outbox
-from tidings.kafka.partitions import partitions_of
-from tidings.live.replica import Replica
+from tidings.brokers.kafka.partitions import partitions_of
+from tidings.state.replica import Replica
 
 SLICE, QUIET_SLICE = 80, 600  # readers ranked between two looks at live traffic: when there is some, and when not
 

@@ -15,21 +15,21 @@ from streams.worker.articles import ArticleSteps
 from streams.worker.batch import Batch
 from streams.worker.feed import Feed, resume
 from streams.worker.interactions import InteractionSteps
-from streams.worker.janitor import Janitor
+from streams.worker.maintenance import Maintenance
 from streams.worker.outbox import Outbox
 from streams.worker.pushes import Pushes
 from streams.worker.settings import WorkerSettings
+from tidings.brokers.broker import Partition, RebalanceError
+from tidings.brokers.settings import Topic
 from tidings.engine.clock import Timekeeper
 from tidings.engine.settings import EngineSettings
 from tidings.errors import TidingsError, UnavailableError
 from tidings.events import Interaction
-from tidings.kafka.settings import Topic
-from tidings.live import layout
-from tidings.live.broker import MovedError, Partition
-from tidings.live.control import Control
-from tidings.live.models import list_models
-from tidings.live.replica import ReloadNeededError, Replica
-from tidings.live.swap import finish_swap
+from tidings.registry.models import list_models
+from tidings.registry.swap import finish_swap
+from tidings.state import layout
+from tidings.state.control import Control
+from tidings.state.replica import ReloadNeededError, Replica
 from tidings.stores.store import Change, StoreUnavailableError, get_all
 
 IDLE_SECONDS = 0.05  # how often an idle worker looks at the store
@@ -49,7 +49,7 @@ class Worker:
         self.progressed_at = time.monotonic()
         self._control, self._settings = control, settings
         self._outbox = Outbox(control.broker, self.replica, namespace)
-        self._janitor = Janitor(self.replica, control)
+        self._maintenance = Maintenance(self.replica, control)
         self._subscription = control.broker.subscribe()
         self._timekeeper = Timekeeper()
         self._is_stopping, self._warning = False, ""
@@ -71,14 +71,14 @@ class Worker:
         try:
             await self._work(channels)
             return
-        except (MovedError, UnavailableError) as error:
+        except (RebalanceError, UnavailableError) as error:
             failure = error
         finally:
             self.is_ready, self.progressed_at = False, time.monotonic()
         metrics.RECOVERIES.inc()
         if not isinstance(failure, StoreUnavailableError | ReloadNeededError):
             self._outbox.last_sent.clear()  # a worker that has gone may have been the last to write to our readers
-        if isinstance(failure, MovedError):
+        if isinstance(failure, RebalanceError):
             log.info("finding our place again: %s", failure)
             return
         if str(failure) != self._warning:
@@ -103,10 +103,10 @@ class Worker:
         cursors = await resume(self._subscription, control.store)
         feed = Feed(self._subscription, cursors, self._settings.batch_size)
         owned = {cursor.partition.number for cursor in cursors if cursor.partition.topic is Topic.INTERACTIONS}
-        partitions = len((await control.broker.extent(Topic.INTERACTIONS)).ends)
+        partitions = len((await control.broker.offsets(Topic.INTERACTIONS)).ends)
         pushes = Pushes(replica, self._outbox, self._settings.push_rate, owned, partitions)
         chores: list[Coroutine[Any, Any, None]] = [self._follow_control(), self._commit_offsets(feed)]
-        chores += [self._janitor.keep_journal_short(), self._janitor.sweep_daily()] if 0 in owned else []
+        chores += [self._maintenance.keep_journal_short(), self._maintenance.sweep_daily()] if 0 in owned else []
         tasks = [asyncio.create_task(chore) for chore in chores]
         log.info("ready", extra={"partitions": len(cursors), "model": replica.engine.model.id})
         self.is_ready, self._warning = True, ""

@@ -6,8 +6,8 @@ import pytest
 
 from streams.services import KafkaServer, RedisServer
 from tests.faults.rig import Rig
-from tidings.kafka.settings import KafkaSettings
-from tidings.live.backend import connect
+from tidings.brokers.settings import KafkaSettings
+from tidings.state.backend import connect
 from tidings.stores.settings import RedisSettings
 
 

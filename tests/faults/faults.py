@@ -4,13 +4,13 @@ import signal
 
 import redis
 
-from tests.worker.desk import small_model
-from tidings.kafka.settings import Topic
-from tidings.kafka.topics import admin_client
-from tidings.live.broker import INPUTS
-from tidings.live.kafka_broker import SESSION_SECONDS
-from tidings.live.models import publish_model
-from tidings.live.swap import serving_model_id, wanted_models
+from tests.support.desk import small_model
+from tidings.brokers.broker import INPUTS
+from tidings.brokers.kafka.broker import SESSION_SECONDS
+from tidings.brokers.kafka.topics import admin_client
+from tidings.brokers.settings import Topic
+from tidings.registry.models import publish_model
+from tidings.registry.swap import serving_model_id, wanted_models
 
 
 def ask_redis(rig, *command):

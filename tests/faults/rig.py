@@ -12,13 +12,13 @@ import time
 from collections import Counter, defaultdict
 from operator import attrgetter
 
-from tests.worker.desk import Desk, act, article, ids, small_model
+from tests.support.desk import Desk, act, article, ids, small_model
+from tidings.brokers.broker import INPUTS
+from tidings.brokers.settings import Topic
 from tidings.errors import UnavailableError
-from tidings.kafka.settings import Topic
-from tidings.live import layout
-from tidings.live.backend import embedded
-from tidings.live.broker import INPUTS
 from tidings.rules import Rule
+from tidings.state import layout
+from tidings.state.backend import embedded
 from tidings.stores.store import get
 
 RESUME_SECONDS = 15

@@ -5,8 +5,8 @@ import signal
 import pytest
 
 from tests.faults import faults
-from tidings.kafka.settings import Topic
-from tidings.live.broker import INPUTS
+from tidings.brokers.broker import INPUTS
+from tidings.brokers.settings import Topic
 
 whole = pytest.mark.faults
 

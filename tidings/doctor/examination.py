@@ -4,15 +4,15 @@ import asyncio
 import contextlib
 from collections.abc import Awaitable, Callable
 
+from tidings.brokers.kafka.broker import KafkaBroker
+from tidings.brokers.kafka.topics import describe_topics
+from tidings.brokers.settings import KafkaSettings, Topic
 from tidings.doctor import state
 from tidings.doctor.findings import Finding
 from tidings.doctor.kafka import check_brokers, check_topic, check_workers
 from tidings.doctor.redis import check_memory, check_persistence
 from tidings.engine.settings import EngineSettings
 from tidings.errors import TidingsError
-from tidings.kafka.settings import KafkaSettings, Topic
-from tidings.kafka.topics import describe_topics
-from tidings.live.kafka_broker import KafkaBroker
 from tidings.stores.redis import RedisStore
 from tidings.stores.settings import RedisSettings
 

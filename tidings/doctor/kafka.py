@@ -4,12 +4,12 @@ from collections.abc import Mapping
 
 from kafka.admin import ConfigResource, ConfigResourceType
 
+from tidings.brokers.broker import INPUTS
+from tidings.brokers.kafka.broker import WORKER_GROUP
+from tidings.brokers.kafka.topics import TopicInfo, admin_client
+from tidings.brokers.settings import KafkaSettings, Topic
 from tidings.doctor.findings import Finding
 from tidings.engine.settings import DAY, EngineSettings
-from tidings.kafka.settings import KafkaSettings, Topic
-from tidings.kafka.topics import TopicInfo, admin_client
-from tidings.live.broker import INPUTS
-from tidings.live.kafka_broker import WORKER_GROUP
 
 
 def check_brokers(kafka: KafkaSettings) -> Finding:

@@ -4,16 +4,16 @@ import asyncio
 import time
 from datetime import UTC, datetime
 
+from tidings.brokers.broker import INPUTS, Broker, Partition
+from tidings.codecs.records import sent_at
 from tidings.doctor.findings import Finding
 from tidings.engine.settings import DAY, HOUR, MINUTE, EngineSettings
-from tidings.live import layout
-from tidings.live.broker import INPUTS, Broker, Partition
-from tidings.live.decisions import list_decisions
-from tidings.live.layout import Position
-from tidings.live.models import UnknownModelError, load_model, manifest_of
-from tidings.live.records import sent_at
-from tidings.live.replica import Replica
-from tidings.live.swap import serving_model_id, wanted_models
+from tidings.registry.decisions import list_decisions
+from tidings.registry.models import UnknownModelError, load_model, manifest_of
+from tidings.registry.swap import serving_model_id, wanted_models
+from tidings.state import layout
+from tidings.state.layout import Position
+from tidings.state.replica import Replica
 from tidings.stores.store import Store, get, get_all
 
 OLD_MODEL_SECONDS = 14 * DAY
@@ -76,7 +76,7 @@ async def check_training(store: Store) -> Finding:
 async def check_lag(broker: Broker, store: Store) -> Finding:
     behind, waited = 0, 0.0
     for topic in INPUTS:
-        topic_id, starts, ends = await broker.extent(topic)
+        topic_id, starts, ends = await broker.offsets(topic)
         positions = await get_all(store, layout.POSITIONS)
         for number, (start, end) in enumerate(zip(starts, ends, strict=True)):
             stored = positions.get(layout.partition_name(partition := Partition(topic, number)).encode())

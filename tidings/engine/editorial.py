@@ -6,7 +6,7 @@ from collections.abc import Iterable
 import numpy as np
 
 from tidings.engine.catalogue.catalogue import Catalogue
-from tidings.engine.kernel import Array
+from tidings.engine.jit.kernel import Array
 from tidings.engine.ranking.selection import PINNED
 from tidings.models import NOISE
 from tidings.rules import Rule

@@ -1,7 +1,7 @@
 """The one engine behind the worker, HTTP, `simulate`, `evaluate` and the ranker's training.
 
-readers, tallies = engine.observe(user_ids, records, interactions, now)  # changes nothing
-engine.catalogue.count(tallies, now)                                      # once the records are safely stored
+readers, deltas = engine.observe(user_ids, records, interactions, now)  # changes nothing
+engine.catalogue.count(deltas, now)                                      # once the records are safely stored
 lists = engine.rank(readers, now)
 """
 
@@ -12,11 +12,11 @@ import numpy as np
 from xxhash import xxh32_intdigest
 
 from tidings.engine.catalogue.catalogue import Catalogue
-from tidings.engine.catalogue.counters import TALLY
+from tidings.engine.catalogue.counters import COUNTER_DELTA
 from tidings.engine.catalogue.index import MISSING, find_all, keys_of
 from tidings.engine.catalogue.tables import open_mask
 from tidings.engine.editorial import Editorial
-from tidings.engine.kernel import Array
+from tidings.engine.jit.kernel import Array
 from tidings.engine.kinds import BITS, FROM_LIST, READ
 from tidings.engine.query import EVERYTHING, Query
 from tidings.engine.ranking.candidates import Scope, leaders
@@ -45,22 +45,25 @@ class Engine:
         self.model, self.ranker = model, Ranker.of(model)
         self.catalogue.embed_again(model.cluster_count, ids, embeddings)
 
+    def configure(self, settings: EngineSettings) -> None:
+        self.settings = self.catalogue.settings = settings
+
     def observe(
         self, user_ids: Sequence[str], records: Sequence[bytes | None], interactions: Sequence[Interaction], now: float
     ) -> tuple[Readers, Array]:
-        """These readers after their interactions, and the tallies that the catalogue is to count."""
+        """These readers after their interactions, and the deltas that the catalogue is to count."""
         positions = dict(zip(user_ids, range(len(user_ids)), strict=True))
         owners = np.array([positions[event.user_id] for event in interactions], np.int64)
-        tallies = np.zeros(len(interactions), TALLY)
-        tallies["article"] = keys_of([event.article_id for event in interactions])
+        deltas = np.zeros(len(interactions), COUNTER_DELTA)
+        deltas["article"] = keys_of([event.article_id for event in interactions])
         old, tables = Readers.join(user_ids, records), self.catalogue.tables
-        tallies["at"] = [event.at or now for event in interactions]
-        date_after_articles(tallies, tables.keys, tables.listings, float(now))
-        tallies["after"] = [(_BITS_FROM_LIST if event.request_id else BITS)[event.kind] for event in interactions]
+        deltas["at"] = [event.at or now for event in interactions]
+        date_after_articles(deltas, tables.keys, tables.listings, float(now))
+        deltas["after"] = [(_BITS_FROM_LIST if event.request_id else BITS)[event.kind] for event in interactions]
         data, starts = update_records(
             old.data,
             old.starts,
-            tallies,
+            deltas,
             owners.argsort(kind="stable"),
             np.bincount(owners + 1, minlength=len(user_ids) + 1).cumsum(),
             float(now - self.settings.retention),
@@ -70,7 +73,7 @@ class Engine:
             np.zeros(self.model.cluster_count, np.int32),
             xxh32_intdigest(self.model.id.encode()),
         )
-        return Readers(user_ids, data, starts, self.model.id), tallies
+        return Readers(user_ids, data, starts, self.model.id), deltas
 
     def readers(self, user_ids: Sequence[str], records: Sequence[bytes | None], now: float) -> Readers:
         """Stored records brought up to date with the time, the catalogue and the model."""

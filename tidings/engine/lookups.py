@@ -10,7 +10,7 @@ from tidings.engine.catalogue.counters import HOURLY, RATES
 from tidings.engine.catalogue.index import MISSING
 from tidings.engine.catalogue.stories import same_story
 from tidings.engine.engine import Engine
-from tidings.engine.kernel import Array, kernel
+from tidings.engine.jit.kernel import Array, kernel
 from tidings.engine.query import EVERYTHING, Query
 from tidings.engine.settings import EngineSettings
 from tidings.events import EARLIEST_TIME, Article, Item
@@ -106,12 +106,14 @@ def warm_lookups() -> None:
 def _popularity(engine: Engine, rows: Array) -> Array:
     tables = engine.catalogue.tables
     newness = tables.listings["published"][rows] * 1e-9  # far below the heat of any read
-    popularity: Array = np.maximum(tables.counters["heat"][rows, HOURLY], newness)
+    popularity: Array = np.maximum(tables.counters["decayed_reads"][rows, HOURLY], newness)
     return popularity
 
 
 def _recent_reads(engine: Engine, rows: Array, now: float) -> Array:
-    reads: Array = np.exp(np.minimum(engine.catalogue.tables.counters["heat"][rows, HOURLY] - RATES[HOURLY] * now, 30))
+    reads: Array = np.exp(
+        np.minimum(engine.catalogue.tables.counters["decayed_reads"][rows, HOURLY] - RATES[HOURLY] * now, 30)
+    )
     return reads
 
 

@@ -66,9 +66,9 @@ class Playback:
         if interactions:
             user_ids = list(dict.fromkeys(event.user_id for event in interactions))
             records = list(map(self.records.get, user_ids))
-            readers, tallies = self.engine.observe(user_ids, records, interactions, self.now)
+            readers, deltas = self.engine.observe(user_ids, records, interactions, self.now)
             self.records.update(zip(user_ids, readers.records(), strict=True))
-            self.engine.catalogue.count(tallies, self.now)
+            self.engine.catalogue.count(deltas, self.now)
         self.engine.catalogue.sweep(self.now)
 
     def _forget_swept(self) -> None:

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from tidings.engine.catalogue.catalogue import Catalogue
-from tidings.engine.kernel import Array
+from tidings.engine.jit.kernel import Array
 
 
 @dataclass(frozen=True)

@@ -12,7 +12,7 @@ import numpy as np
 
 from tidings.engine.catalogue.counters import LOOK_BACK, VISIT_GAP
 from tidings.engine.catalogue.index import MISSING, find
-from tidings.engine.kernel import Array, Record, kernel
+from tidings.engine.jit.kernel import Array, Record, kernel
 from tidings.engine.kinds import IMPRESSION, READ
 from tidings.engine.settings import HOUR
 
@@ -97,21 +97,21 @@ def _last_active(data: Array, starts: Array) -> Array:
 
 
 @kernel
-def date_after_articles(tallies: Array, index: Array, listings: Array, now: float) -> None:
+def date_after_articles(deltas: Array, index: Array, listings: Array, now: float) -> None:
     """Nothing is read before it exists. Left alone, one wrong date would age the article for everyone."""
-    for tally in tallies:
-        row = find(index, tally["article"])
+    for delta in deltas:
+        row = find(index, delta["article"])
         if row != MISSING:
-            tally["at"] = max(tally["at"], min(listings[row]["published"], now))
+            delta["at"] = max(delta["at"], min(listings[row]["published"], now))
 
 
 @kernel
 def update_records(
     data: Array,
     starts: Array,
-    tallies: Array,
+    deltas: Array,
     by_reader: Array,
-    tally_starts: Array,
+    delta_starts: Array,
     horizon: float,
     max_entries: int,
     index: Array,
@@ -119,8 +119,8 @@ def update_records(
     cluster_counts: Array,
     model: int,
 ) -> tuple[Array, Array]:
-    """Enter each tally in its reader's history and complete it; then trim each history and recount its membership."""
-    most_entries = len(data) // ENTRY_BYTES + len(tallies)
+    """Enter each delta in its reader's history and complete it; then trim each history and recount its membership."""
+    most_entries = len(data) // ENTRY_BYTES + len(deltas)
     out = np.empty(len(starts) * HEADER_BYTES + most_entries * (ENTRY_BYTES + MEMBER_BYTES), np.uint8)
     out_starts = np.zeros(len(starts), np.int64)
     history = np.empty(most_entries + 1, ENTRY)
@@ -129,9 +129,9 @@ def update_records(
         old = data[starts[reader] : starts[reader + 1]]
         floor, count = header_of(old)["floor"], len(entries_of(old))
         _copy(old[HEADER_BYTES:], history.view(np.uint8), count * ENTRY_BYTES)
-        for position in by_reader[tally_starts[reader] : tally_starts[reader + 1]]:
-            if not tallies[position]["after"] & IMPRESSION:
-                count = _enter(history, count, tallies[position])
+        for position in by_reader[delta_starts[reader] : delta_starts[reader + 1]]:
+            if not deltas[position]["after"] & IMPRESSION:
+                count = _enter(history, count, deltas[position])
 
         first = 0
         while first < count and (history[first]["at"] < horizon or count - first > max_entries):
@@ -158,34 +158,34 @@ def _copy(source: Array, target: Array, count: int) -> None:
 
 
 @kernel
-def _enter(history: Array, count: int, tally: Record) -> int:
+def _enter(history: Array, count: int, delta: Record) -> int:
     """Keep one entry per article, at the time of the reader's latest interaction with it."""
-    at = np.uint32(tally["at"])
+    at = np.uint32(delta["at"])
     place = count - 1
-    while place >= 0 and history[place]["article"] != tally["article"]:
+    while place >= 0 and history[place]["article"] != delta["article"]:
         place -= 1
     if place < 0:
         place, count = count, count + 1
     else:
-        tally["before"], at = history[place]["kinds"], max(at, history[place]["at"])
-        tally["after"] |= tally["before"]
+        delta["before"], at = history[place]["kinds"], max(at, history[place]["at"])
+        delta["after"] |= delta["before"]
     while place + 1 < count and history[place + 1]["at"] <= at:
         history[place] = history[place + 1]
         place += 1
     while place > 0 and history[place - 1]["at"] > at:
         history[place] = history[place - 1]
         place -= 1
-    history[place]["article"], history[place]["at"], history[place]["kinds"] = tally["article"], at, tally["after"]
+    history[place]["article"], history[place]["at"], history[place]["kinds"] = delta["article"], at, delta["after"]
 
     for distance in range(min(LOOK_BACK, place)):
         earlier = history[place - 1 - distance]
-        tally["previous"][distance] = earlier["article"] if earlier["kinds"] & READ else 0
-    tally["opens_visit"] = place == 0 or at > history[place - 1]["at"] + VISIT_GAP
-    tally["trust"] = 1.0
+        delta["previous"][distance] = earlier["article"] if earlier["kinds"] & READ else 0
+    delta["opens_visit"] = place == 0 or at > history[place - 1]["at"] + VISIT_GAP
+    delta["trust"] = 1.0
     if place >= HUMAN_READS_PER_HOUR:
         # Whoever reads faster than a person can says less and less about what is popular.
         took = np.float64(at) - history[place - HUMAN_READS_PER_HOUR]["at"]
-        tally["trust"] = min(1.0, (took + 1) / HOUR)
+        delta["trust"] = min(1.0, (took + 1) / HOUR)
     return count
 
 

@@ -3,13 +3,14 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
-from typing import Any, Literal, Self
+from typing import Literal, Self
 
 import numpy as np
 
 from tidings.models import storage
 from tidings.models.embedder import Embedder
 from tidings.models.embeddings import Embeddings
+from tidings.models.info import ModelInfo
 
 Recipe = Literal["learned", "paper"]
 NEVER_DUPLICATES = 2.0
@@ -27,8 +28,7 @@ class Model:
     """Two articles whose vectors have a cosine above this tell the same story."""
     ranker: dict[str, np.ndarray] = field(default_factory=dict, repr=False)
     """The ranker's weights; empty means the built-in ones."""
-    info: dict[str, Any] = field(default_factory=dict)
-    """How it was trained, as JSON values."""
+    info: ModelInfo = field(default_factory=ModelInfo)
     embedder: Embedder | None = field(default=None, repr=False)
 
     @classmethod

@@ -7,7 +7,7 @@ from xxhash import xxh3_64_intdigest
 
 from offline.evaluation.experiment import TooLittleDataError
 from offline.evaluation.timeline import Timeline, only_reads
-from tidings.engine.kernel import Array
+from tidings.engine.jit.kernel import Array
 from tidings.engine.kinds import PUBLISH
 from tidings.events import Article, Interaction
 

@@ -14,11 +14,11 @@ from streams.http.serving.endpoints import endpoint
 from streams.http.serving.inputs import Records
 from streams.http.serving.problems import invalid
 from streams.http.state.service import FOLLOW_SECONDS, Service
+from tidings.brokers.broker import Record
+from tidings.brokers.settings import Topic
+from tidings.codecs.records import article_in, interaction_in
 from tidings.errors import BadEventError
 from tidings.events import Article, Interaction
-from tidings.kafka.settings import Topic
-from tidings.live.broker import Record
-from tidings.live.records import article_in, interaction_in
 
 _REMEMBERED_TITLES = 50_000
 _WAIT_FOR_ARTICLE = 0.5  # its first record may have just gone through another server

@@ -13,7 +13,7 @@ from streams.http.serving.access import Role
 from streams.http.serving.endpoints import Reply, endpoint
 from streams.http.state.service import Service
 from tidings.errors import TidingsError
-from tidings.live.models import list_models
+from tidings.registry.models import list_models
 
 
 class Health(Struct):

@@ -10,7 +10,7 @@ from streams.http.api.paging import next_cursor
 from streams.http.serving.access import Role
 from streams.http.serving.endpoints import endpoint
 from streams.http.serving.problems import ProblemError
-from streams.http.state.batcher import Question
+from streams.http.state.batcher import ListRequest
 from streams.http.state.service import Service
 from tidings.engine import lookups
 from tidings.engine.engine import Engine
@@ -73,7 +73,9 @@ async def rank(service: Service, body: Candidates) -> Recommendations:
     """Your candidates in order, read or not. Withdrawn and blocked ones are dropped, and unknown ones go last."""
     service.check_store()
     query, candidates = Query(explain=body.explain), list(map(str, body.candidates))
-    ranked = await service.batcher.ask(Question(_reader(body.user_id), query, tuple(map(str, body.read)), candidates))
+    ranked = await service.batcher.ask(
+        ListRequest(_reader(body.user_id), query, tuple(map(str, body.read)), candidates)
+    )
     return _page(service, ranked, body.details, None)
 
 
@@ -125,7 +127,7 @@ async def _recommendations(
     # The page before may have come from a process that was further along the journal.
     engine = await service.current_engine() if options.cursor else service.replica.engine
     query = options.query(engine.catalogue, options.explain)
-    ranked = await service.batcher.ask(Question(_reader(user_id), query, tuple(map(str, read))))
+    ranked = await service.batcher.ask(ListRequest(_reader(user_id), query, tuple(map(str, read))))
     return _page(service, ranked, options.details, _next(engine, ranked.items, options))
 
 

@@ -1,7 +1,7 @@
 """What the console shows, for any other dashboard too."""
 
 from itertools import islice
-from typing import Annotated, Any
+from typing import Annotated
 
 from msgspec import Meta, Struct
 
@@ -10,12 +10,13 @@ from streams.http.serving.access import Role
 from streams.http.serving.endpoints import endpoint
 from streams.http.state.service import Service
 from streams.http.state.traffic import WINDOW_SECONDS, Feedback, Second
+from tidings.brokers.broker import Partition, Record
+from tidings.brokers.settings import Topic
 from tidings.engine import lookups
-from tidings.kafka.settings import Topic
-from tidings.live import layout
-from tidings.live.broker import Partition, Record
-from tidings.live.decisions import Decision, list_decisions
-from tidings.live.models import list_models
+from tidings.models.info import ModelInfo
+from tidings.registry.decisions import Decision, list_decisions
+from tidings.registry.models import list_models
+from tidings.state import layout
 
 _SHOWN_READERS = 12
 _SHOWN_HEADLINES = 6
@@ -56,7 +57,7 @@ class PublishedModel(Struct):
     serving: bool
     published_at: float
     size: Annotated[int, Meta(description="In bytes.")]
-    info: Annotated[dict[str, Any], Meta(description="How it was trained.")]
+    info: ModelInfo
     feedback: Feedback
 
 
@@ -124,7 +125,7 @@ async def models(service: Service) -> Models:
 async def dead_letters(service: Service) -> DeadLetters:
     """The latest records that workers refused, with their causes."""
     broker = service.control.broker
-    _, starts, ends = await broker.extent(Topic.DEAD_LETTER)
+    _, starts, ends = await broker.offsets(Topic.DEAD_LETTER)
     letters: list[DeadLetter] = []
     for number, (start, end) in enumerate(zip(starts, ends, strict=True)):
         async for records in broker.read(Partition(Topic.DEAD_LETTER, number), max(start, end - _SHOWN_LETTERS), end):

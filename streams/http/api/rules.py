@@ -14,8 +14,8 @@ from streams.http.serving.problems import ProblemError, invalid
 from streams.http.state.service import Service
 from tidings.errors import BadEventError
 from tidings.events import Label, Time, convert
-from tidings.live import layout
 from tidings.rules import MAX_RULES, Rule
+from tidings.state import layout
 from tidings.stores.store import get_all
 
 _FULL = {409: f"There are {MAX_RULES} rules in force already."}

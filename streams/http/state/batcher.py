@@ -5,17 +5,17 @@ import time
 from collections import defaultdict
 from typing import NamedTuple
 
+from tidings.codecs.lists import ranked_lists
 from tidings.engine.lookups import allowed
 from tidings.engine.query import Query
 from tidings.engine.ranking.runner import Ranking
 from tidings.engine.readers import Readers
 from tidings.events import Interaction, RankedList
-from tidings.live import layout
-from tidings.live.lists import ranked_lists
-from tidings.live.replica import Replica
+from tidings.state import layout
+from tidings.state.replica import Replica
 
 
-class Question(NamedTuple):
+class ListRequest(NamedTuple):
     """A list by `query`, or the order of `candidates`, for a reader who has also just read `read`."""
 
     user_id: str  # empty for an anonymous visit
@@ -24,7 +24,7 @@ class Question(NamedTuple):
     candidates: list[str] | None = None
 
 
-_Waiting = tuple[Question, asyncio.Future[RankedList]]
+_Waiting = tuple[ListRequest, asyncio.Future[RankedList]]
 
 
 class Batcher:
@@ -34,7 +34,7 @@ class Batcher:
         self._task: asyncio.Task[None] | None = None
         self._version = 0
 
-    def ask(self, question: Question) -> asyncio.Future[RankedList]:
+    def ask(self, question: ListRequest) -> asyncio.Future[RankedList]:
         answer: asyncio.Future[RankedList] = asyncio.get_running_loop().create_future()
         self._waiting.append((question, answer))
         if self._task is None or self._task.done():

@@ -9,8 +9,8 @@ from streams.http.state.traffic import Traffic
 from tidings.engine.engine import Engine
 from tidings.engine.settings import EngineSettings
 from tidings.errors import TidingsError, UnavailableError
-from tidings.live.control import Control
-from tidings.live.replica import Replica
+from tidings.state.control import Control
+from tidings.state.replica import Replica
 
 FOLLOW_SECONDS = 0.1
 log = logging.getLogger(__name__)

@@ -8,11 +8,11 @@ from typing import Annotated
 
 from msgspec import Meta, Struct
 
+from tidings.brokers.broker import INPUTS, Partition
 from tidings.errors import TidingsError
-from tidings.live import layout
-from tidings.live.broker import INPUTS, Partition
-from tidings.live.control import Control
-from tidings.live.layout import Entry, Position
+from tidings.state import layout
+from tidings.state.control import Control
+from tidings.state.layout import Entry, Position
 from tidings.stores.store import get_all
 
 WINDOW_SECONDS = 120
@@ -78,7 +78,7 @@ class Traffic:
 
     async def _measure_lag(self, control: Control) -> None:
         with contextlib.suppress(TidingsError):
-            extents = {topic: await control.broker.extent(topic) for topic in INPUTS}
+            extents = {topic: await control.broker.offsets(topic) for topic in INPUTS}
             positions = await get_all(control.store, layout.POSITIONS)
             for topic, (topic_id, starts, ends) in extents.items():
                 for number, (start, end) in enumerate(zip(starts, ends, strict=True)):

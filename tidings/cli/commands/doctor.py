@@ -2,10 +2,10 @@
 
 import click
 
+from tidings.brokers.settings import KafkaSettings
 from tidings.cli.options import with_settings
 from tidings.doctor.findings import Finding
 from tidings.engine.settings import EngineSettings
-from tidings.kafka.settings import KafkaSettings
 from tidings.stores.settings import RedisSettings
 from tidings.terminal import printable
 

@@ -2,8 +2,8 @@
 
 import click
 
+from tidings.brokers.settings import KafkaSettings
 from tidings.cli.options import with_settings
-from tidings.kafka.settings import KafkaSettings
 from tidings.stores.settings import RedisSettings
 from tidings.terminal import printable
 
@@ -15,7 +15,7 @@ def command(user_ids: tuple[str, ...], kafka: KafkaSettings, redis: RedisSetting
     """Erase readers: their state, their last list, and their events so far from rebuilds and training."""
     import asyncio
 
-    from tidings.live.backend import connect
+    from tidings.state.backend import connect
 
     async def forget() -> None:
         async with connect(kafka, redis) as control:

@@ -6,13 +6,13 @@ from typing import TYPE_CHECKING
 
 import click
 
+from tidings.brokers.settings import KafkaSettings
 from tidings.cli.options import with_settings
 from tidings.engine.settings import EngineSettings
-from tidings.kafka.settings import KafkaSettings
 from tidings.stores.settings import RedisSettings
 
 if TYPE_CHECKING:
-    from tidings.live.replica import Replica
+    from tidings.state.replica import Replica
 
 
 @click.group("inspect")
@@ -59,7 +59,7 @@ def _with_replica(
 ) -> None:
     import asyncio
 
-    from tidings.live.replica import Replica
+    from tidings.state.replica import Replica
     from tidings.stores.redis import RedisStore
 
     async def run() -> None:

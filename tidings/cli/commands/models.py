@@ -9,15 +9,15 @@ import click
 import msgspec
 
 from offline.retraining.settings import PruneSettings
+from tidings.brokers.settings import KafkaSettings
 from tidings.cli.options import with_settings
-from tidings.kafka.settings import KafkaSettings
 from tidings.stores.settings import RedisSettings
 from tidings.terminal import printable
 
 if TYPE_CHECKING:
-    from tidings.live.control import Control
-    from tidings.live.decisions import Decision
-    from tidings.live.models import Manifest
+    from tidings.registry.decisions import Decision
+    from tidings.registry.models import Manifest
+    from tidings.state.control import Control
 
 _SHOWN_DECISIONS = 10
 
@@ -32,9 +32,9 @@ def command() -> None:
 @with_settings(kafka=KafkaSettings, redis=RedisSettings)
 def list_(as_json: bool, kafka: KafkaSettings, redis: RedisSettings) -> None:
     """Show the published models, oldest first, and the latest decisions about them."""
-    from tidings.live.decisions import list_decisions
-    from tidings.live.models import list_models
-    from tidings.live.swap import rollback_target, serving_model_id, wanted_models
+    from tidings.registry.decisions import list_decisions
+    from tidings.registry.models import list_models
+    from tidings.registry.swap import rollback_target, serving_model_id, wanted_models
 
     async def show(control: "Control") -> None:
         store = control.store
@@ -58,8 +58,8 @@ def list_(as_json: bool, kafka: KafkaSettings, redis: RedisSettings) -> None:
 @with_settings(kafka=KafkaSettings, redis=RedisSettings)
 def publish(folder: Path, and_activate: bool, kafka: KafkaSettings, redis: RedisSettings) -> None:
     """Send a folder made by `tidings train` to every worker."""
-    from tidings.live.models import publish_model
     from tidings.models import Model
+    from tidings.registry.models import publish_model
 
     model = Model.load(folder)
 
@@ -84,7 +84,7 @@ def activate(model_id: str, kafka: KafkaSettings, redis: RedisSettings) -> None:
 @with_settings(kafka=KafkaSettings, redis=RedisSettings)
 def rollback(kafka: KafkaSettings, redis: RedisSettings) -> None:
     """Go back to the model that was active before this one. Trainers then pause for their --hold-hours."""
-    from tidings.live.swap import roll_back
+    from tidings.registry.swap import roll_back
 
     async def go_back(control: "Control") -> None:
         decision = await roll_back(control)
@@ -97,7 +97,7 @@ def rollback(kafka: KafkaSettings, redis: RedisSettings) -> None:
 @with_settings(settings=PruneSettings, kafka=KafkaSettings, redis=RedisSettings)
 def prune(settings: PruneSettings, kafka: KafkaSettings, redis: RedisSettings) -> None:
     """Delete old models: never the active one, nor the one that a rollback needs."""
-    from tidings.live.pruning import prune_models
+    from tidings.registry.pruning import prune_models
 
     async def delete(control: "Control") -> None:
         pruned = await prune_models(control, settings.spare_models)
@@ -107,8 +107,9 @@ def prune(settings: PruneSettings, kafka: KafkaSettings, redis: RedisSettings) -
 
 
 async def _activate(control: "Control", model_id: str) -> None:
-    from tidings.live import layout, swap
-    from tidings.live.models import load_model
+    from tidings.registry import swap
+    from tidings.registry.models import load_model
+    from tidings.state import layout
 
     model = await load_model(control.store, model_id)
     click.echo(f"Embedding {await control.store.count(layout.ARTICLES):,} articles.", err=True)
@@ -122,8 +123,8 @@ def _show_tables(models: list["Manifest"], roles: dict[str | None, str], decisio
     click.echo(heading if models else "No model is published; run `tidings trainer`, or `tidings models publish DIR`.")
     for model in models:
         info = model.info
-        kind = info["settings"]["recipe"], f"{info['encoder']}+{info['clusterer']}"
-        sizes = f"{info['articles']:,}", f"{info['interactions']:,}", f"{model.size / 1e6:.1f}"
+        kind = info.settings["recipe"], f"{info.encoder}+{info.clusterer}"
+        sizes = f"{info.articles:,}", f"{info.interactions:,}", f"{model.size / 1e6:.1f}"
         click.echo(printable(row(model.id, roles.get(model.id, ""), _minute(model.published_at), *kind, *sizes)))
     if decisions:
         click.echo("\nLatest decisions")
@@ -139,7 +140,7 @@ def _minute(at: float) -> str:
 def _with_control(use: Callable[["Control"], Awaitable[None]], kafka: KafkaSettings, redis: RedisSettings) -> None:
     import asyncio
 
-    from tidings.live.backend import connect
+    from tidings.state.backend import connect
 
     async def run() -> None:
         async with connect(kafka, redis) as control:

@@ -3,9 +3,9 @@ from pathlib import Path
 import click
 
 from streams.replay.settings import ReplaySettings
+from tidings.brokers.settings import KafkaSettings
 from tidings.cli.options import with_settings
 from tidings.files.settings import FileSettings
-from tidings.kafka.settings import KafkaSettings
 
 
 @click.command("replay")
@@ -16,8 +16,8 @@ def command(paths: tuple[Path, ...], settings: ReplaySettings, files: FileSettin
     import asyncio
 
     from streams.replay.sending import Replay
+    from tidings.brokers.kafka.connection import check_connection_blocking
     from tidings.files import read_events
-    from tidings.kafka.connection import check_connection_blocking
 
     check_connection_blocking(kafka)  # before a large dump is read, which takes minutes
     replay = Replay(read_events(paths, files), kafka, settings)

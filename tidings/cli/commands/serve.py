@@ -3,9 +3,9 @@
 import click
 
 from streams.http.settings import ServerProcessSettings, ServerSettings
+from tidings.brokers.settings import KafkaSettings
 from tidings.cli.options import with_settings
 from tidings.engine.settings import EngineSettings
-from tidings.kafka.settings import KafkaSettings
 from tidings.status import LogSettings, start_logging
 from tidings.stores.settings import RedisSettings
 

@@ -6,9 +6,9 @@ from datetime import UTC, datetime
 import click
 import msgspec
 
+from tidings.brokers.settings import KafkaSettings, Topic
 from tidings.cli.options import with_settings
 from tidings.events import RankedList
-from tidings.kafka.settings import KafkaSettings, Topic
 from tidings.terminal import printable
 
 
@@ -22,8 +22,8 @@ def command(
     readers: tuple[str, ...], from_beginning: bool, as_json: bool, count: int | None, kafka: KafkaSettings
 ) -> None:
     """Show readers' lists as they are written, with titles."""
+    from tidings.brokers.kafka.titles import Titles
     from tidings.client import Client, Erased
-    from tidings.kafka.titles import Titles
 
     with contextlib.suppress(KeyboardInterrupt), Client(kafka) as client:
         updates = client.lists(readers or None, from_beginning)

@@ -27,16 +27,16 @@ def command(paths: tuple[Path, ...], out: Path, settings: TrainSettings, files: 
 
     model = train(list(log), settings)
     model.save(out)
-    click.echo(f"encoder: {model.info['encoder']} ({model.info['encoder_reason']})", err=True)
+    click.echo(f"encoder: {model.info.encoder} ({model.info.encoder_reason})", err=True)
     for option, is_given, encoder in (
         ("--word-vectors", bool(settings.word_vectors), "topicvec"),
         ("--sentence-model", settings.sentence_model != DEFAULT_SENTENCE_MODEL, "sentence"),
     ):
-        if is_given and model.info["encoder"] != encoder:
+        if is_given and model.info.encoder != encoder:
             click.echo(f"Warning: the model does not use {option}; for that, add `--encoder {encoder}`.", err=True)
     click.echo(
         printable(
-            f"Saved model {model.id} in {out}: {model.recipe} recipe, {model.info['encoder']} encoder, "
-            f"{model.cluster_count} {model.info['clusterer']} clusters of {model.info['articles']:,} articles"
+            f"Saved model {model.id} in {out}: {model.recipe} recipe, {model.info.encoder} encoder, "
+            f"{model.cluster_count} {model.info.clusterer} clusters of {model.info.articles:,} articles"
         )
     )

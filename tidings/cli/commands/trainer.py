@@ -8,10 +8,10 @@ from offline.retraining.settings import PruneSettings, RetrainSettings
 from offline.settings import TrainSettings
 from offline.tuning.settings import TuneSettings
 from offline.tuning.space import kept_settings
+from tidings.brokers.settings import KafkaSettings
 from tidings.cli.options import with_settings
 from tidings.engine.settings import EngineSettings
 from tidings.errors import TidingsError
-from tidings.kafka.settings import KafkaSettings
 from tidings.status import LogSettings, StatusSettings, start_logging
 from tidings.stores.settings import RedisSettings
 from tidings.terminal import printable

@@ -5,9 +5,9 @@ from pathlib import Path
 import click
 
 from streams.worker.settings import WorkerSettings
+from tidings.brokers.settings import KafkaSettings
 from tidings.cli.options import with_settings
 from tidings.engine.settings import EngineSettings
-from tidings.kafka.settings import KafkaSettings
 from tidings.status import LogSettings, StatusSettings, start_logging
 from tidings.stores.settings import RedisSettings
 

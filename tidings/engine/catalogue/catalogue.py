@@ -1,17 +1,18 @@
-"""Owns the catalogue's arrays: adds articles, counts tallies, and forgets what is past retention."""
+"""Owns the catalogue's arrays: adds articles, counts deltas, and forgets what is past retention."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 
 import msgspec
 import numpy as np
 
-from tidings.engine.catalogue import boards
+from tidings.engine.catalogue import leaderboards as boards
 from tidings.engine.catalogue.counters import COUNTS, UNCOUNTED, UNFOLLOWED
 from tidings.engine.catalogue.index import MISSING, add_all, build_index, find_all, keys_of
 from tidings.engine.catalogue.stories import SIGNATURE_WORDS, signatures_of
 from tidings.engine.catalogue.tables import NO_SECTION, UNLISTED, Tables, open_mask
-from tidings.engine.kernel import Array
+from tidings.engine.fields import copy_by_name
+from tidings.engine.jit.kernel import Array
 from tidings.engine.settings import DAY, EngineSettings
 from tidings.events import Article
 from tidings.models import DIMENSIONS, NOISE, Embeddings
@@ -24,6 +25,7 @@ _BLANK_ROW = (
     UNCOUNTED,
     UNFOLLOWED,
 )
+_COUNTED = ("counters", "read_next")  # the tables that a checkpoint holds
 _LEAST_CAPACITY = 1024
 _ROWS_AT_ONCE = 1024  # fresh memory for a copy of every row can take a second on a busy machine
 _ROWS_PER_STALE_PLACE = 4096  # bounds the cost of redrawing the boards, per edit, whatever the catalogue's size
@@ -77,9 +79,9 @@ class Catalogue:
             self._redraw_at = min(self._redraw_at, _next_change(tables.listings[rows], now))
         self.edits, self.revision = self.edits + 1, self.revision + 1
 
-    def count(self, tallies: Array, now: float) -> None:
-        rows = self._add(tallies["article"])
-        boards.count_tallies(self.tables, self.boards(now), tallies, rows, now)
+    def count(self, deltas: Array, now: float) -> None:
+        rows = self._add(deltas["article"])
+        boards.count_deltas(self.tables, self.boards(now), deltas, rows, now)
 
     def embed_again(self, cluster_count: int, ids: Sequence[str], embeddings: Embeddings) -> None:
         """Replace every embedding with another model's."""
@@ -166,19 +168,16 @@ class Catalogue:
             return rows
         return rows[np.argpartition(-boards.standings(self.tables, rows), count)[:count]]
 
-    def dump_counters(self) -> bytes:
-        """Everything that came from tallies; `put` brings the rest back."""
-        return b"".join(
-            table[: self.size].view(np.uint8).data for table in (self.tables.counters, self.tables.read_next)
-        )
+    def counted(self) -> dict[str, Array]:
+        """A copy of everything that came from interactions, by table; `put` brings the rest back."""
+        return {name: getattr(self.tables, name)[: self.size].copy() for name in _COUNTED}
 
-    def restore_counters(self, dump: bytes) -> None:
-        """Into an empty catalogue."""
-        size = len(dump) // (UNCOUNTED.nbytes + UNFOLLOWED.nbytes)
-        counters = np.frombuffer(dump, UNCOUNTED.dtype, size)
-        self._add(counters["key"])
-        self.tables.counters[:size] = counters
-        self.tables.read_next[:size] = np.frombuffer(dump, UNFOLLOWED.dtype, size, counters.nbytes)
+    def restore(self, counted: Mapping[str, Array]) -> None:
+        """Into an empty catalogue. A table or a field that did not exist when the copy was made starts blank."""
+        if counted:
+            self._add(counted["counters"]["key"])
+        for name in _COUNTED & counted.keys():
+            copy_by_name(counted[name], getattr(self.tables, name)[: self.size])
 
     def _add(self, keys: Array) -> Array:
         keys = keys.copy()

@@ -8,9 +8,9 @@ import math
 
 import numpy as np
 
-from tidings.engine import rough
 from tidings.engine.catalogue.index import MISSING, find
-from tidings.engine.kernel import Array, Record, inline, step
+from tidings.engine.jit import rough
+from tidings.engine.jit.kernel import Array, Record, inline, step
 from tidings.engine.kinds import DISLIKE, FROM_LIST, IMPRESSION, PUBLISH, READ, STRENGTH
 from tidings.engine.settings import DAY, HOUR, MINUTE
 
@@ -26,7 +26,7 @@ VISIT_GAP = HOUR  # a read after a longer pause opens a new visit
 ACROSS_VISITS = 0.3  # how much of a link a read makes to those of an earlier visit
 
 # One interaction, without its reader: the kinds in the reader's entry before and after it, and their previous reads.
-TALLY = np.dtype(
+COUNTER_DELTA = np.dtype(
     [
         ("article", "<i8"),
         ("at", "<f8"),
@@ -45,10 +45,10 @@ COUNTER = np.dtype(
         ("first_seen", "<f8"),
         ("last_seen", "<f8"),
         ("last_read", "<f8"),
-        ("heat", "<f8", len(HALF_LIVES)),
-        ("opening_heat", "<f8"),  # hourly, like the next two: of the reads that opened a visit
-        ("shown_heat", "<f8"),
-        ("clicked_heat", "<f8"),
+        ("decayed_reads", "<f8", len(HALF_LIVES)),
+        ("decayed_openings", "<f8"),  # hourly, like the next two: of the reads that opened a visit
+        ("decayed_shown", "<f8"),
+        ("decayed_clicked", "<f8"),
         *[(name, "<i8") for name in COUNTS],
     ]
 )
@@ -71,40 +71,42 @@ def decayed(heat: float, half_life: int, now: float) -> np.float32:
 
 
 @step
-def count(counter: Record, tally: Record, now: float) -> float:
-    """Add one tally to its article's counter. Returns the weight that it added to the heat."""
-    at = min(tally["at"], now)  # a time in the future would stay hot until it came
-    before, after = tally["before"], tally["after"]
-    counter["last_seen"] = max(counter["last_seen"], tally["at"])
+def count(counter: Record, delta: Record, now: float) -> float:
+    """Add one delta to its article's counter. Returns the weight that it added to the heat."""
+    at = min(delta["at"], now)  # a time in the future would stay hot until it came
+    before, after = delta["before"], delta["after"]
+    counter["last_seen"] = max(counter["last_seen"], delta["at"])
     if after & IMPRESSION:
         counter["shown"] += 1
-        counter["shown_heat"] = add_logs(counter["shown_heat"], RATES[HOURLY] * at)
+        counter["decayed_shown"] = add_logs(counter["decayed_shown"], RATES[HOURLY] * at)
         return 0.0
-    counter["first_seen"] = min(counter["first_seen"], tally["at"])
+    counter["first_seen"] = min(counter["first_seen"], delta["at"])
     gained = after & ~before
     counter["reads"] += after & READ != 0 and before & READ == 0
     counter["authors"] += gained & PUBLISH != 0
     counter["dislikes"] += gained & DISLIKE != 0
     if gained & FROM_LIST:
         counter["clicked"] += 1
-        counter["clicked_heat"] = add_logs(counter["clicked_heat"], RATES[HOURLY] * at + math.log(tally["trust"]))
-    weight: float = (STRENGTH[after] - STRENGTH[before]) * tally["trust"]
+        counter["decayed_clicked"] = add_logs(counter["decayed_clicked"], RATES[HOURLY] * at + math.log(delta["trust"]))
+    weight: float = (STRENGTH[after] - STRENGTH[before]) * delta["trust"]
     if weight > 0:
         counter["last_read"] = max(counter["last_read"], at)
         for half_life, rate in enumerate(RATES):
-            counter["heat"][half_life] = add_logs(counter["heat"][half_life], rate * at + math.log(weight))
-        if tally["opens_visit"]:
-            counter["opening_heat"] = add_logs(counter["opening_heat"], RATES[HOURLY] * at + math.log(weight))
+            counter["decayed_reads"][half_life] = add_logs(
+                counter["decayed_reads"][half_life], rate * at + math.log(weight)
+            )
+        if delta["opens_visit"]:
+            counter["decayed_openings"] = add_logs(counter["decayed_openings"], RATES[HOURLY] * at + math.log(weight))
     return weight
 
 
 @step
-def link_to_previous(read_next: Array, index: Array, tally: Record, row: int, now: float) -> None:
-    weight = tally["trust"] * (ACROSS_VISITS if tally["opens_visit"] else 1.0)
+def link_to_previous(read_next: Array, index: Array, delta: Record, row: int, now: float) -> None:
+    weight = delta["trust"] * (ACROSS_VISITS if delta["opens_visit"] else 1.0)
     for distance in range(LOOK_BACK):
-        earlier = find(index, tally["previous"][distance])
+        earlier = find(index, delta["previous"][distance])
         if earlier != MISSING:
-            _follow(read_next[earlier], row, weight / (distance + 1), min(tally["at"], now))
+            _follow(read_next[earlier], row, weight / (distance + 1), min(delta["at"], now))
 
 
 @inline

@@ -5,7 +5,7 @@ from collections.abc import Iterable
 import numpy as np
 from xxhash import xxh3_64_intdigest
 
-from tidings.engine.kernel import Array, inline, kernel
+from tidings.engine.jit.kernel import Array, inline, kernel
 
 MISSING = -1
 SLOT = np.dtype([("key", "i8"), ("row", "i4")], align=True)

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from tidings.engine.kernel import Array, inline, kernel
+from tidings.engine.jit.kernel import Array, inline, kernel
 from tidings.models import DIMENSIONS
 
 SIGNATURE_WORDS = 8

@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from tidings.engine.kernel import Array, Record, inline, kernel
+from tidings.engine.jit.kernel import Array, Record, inline, kernel
 
 # An article can be recommended from `opens` until `closes`. One withdrawn, or known only by reads, never opens.
 LISTING = np.dtype(

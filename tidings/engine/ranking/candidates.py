@@ -4,11 +4,11 @@ from typing import NamedTuple
 
 import numpy as np
 
-from tidings.engine.catalogue.boards import PLACES, Boards
 from tidings.engine.catalogue.index import MISSING
+from tidings.engine.catalogue.leaderboards import PLACES, Boards
 from tidings.engine.catalogue.tables import NO_SECTION, Tables, is_open
-from tidings.engine.kernel import Array, inline, kernel, step
-from tidings.engine.prefetch import prefetch
+from tidings.engine.jit.kernel import Array, inline, kernel, step
+from tidings.engine.jit.prefetch import prefetch
 from tidings.engine.ranking.workspace import Workspace
 
 FROM_OVERALL = (48, 32, 48, 32, 16, 40)  # by board: each half-life, then the newest

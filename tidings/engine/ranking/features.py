@@ -2,16 +2,16 @@
 
 import numpy as np
 
-from tidings.engine.catalogue.boards import Boards
 from tidings.engine.catalogue.counters import FOLLOWERS, HALF_LIVES, HOURLY, LOOK_BACK, decayed, fading
 from tidings.engine.catalogue.index import MISSING
+from tidings.engine.catalogue.leaderboards import Boards
 from tidings.engine.catalogue.tables import NO_SECTION, Tables
-from tidings.engine.kernel import Array, Record, inline, step
+from tidings.engine.jit.kernel import Array, Record, inline, step
+from tidings.engine.jit.rough import LONG_AGO, ONE, ZERO, exp, log, log_minutes
 from tidings.engine.ranking.network import weigh
 from tidings.engine.ranking.ranker import Ranker
 from tidings.engine.ranking.signals import FEATURE_COUNT, PAIR_START, READER_START, F
 from tidings.engine.ranking.workspace import DISLIKED, LAST_READ, LONG_TERM, SHORT_TERM, Workspace
-from tidings.engine.rough import LONG_AGO, ONE, ZERO, exp, log, log_minutes
 from tidings.models import DIMENSIONS
 
 # Added to counts before their logarithms are taken.
@@ -45,8 +45,8 @@ def describe(tables: Tables, boards: Boards, ranker: Ranker, now: float, work: W
 @inline
 def _describe_counts(counter: Record, listing: Record, now: float, out: Array) -> None:
     for half_life in range(len(HALF_LIVES)):
-        out[half_life] = log(HEAT_FLOOR + decayed(counter["heat"][half_life], half_life, now))
-    out[F.OPENING_HEAT] = log(OPENING_FLOOR + decayed(counter["opening_heat"], HOURLY, now))
+        out[half_life] = log(HEAT_FLOOR + decayed(counter["decayed_reads"][half_life], half_life, now))
+    out[F.OPENING_HEAT] = log(OPENING_FLOOR + decayed(counter["decayed_openings"], HOURLY, now))
     out[F.READS] = log(1 + counter["reads"])
     out[F.SINCE_READ] = log_minutes(now - max(counter["last_read"], listing["published"]))
     out[F.UNREAD] = counter["reads"] <= counter["authors"]
@@ -55,7 +55,7 @@ def _describe_counts(counter: Record, listing: Record, now: float, out: Array) -
     out[F.AGE] = log_minutes(now - listing["published"])
     out[F.SHOWN] = log(1 + counter["shown"])
     out[F.CLICK_RATE] = _log_click_rate(counter["clicked"], counter["shown"])
-    shown, clicked = decayed(counter["shown_heat"], HOURLY, now), decayed(counter["clicked_heat"], HOURLY, now)
+    shown, clicked = decayed(counter["decayed_shown"], HOURLY, now), decayed(counter["decayed_clicked"], HOURLY, now)
     out[F.RECENTLY_SHOWN] = log(ONE + shown)
     out[F.RECENT_CLICK_RATE] = _log_click_rate(clicked, shown)
 
@@ -76,7 +76,7 @@ def _describe_subject(tables: Tables, boards: Boards, ranker: Ranker, row: int, 
 
 @inline
 def _log_traffic(board: Record, now: float) -> np.float32:
-    return log(ONE + decayed(board["heat"], HOURLY, now))
+    return log(ONE + decayed(board["decayed_reads"], HOURLY, now))
 
 
 @inline

@@ -3,7 +3,7 @@
 import math
 
 from tidings.engine.catalogue.tables import Tables
-from tidings.engine.kernel import Array, inline, step
+from tidings.engine.jit.kernel import Array, inline, step
 
 _TIE_BREAK = 1e-4
 

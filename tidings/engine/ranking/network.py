@@ -4,7 +4,7 @@ from typing import NamedTuple, Self
 
 import numpy as np
 
-from tidings.engine.kernel import Array, Record, inline, step
+from tidings.engine.jit.kernel import Array, Record, inline, step
 from tidings.engine.ranking.signals import FEATURE_COUNT, PAIR_START, READER_START, F
 
 UNITS = 32

@@ -4,9 +4,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from tidings.engine.catalogue.boards import Boards
+from tidings.engine.catalogue.leaderboards import Boards
 from tidings.engine.catalogue.tables import Tables
-from tidings.engine.kernel import Array, step, threaded_kernel
+from tidings.engine.jit.kernel import Array, step, threaded_kernel
 from tidings.engine.ranking.candidates import Scope, gather
 from tidings.engine.ranking.features import describe
 from tidings.engine.ranking.membership import pull_by_membership, score_by_membership

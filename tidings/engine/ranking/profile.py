@@ -7,12 +7,12 @@ import numpy as np
 from tidings.engine.catalogue.counters import VISIT_GAP
 from tidings.engine.catalogue.index import MISSING, find
 from tidings.engine.catalogue.tables import Tables
-from tidings.engine.kernel import Array, Record, inline, step
+from tidings.engine.jit.kernel import Array, Record, inline, step
+from tidings.engine.jit.prefetch import prefetch
+from tidings.engine.jit.rough import ONE, ZERO, log, log_minutes
 from tidings.engine.kinds import DISLIKE, PUBLISH, STRENGTH
-from tidings.engine.prefetch import prefetch
 from tidings.engine.ranking.signals import F
 from tidings.engine.ranking.workspace import DISLIKED, LAST_READ, LATEST_READS, LONG_TERM, SHORT_TERM, TASTES, Workspace
-from tidings.engine.rough import ONE, ZERO, log, log_minutes
 from tidings.engine.settings import HOUR, MINUTE
 from tidings.models import DIMENSIONS
 

@@ -5,7 +5,7 @@ from typing import NamedTuple, Self
 
 import numpy as np
 
-from tidings.engine.kernel import Array, aligned_zeros
+from tidings.engine.jit.kernel import Array, aligned_zeros
 from tidings.engine.ranking.network import NETWORK, Network
 from tidings.engine.settings import HOUR
 from tidings.errors import TidingsError

@@ -5,7 +5,7 @@ import math
 import numpy as np
 
 from tidings.engine.catalogue.catalogue import Catalogue
-from tidings.engine.kernel import Array
+from tidings.engine.jit.kernel import Array
 from tidings.engine.ranking.features import FOLLOWED_READS
 from tidings.engine.ranking.network import Network
 from tidings.engine.ranking.ranker import Ranker

@@ -7,7 +7,7 @@ import numpy as np
 
 from tidings.engine.catalogue.stories import same_story
 from tidings.engine.catalogue.tables import Tables
-from tidings.engine.kernel import Array, inline, step
+from tidings.engine.jit.kernel import Array, inline, step
 from tidings.engine.ranking.signals import F
 from tidings.engine.ranking.workspace import Workspace
 from tidings.engine.settings import HOUR, MINUTE

@@ -4,7 +4,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from tidings.engine.kernel import CACHE_LINE, Array, aligned_zeros
+from tidings.engine.jit.kernel import CACHE_LINE, Array, aligned_zeros
 from tidings.engine.ranking.network import UNITS
 from tidings.engine.ranking.signals import FEATURE_COUNT, PAIR_START
 from tidings.models import DIMENSIONS

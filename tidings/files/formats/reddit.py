@@ -23,7 +23,7 @@ _LINK = re.compile(r"\[([^\[\]]*)\]\([^()\s]*\)")
 _MARKS = re.compile(r"\*\*+|~~|\u200b|\\(?=[^\w\s]|_)|^(?:#+|>+) ?", re.MULTILINE)
 
 
-class _Record(Struct, gc=False):
+class _RedditRecord(Struct, gc=False):
     """A post, or, if it has a `link_id`, a comment."""
 
     created_utc: Time
@@ -37,7 +37,7 @@ class _Record(Struct, gc=False):
     permalink: str | None = None
 
 
-_decode = msgspec.json.Decoder(_Record, strict=False).decode
+_decode = msgspec.json.Decoder(_RedditRecord, strict=False).decode
 
 
 def recognises(start: bytes) -> bool:
@@ -75,7 +75,7 @@ def read(path: Path, reading: Reading) -> Iterator[Entry]:
         raise damaged(path, number - 1, "cut short")
 
 
-def _post(post: _Record, reading: Reading) -> Iterator[Entry]:
+def _post(post: _RedditRecord, reading: Reading) -> Iterator[Entry]:
     if post.id is None or post.title is None:
         reading.skipped["with a missing or bad field"] += 1
         return
@@ -90,7 +90,7 @@ def _post(post: _Record, reading: Reading) -> Iterator[Entry]:
         yield time, TRAFFIC, Interaction(post.author, post_id, "publish", time)
 
 
-def _url(post: _Record) -> str | None:
+def _url(post: _RedditRecord) -> str | None:
     url = (post.url or post.permalink or "").replace("&amp;", "&")
     url = f"https://www.reddit.com{url}" if url.startswith("/") else url
     return url if 0 < len(url) <= MAX_URL_LENGTH else None

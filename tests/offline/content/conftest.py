@@ -1,0 +1,1 @@
+from tests.support.corpus import fit, make_site, site, subject_words

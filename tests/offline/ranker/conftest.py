@@ -1,0 +1,1 @@
+from tests.support.planted import new_site, site

@@ -1,0 +1,130 @@
+import asyncio
+import random
+
+import msgspec
+from hypothesis import given
+from hypothesis import strategies as st
+from msgspec.structs import replace
+
+from offline.retraining import window as windows
+from offline.retraining.settings import RetrainSettings
+from offline.retraining.tails import Tail
+from offline.retraining.window import read_window
+from tidings.brokers.broker import TopicOffsets
+from tidings.brokers.settings import Topic
+from tidings.engine.settings import DAY
+from tidings.events import Article, Interaction, time_of
+from tidings.state import layout
+from tidings.stores.store import Change
+
+
+class Times:
+    """A broker whose records are just their times."""
+
+    def __init__(self, partitions):
+        self.partitions, self.records_read = partitions, 0
+
+    async def read(self, partition, start, end):
+        self.records_read += end - start
+        yield self.partitions[partition.number][start:end]
+
+    def tail(self, most, since):
+        extent = TopicOffsets("id", [0] * len(self.partitions), list(map(len, self.partitions)))
+        tail = Tail(self, Topic.INTERACTIONS, extent, lambda _, time: time and (time, time), most)
+        asyncio.run(tail.begin())
+        asyncio.run(tail.extend(since))
+        return [time for time, _ in tail.found if time >= since]
+
+
+def window_of(site, **settings):
+    return site.run(read_window(site.control, RetrainSettings(min_articles=5, **settings)))
+
+
+def only(kind, events):
+    return [event for event in events if isinstance(event, kind)]
+
+
+@given(st.lists(st.integers(1, 50), min_size=1, max_size=5), st.integers(1, 3000), st.integers(1, 6000))
+def test_a_tail_is_the_latest_events_however_unevenly_partitions_share_them(weights, most, since):
+    rng, partitions = random.Random(0), [[] for _ in weights]
+    for time in range(1, 5001):
+        rng.choices(partitions, weights)[0].append(time)
+    assert Times(partitions).tail(most, since) == list(range(since, 5001))[-most:]
+
+
+def test_the_work_follows_the_window_and_not_the_topic():
+    for most, since in [(2000, 0), (16_000, 998_001)]:
+        broker = Times([range(1, 1_000_001, 2), range(2, 1_000_001, 2)])
+        assert len(broker.tail(most, since)) == 2000
+        assert broker.records_read <= 4000
+
+
+def test_a_flood_of_bad_records_does_not_make_it_read_everything():
+    broker = Times([[None] * 100_000])
+    assert broker.tail(1000, 0) == []
+    assert broker.records_read <= 3000
+
+
+def test_the_window_is_counted_back_from_the_latest_event_and_ignores_one_wrong_time(site, newsroom):
+    old = newsroom.events(10, reads_each=30)
+    newsroom.now += 40 * DAY
+    recent = newsroom.events(10, reads_each=30)
+    site.send([*old, *recent, Interaction("u1", "a1", at=newsroom.now + 900 * DAY)])
+    window = window_of(site)
+    assert only(Interaction, window.events) == only(Interaction, recent)
+    assert only(Article, window.events) == newsroom.articles
+    assert list(map(time_of, window.events)) == sorted(map(time_of, window.events))
+
+    capped = window_of(site, window_interactions=120, window_articles=6)
+    assert only(Interaction, capped.events) == only(Interaction, recent)[-119:]  # the wrong time took a place
+    assert only(Article, capped.events) == newsroom.articles[-6:]
+
+
+def test_old_articles_stay_only_while_they_are_read(memory_site, newsroom, monkeypatch):
+    monkeypatch.setattr(windows, "ALWAYS_ARTICLES", 5)
+    old = newsroom.events(10)
+    newsroom.now += 40 * DAY
+    recent = newsroom.events(10)
+    memory_site.send([*old, *recent, Interaction("ada", "a3", at=newsroom.now)])
+    assert only(Article, window_of(memory_site).events) == [old[3], *recent]
+
+
+def test_updates_are_merged_and_what_cannot_be_recommended_is_left_out(memory_site, newsroom):
+    first, second, third = newsroom.events(3)
+    embargoed = Article("later", "Budget day", newsroom.now + 100 * DAY)
+    updates = [Article("a0", body="More to follow"), Article("a1", withdrawn=True), Article("untitled", section="x")]
+    memory_site.send([first, second, third, embargoed, *updates])
+    memory_site.run(memory_site.broker.send(Topic.ARTICLES, [b"a2", None], [None, b"{"]))
+    memory_site.run(memory_site.broker.send(Topic.INTERACTIONS, [None], [b'{"user_id": "ada"}']))
+    window = window_of(memory_site)
+    assert window.events == [replace(first, body="More to follow")]
+    assert (window.articles, window.bad_records) == (1, 2)
+
+
+def test_an_article_whose_records_are_out_of_reach_comes_from_the_store(memory_site, newsroom):
+    edited, read, _ = articles = newsroom.events(3)
+    memory_site.run(memory_site.stock(articles))
+    memory_site.run(memory_site.store.commit(Change(write={layout.BODIES: {b"a1": b"Text"}})))
+    memory_site.send([Article("a0", section="sport"), Interaction("ada", "a1", at=newsroom.now)])
+    assert only(Article, window_of(memory_site).events) == [
+        replace(edited, section="sport", body=""),
+        replace(read, body="Text"),
+    ]
+
+
+def test_an_erased_readers_earlier_events_are_left_out_on_every_partition(site, newsroom):
+    events = newsroom.events(5)
+    before = [Interaction(user_id, "a1", at=newsroom.now + at) for at, user_id in enumerate(["ada"] * 20 + ["bob"])]
+    after = Interaction("ada", "a2", at=newsroom.now + 30)
+    site.send(events)
+    keys = [b"%d" % key for key in range(len(before))]
+    site.run(site.broker.send(Topic.INTERACTIONS, keys, list(map(msgspec.json.encode, before))))
+    site.run(site.control.forget("ada"))
+    site.send([after])
+    window = window_of(site)
+    assert only(Interaction, window.events) == [before[-1], after]
+    assert window.erased_records == 20
+
+
+def test_empty_topics_give_an_empty_window(memory_site):
+    assert window_of(memory_site).events == []

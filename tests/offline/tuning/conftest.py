@@ -1,0 +1,1 @@
+from tests.support.sections import event_file, site

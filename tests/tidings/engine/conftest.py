@@ -1,0 +1,45 @@
+import numpy as np
+import pytest
+
+from tidings.engine.engine import Engine
+from tidings.engine.settings import EngineSettings
+from tidings.events import Article
+from tidings.models import Embeddings, Model
+
+START = 1_700_000_000.0
+
+
+class Site:
+    """An engine whose articles' clusters the test chooses, with its readers' records."""
+
+    def __init__(self, **settings):
+        self.engine = Engine(Model(id="planted", cluster_count=4), EngineSettings(**settings))
+        self.now = START
+        self.records = {}
+
+    def publish(self, article_id, cluster=0, **fields):
+        title = np.random.default_rng(list(article_id.encode())).bytes(12).hex()
+        article = Article(article_id, **{"title": title, "published_at": self.now} | fields)
+        embeddings = Embeddings.blank(1)
+        embeddings.clusters[0] = cluster
+        self.engine.catalogue.put([article], embeddings, self.now)
+
+    def see(self, *interactions):
+        user_ids = list({interaction.user_id: None for interaction in interactions})
+        readers, deltas = self.engine.observe(user_ids, list(map(self.records.get, user_ids)), interactions, self.now)
+        self.records.update(zip(user_ids, readers.records(), strict=True))
+        self.engine.catalogue.count(deltas, self.now)
+
+    def reader(self, user_id):
+        return self.engine.readers([user_id], [self.records.get(user_id)], self.now)
+
+    def list_for(self, user_id, *query):
+        return [item.article_id for item in self.engine.rank(self.reader(user_id), self.now, *query)[0].items]
+
+    def facts(self, article_id):
+        return self.engine.catalogue.facts(self.engine.catalogue.rows_of([article_id])[0])
+
+
+@pytest.fixture(scope="session")
+def new_site():
+    return Site

@@ -1,0 +1,128 @@
+"""Connecting with aiokafka or kafka-python, and saying in one line why it failed."""
+
+import asyncio
+import ssl
+from collections.abc import Iterator
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager
+from typing import Any
+
+import aiokafka.errors
+import kafka.errors
+from aiokafka.conn import create_conn, get_ip_port_afi
+from aiokafka.protocol.metadata import MetadataRequest
+
+from tidings.brokers.settings import KafkaSettings
+from tidings.errors import TidingsError, UnavailableError
+
+_CONNECT_SECONDS = 4
+
+# Error codes of Kafka's protocol, which both libraries give as `errno`.
+_LOGIN_REFUSED = {33, 34, 58}
+_TOO_LARGE = "raise the topic's max.message.bytes, or send a smaller record"
+_GRANT = "grant this Kafka user access to the namespace's topics and groups"
+_ASK_LESS = "set --partitions, --replication and --topic-retention-days to what the cluster allows"
+_REMEDIES = {10: _TOO_LARGE, 18: _TOO_LARGE, 87: "give each record of a compacted topic a key"}
+_REMEDIES |= dict.fromkeys((29, 30, 31), _GRANT) | dict.fromkeys((37, 38, 40, 44), _ASK_LESS)
+_UNKNOWN_TOPIC = 3
+
+
+def connection_options(settings: KafkaSettings) -> dict[str, Any]:
+    """Keyword arguments for any producer, consumer or admin client of aiokafka or kafka-python."""
+    return {"bootstrap_servers": settings.brokers, "client_id": "tidings", **_security_options(settings)}
+
+
+async def check_connection(settings: KafkaSettings) -> None:
+    """Connect and log in once. The libraries' own clients retry for long, and then hide the cause."""
+    attempts = [asyncio.create_task(_connection_failure(settings, broker)) for broker in settings.brokers]
+    failures = []
+    try:
+        for attempt in asyncio.as_completed(attempts):
+            if (failure := await attempt) is None:
+                return
+            failures.append(failure)
+    finally:
+        for task in attempts:
+            task.cancel()
+    raise min(failures, key=lambda failure: isinstance(failure, UnavailableError))
+
+
+def check_connection_blocking(settings: KafkaSettings) -> None:
+    with ThreadPoolExecutor(1) as thread:  # the caller's thread may have an event loop already
+        thread.submit(asyncio.run, check_connection(settings)).result()
+
+
+@contextmanager
+def kafka_errors(settings: KafkaSettings) -> Iterator[None]:
+    """Turn either library's errors, and timeouts, into ours: `UnavailableError` where trying again may help."""
+    try:
+        yield
+    except (aiokafka.errors.KafkaError, kafka.errors.KafkaError, TimeoutError, ConnectionError) as error:
+        code, cause = getattr(error, "errno", None), type(error).__name__
+        if code in _REMEDIES and not isinstance(error, OSError):
+            raise TidingsError(f"Kafka at {settings.kafka} refused ({cause}); {_REMEDIES[code]}") from error
+        if code == _UNKNOWN_TOPIC:
+            raise UnavailableError(
+                f"Kafka at {settings.kafka} lacks a topic; check --namespace, or run `tidings worker` to create it"
+            ) from error
+        raise UnavailableError(
+            f"Kafka at {settings.kafka} did not confirm ({cause}); check that it is running and has our topics"
+        ) from error
+
+
+def _security_options(settings: KafkaSettings) -> dict[str, Any]:
+    options: dict[str, Any] = {}
+    if settings.uses_tls:
+        options = {"security_protocol": "SSL", "ssl_context": _tls_context(settings)}
+    if settings.kafka_username:
+        options |= {
+            "security_protocol": "SASL_SSL" if settings.uses_tls else "SASL_PLAINTEXT",
+            "sasl_mechanism": settings.kafka_sasl_mechanism,
+            "sasl_plain_username": settings.kafka_username,
+            "sasl_plain_password": settings.kafka_password,
+        }
+    return options
+
+
+def _tls_context(settings: KafkaSettings) -> ssl.SSLContext:
+    try:
+        context = ssl.create_default_context(cafile=settings.kafka_ca_file or None)
+        if settings.kafka_cert_file:  # with no password given, OpenSSL would ask for one on the terminal
+            context.load_cert_chain(settings.kafka_cert_file, settings.kafka_key_file or None, password="")
+    except OSError as error:
+        files = ", ".join(filter(None, (settings.kafka_ca_file, settings.kafka_cert_file, settings.kafka_key_file)))
+        raise TidingsError(f"cannot load {files} for Kafka's TLS ({error}); give unencrypted PEM files") from None
+    return context
+
+
+async def _connection_failure(settings: KafkaSettings, broker: str) -> TidingsError | None:
+    host, port, _ = get_ip_port_afi(broker)
+    security = _security_options(settings)
+    try:
+        async with asyncio.timeout(_CONNECT_SECONDS):
+            connection = await create_conn(host, port, **security)
+            try:
+                await connection.send(MetadataRequest([]))  # a broker that wants a login hangs up on this
+            finally:
+                connection.close()
+    except ssl.SSLCertVerificationError as error:
+        return TidingsError(
+            f"the certificate of Kafka at {broker} is not trusted ({error.verify_message}); "
+            "check the host name and --kafka-ca-file"
+        )
+    except (aiokafka.errors.KafkaError, ssl.SSLError, ConnectionResetError) as error:
+        if isinstance(error, aiokafka.errors.BrokerResponseError) and error.errno in _LOGIN_REFUSED:
+            return TidingsError(
+                f"Kafka at {broker} refused the login of {settings.kafka_username!r}; "
+                "check --kafka-username, TIDINGS_KAFKA_PASSWORD and --kafka-sasl-mechanism"
+            )
+        return UnavailableError(
+            f"Kafka at {broker} hung up; check that it is running, "
+            "and whether it takes --kafka-tls, --kafka-cert-file or --kafka-username"
+        )
+    except (OSError, UnicodeError) as error:
+        return UnavailableError(
+            f"cannot reach Kafka at {broker} ({str(error) or 'no answer'}); "
+            "set TIDINGS_KAFKA, or start one with `tidings services`"
+        )
+    return None

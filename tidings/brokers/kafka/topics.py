@@ -1,0 +1,98 @@
+"""Creating our topics, and telling a recreated topic from the one before it."""
+
+import time
+from collections.abc import Collection, Iterator
+from contextlib import contextmanager
+from typing import Any, NamedTuple
+
+from kafka import KafkaAdminClient
+from kafka.errors import NoError, TopicAlreadyExistsError, TopicAuthorizationFailedError, for_code
+
+from tidings.brokers.kafka.connection import check_connection_blocking, connection_options, kafka_errors
+from tidings.brokers.settings import KafkaSettings, Topic
+
+LIST_RETENTION_DAYS = 7
+DEAD_LETTER_RETENTION_DAYS = 14
+_DAY_MS = 86_400_000
+_WAIT_SECONDS = 15
+
+
+class TopicInfo(NamedTuple):
+    name: str
+    id: str
+    """Kafka's id for the topic. A topic that was deleted and created again has another."""
+    partitions: int
+
+
+def ensure_topics(settings: KafkaSettings, topics: Collection[Topic] = tuple(Topic)) -> dict[Topic, TopicInfo]:
+    """Create the topics that are missing, and wait until all can be used. Existing ones are left as they are."""
+    deadline = time.monotonic() + _WAIT_SECONDS
+    with admin_client(settings) as admin:
+        while len(found := _describe(admin, settings, topics)) < len(topics):
+            if time.monotonic() > deadline:
+                raise TimeoutError
+            _create(admin, settings, [topic for topic in topics if topic not in found])
+            time.sleep(0.02)
+        return found
+
+
+def describe_topics(settings: KafkaSettings, topics: Collection[Topic] = tuple(Topic)) -> dict[Topic, TopicInfo]:
+    """Those of our topics that exist."""
+    with admin_client(settings) as admin:
+        return _describe(admin, settings, topics)
+
+
+def topic_config(settings: KafkaSettings, topic: Topic) -> dict[str, str]:
+    """Articles are not compacted, because an update may hold only some of an article's fields."""
+    policy, days = {
+        Topic.ARTICLES: ("delete", settings.topic_retention_days),
+        Topic.INTERACTIONS: ("delete", settings.topic_retention_days),
+        Topic.RECOMMENDATIONS: ("compact,delete", LIST_RETENTION_DAYS),
+        Topic.DEAD_LETTER: ("delete", DEAD_LETTER_RETENTION_DAYS),
+        Topic.CONTROL: ("compact", None),
+    }[topic]
+    return {
+        "cleanup.policy": policy,
+        "retention.ms": str(days * _DAY_MS if days else -1),
+        "segment.ms": str(_DAY_MS),  # only closed segments are compacted or deleted
+    }
+
+
+@contextmanager
+def admin_client(settings: KafkaSettings) -> Iterator[Any]:
+    """kafka-python's `KafkaAdminClient`, with its errors turned into ours."""
+    check_connection_blocking(settings)
+    wait = _WAIT_SECONDS * 1000
+    with (
+        kafka_errors(settings),
+        KafkaAdminClient(**connection_options(settings), request_timeout_ms=wait, bootstrap_timeout_ms=wait) as admin,
+    ):
+        yield admin
+
+
+def _describe(admin: Any, settings: KafkaSettings, topics: Collection[Topic]) -> dict[Topic, TopicInfo]:
+    by_name = {settings.topic(topic): topic for topic in topics}
+    found = {}
+    for answer in admin.describe_topics(list(by_name)):
+        name, error = answer["name"], for_code(answer["error_code"])
+        if error is TopicAuthorizationFailedError:
+            raise error(name)
+        if error is NoError:
+            found[by_name[name]] = TopicInfo(name, str(answer["topic_id"]), len(answer["partitions"]))
+    return found
+
+
+def _create(admin: Any, settings: KafkaSettings, topics: list[Topic]) -> None:
+    copies = settings.replication or min(3, len(admin.describe_cluster()["brokers"]))
+    durability = {"min.insync.replicas": "2"} if copies >= 3 else {}
+    wanted = {
+        settings.topic(topic): {
+            "num_partitions": 1 if topic is Topic.CONTROL else settings.partitions,
+            "replication_factor": copies,
+            "configs": topic_config(settings, topic) | durability,
+        }
+        for topic in topics
+    }
+    for answer in admin.create_topics(wanted, raise_errors=False)["topics"]:
+        if (error := for_code(answer["error_code"])) not in (NoError, TopicAlreadyExistsError):
+            raise error(answer["error_message"])

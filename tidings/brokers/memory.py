@@ -1,0 +1,107 @@
+"""The broker of the embedded mode: one partition a topic, which keeps its latest records."""
+
+import asyncio
+import contextlib
+import time
+from collections.abc import AsyncIterator, Mapping, Sequence
+from dataclasses import dataclass
+
+from tidings.brokers.broker import INPUTS, Assignment, Headers, Partition, Record, Subscription, TopicOffsets
+from tidings.brokers.settings import Topic
+
+KEPT_RECORDS = 50_000
+_FETCHED_RECORDS = 5000
+
+
+@dataclass(slots=True)
+class _MemoryRecord:
+    offset: int
+    timestamp: int
+    key: bytes | None
+    value: bytes | None
+    headers: Sequence[tuple[str, bytes]]
+
+
+class MemoryBroker:
+    def __init__(self) -> None:
+        self._records: dict[Topic, list[_MemoryRecord]] = {topic: [] for topic in Topic}
+        self._starts = dict.fromkeys(Topic, 0)
+        self.committed: dict[Partition, int] = {}
+        self.arrival = asyncio.Event()
+
+    async def create_topics(self) -> None:
+        """They are always there."""
+
+    async def send(
+        self,
+        topic: Topic,
+        keys: Sequence[bytes | None],
+        values: Sequence[bytes | None],
+        headers: Sequence[Headers] | None = None,
+    ) -> None:
+        records, now = self._records[topic], time.time_ns() // 1_000_000
+        for key, value, entry in zip(keys, values, headers or [[]] * len(keys), strict=True):
+            records.append(_MemoryRecord(self.end(topic), now, key, value, entry))
+        if topic is not Topic.CONTROL:
+            done = self.committed.get(Partition(topic, 0), 0) if topic in INPUTS else self.end(topic)
+            if (surplus := done - self._starts[topic] - KEPT_RECORDS) > KEPT_RECORDS:
+                del records[:surplus]
+                self._starts[topic] += surplus
+        self.arrival.set()
+        await asyncio.sleep(0)
+
+    async def offsets(self, topic: Topic) -> TopicOffsets:
+        return TopicOffsets("memory", [self._starts[topic]], [self.end(topic)])
+
+    async def read(self, partition: Partition, start: int, end: int) -> AsyncIterator[Sequence[Record]]:
+        yield self.between(partition.topic, start, end)
+
+    def subscribe(self) -> Subscription:
+        return _MemorySubscription(self)
+
+    async def close(self) -> None:
+        """There is nothing to release."""
+
+    def end(self, topic: Topic) -> int:
+        return self._starts[topic] + len(self._records[topic])
+
+    def between(self, topic: Topic, start: int, end: int) -> Sequence[Record]:
+        return self._records[topic][max(0, start - self._starts[topic]) : max(0, end - self._starts[topic])]
+
+
+class _MemorySubscription:
+    def __init__(self, broker: MemoryBroker) -> None:
+        self._broker = broker
+        self._positions: dict[Partition, int] = {}
+
+    async def claim(self) -> dict[Partition, Assignment]:
+        claims = {}
+        for partition in (Partition(topic, 0) for topic in INPUTS):
+            identity, (start,), (end,) = await self._broker.offsets(partition.topic)
+            claims[partition] = Assignment(identity, start, end, self._broker.committed.get(partition))
+        return claims
+
+    def seek(self, partition: Partition, offset: int) -> None:
+        self._positions[partition] = offset
+
+    async def fetch(self, partitions: set[Partition], wait: float) -> Mapping[Partition, Sequence[Record]]:
+        self._broker.arrival.clear()
+        if not any([await self.unfetched(partition) for partition in partitions]):
+            with contextlib.suppress(TimeoutError):
+                async with asyncio.timeout(wait):
+                    await self._broker.arrival.wait()
+        fetched = {}
+        for partition in partitions:
+            start = self._positions[partition]
+            if records := self._broker.between(partition.topic, start, start + _FETCHED_RECORDS):
+                fetched[partition], self._positions[partition] = records, records[-1].offset + 1
+        return fetched
+
+    async def unfetched(self, partition: Partition) -> int:
+        return self._broker.end(partition.topic) - self._positions[partition]
+
+    async def commit(self, offsets: Mapping[Partition, int]) -> None:
+        self._broker.committed |= offsets
+
+    async def close(self) -> None:
+        """There is no group to leave."""

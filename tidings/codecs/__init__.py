@@ -1,0 +1,1 @@
+"""Records to events, and lists to records."""
