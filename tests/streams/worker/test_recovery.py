@@ -10,7 +10,7 @@ import pytest
 
 from streams.worker import maintenance
 from tests.support.desk import Desk, act, article, ids, small_model
-from tidings.brokers.memory import _Subscription
+from tidings.brokers.memory import _MemorySubscription
 from tidings.brokers.settings import Topic
 from tidings.errors import TidingsError, UnavailableError
 from tidings.rules import Rule
@@ -24,7 +24,7 @@ STEPS = {
     "write articles": (lambda desk: desk.store, "commit", lambda change: layout.ARTICLES in change.write),
     "send lists": (lambda desk: desk.broker, "send", lambda topic, *_: topic is Topic.RECOMMENDATIONS),
     "send dead letters": (lambda desk: desk.broker, "send", lambda topic, *_: topic is Topic.DEAD_LETTER),
-    "commit offsets": (lambda _: _Subscription, "commit", lambda _, offsets: any(offsets.values())),
+    "commit offsets": (lambda _: _MemorySubscription, "commit", lambda _, offsets: any(offsets.values())),
 }
 
 
