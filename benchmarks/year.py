@@ -16,7 +16,8 @@ from offline.settings import TrainSettings
 from streams.services.session import running_services
 from tidings.engine.settings import DAY
 from tidings.events import Article, Event, Interaction
-from tidings.state import layout
+from tidings.state.articles import count_articles
+from tidings.state.readers import count_readers
 
 START, MONTHS, DAYS_A_MONTH = 1_609_459_200, 12, 30
 ARTICLES, NEW_READERS, CLICKS = 500, 1000, 5000  # each day
@@ -49,7 +50,7 @@ def day_of_events(day: int) -> list[Event]:
 async def live_a_day(rig: Rig, worker: Process, day: int) -> Month:
     await rig.send(encode(day_of_events(day)))
     await until(lambda: worker.metric("tidings_events_total", type="interaction") >= (day + 1) * CLICKS, 0.1)
-    counts = [await rig.control.store.count(table) for table in (layout.READERS, layout.ARTICLES)]
+    counts = await count_readers(rig.control.store), await count_articles(rig.control.store)
     return Month(worker.megabytes(), rig.redis.info("memory")["used_memory"] / 1e6, *counts)
 
 

@@ -37,7 +37,8 @@ Each setting has three spellings. A flag beats a variable, which beats the TOML 
 |---|---|---|
 | `--list-length 20` | `TIDINGS_LIST_LENGTH=20` | `list_length = 20` |
 
-Give every process of one namespace the same settings for [state and lists](#state-and-lists).
+The settings for [state and lists](#state-and-lists), except `explain`, are
+[stored once](operations.md#stored-settings) for the whole deployment. `tidings settings set` changes them.
 """
 COMMANDS_INTRODUCTION = """# Commands
 

@@ -22,15 +22,25 @@ class Settings(msgspec.Struct, frozen=True, kw_only=True):
 
     @classmethod
     def load(cls, file: Mapping[str, Any] | None = None, **flags: Any) -> Self:
+        return cls(**cls.given(file, **flags))
+
+    @classmethod
+    def given(cls, file: Mapping[str, Any] | None = None, **flags: Any) -> dict[str, Any]:
+        """The values that a flag, a variable or the file names, checked and typed, without the defaults."""
         values = {name: value for name, value in (file or {}).items() if name in cls.__struct_fields__}
         for name in cls.__struct_fields__:
             if value := os.environ.get(variable_name(name)):
                 values[name] = value
         values |= {name: value for name, value in flags.items() if value is not None}
+        return cls.checked(values)
+
+    @classmethod
+    def checked(cls, values: Mapping[str, Any]) -> dict[str, Any]:
         try:
-            return msgspec.convert(values, cls, strict=False)
+            settings = msgspec.convert(values, cls, strict=False)
         except msgspec.ValidationError as error:
             raise TidingsError(f"bad setting: {error}; see --help for what it takes") from None
+        return {name: getattr(settings, name) for name in values}
 
 
 def variable_name(setting: str) -> str:

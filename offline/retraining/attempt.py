@@ -22,11 +22,13 @@ from offline.tuning.search import tune
 from tidings.errors import TidingsError, UnavailableError
 from tidings.events import Event, time_of
 from tidings.models import Model
-from tidings.registry.decisions import Decision, Training, keep_decision, list_decisions
-from tidings.registry.models import load_model, manifest_of, publish_model
-from tidings.registry.swap import OvertakenError, activate, finish_swap, serving_model_id, wanted_models
+from tidings.registry.decisions import keep_decision, list_decisions
+from tidings.registry.models import load_model, publish_model
+from tidings.registry.swap import OvertakenError, activate, finish_swap
 from tidings.state.backend import connect
 from tidings.state.control import Control
+from tidings.state.decisions import Decision, Training
+from tidings.state.models import Wanted, manifest_of, serving_model_id
 from tidings.status import start_logging
 from tidings.stores.store import Store
 
@@ -47,7 +49,7 @@ async def attempt(control: Control, job: Job) -> Decided | TooFewArticles:
     log.info("training", extra={"articles": articles, "interactions": len(events) - articles})
 
     # 2. Train a candidate, and compare it with the model that serves.
-    previous = next(reversed(await wanted_models(control.store)), None)
+    previous = (await Wanted.read(control.store)).latest
     active, fit = await _active(control.store), functools.partial(_fit, job)
     candidate, decision = await asyncio.to_thread(
         judge_candidate, events, active, fit, job.engine, settings.min_articles, settings.min_test_reads

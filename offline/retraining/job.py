@@ -15,7 +15,7 @@ from offline.settings import TrainSettings
 from offline.tuning.settings import TuneSettings
 from tidings.brokers.settings import KafkaSettings
 from tidings.engine.settings import HOUR, EngineSettings
-from tidings.registry.decisions import Decision
+from tidings.state.decisions import Decision
 from tidings.status import LogSettings
 from tidings.stores.settings import RedisSettings
 

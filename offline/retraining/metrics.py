@@ -2,7 +2,7 @@
 
 from prometheus_client import Counter, Gauge
 
-from tidings.registry.decisions import Decision
+from tidings.state.decisions import Decision
 
 TRAININGS = Counter("tidings_trainings", "Trainings by this trainer.", ["outcome"])
 IS_TRAINING = Gauge("tidings_training", "1 while this trainer is training.")

@@ -6,21 +6,25 @@ import time
 
 from offline.retraining.job import Job
 from offline.retraining.trainer import Trainer
-from tidings.registry.decisions import Decision
 from tidings.state.backend import connect
+from tidings.state.decisions import Decision
+from tidings.state.migrations.runner import await_migration
+from tidings.state.settings import SharedSettings
 from tidings.status import StatusSettings, serving_status
 
 STALLED_SECONDS = 300  # longer than a check can take with every timeout spent
 
 
-def run_trainer(job: Job, spare_models: int, status: StatusSettings, once: bool) -> Decision | None:
+def run_trainer(
+    job: Job, shared: SharedSettings, spare_models: int, status: StatusSettings, once: bool
+) -> Decision | None:
     """A signal abandons the training under way, which is safe at any moment, and gives None."""
     trainer: Trainer | None = None
 
     async def work() -> Decision | None:
         nonlocal trainer
-        async with connect(job.kafka, job.redis) as control:
-            trainer = Trainer(control, job, spare_models)
+        async with connect(job.kafka, job.redis, if_outdated=await_migration) as control:
+            trainer = Trainer(control, job, shared, spare_models)
             if once:
                 return await trainer.train_now()
             await trainer.run()

@@ -15,7 +15,7 @@ from tidings.engine.kinds import PUBLISH
 from tidings.engine.settings import EngineSettings
 from tidings.events import Article, Event
 from tidings.models import Model
-from tidings.registry.decisions import Decision, Scores
+from tidings.state.decisions import Decision, Scores
 
 TEST_READS = 2000
 _TEST_SHARE = 0.2

@@ -6,9 +6,9 @@ from itertools import takewhile
 from offline.retraining.settings import RetrainSettings
 from tidings.brokers.settings import Topic
 from tidings.engine.settings import HOUR, MINUTE
-from tidings.registry.decisions import Decision, Sizes
-from tidings.state import layout
+from tidings.state.articles import count_articles
 from tidings.state.control import Control
+from tidings.state.decisions import Decision, Sizes
 
 GROWTH = 2
 FIRST_RETRY_SECONDS = MINUTE
@@ -17,7 +17,7 @@ _FEWEST_INTERACTIONS = 1000  # fewer teach the ranker nothing, however quickly t
 
 async def measure_site(control: Control) -> Sizes:
     articles, interactions = [await control.broker.offsets(topic) for topic in (Topic.ARTICLES, Topic.INTERACTIONS)]
-    return Sizes(sum(articles.ends), sum(interactions.ends), await control.store.count(layout.ARTICLES))
+    return Sizes(sum(articles.ends), sum(interactions.ends), await count_articles(control.store))
 
 
 def due_at(decisions: Sequence[Decision], sizes: Sizes, settings: RetrainSettings) -> float:

@@ -5,16 +5,19 @@ import logging
 import time
 
 import msgspec
+from msgspec.structs import replace
 
 from offline.retraining import metrics
 from offline.retraining.job import Decided, Failed, Interrupted, Job, TooFewArticles, run_attempt
 from offline.retraining.schedule import due_at, held_until, measure_site
 from tidings.engine.settings import HOUR
 from tidings.errors import TidingsError, UnavailableError
-from tidings.registry.decisions import Decision, keep_decision, list_decisions
+from tidings.registry.decisions import keep_decision, list_decisions
 from tidings.registry.pruning import prune_models
 from tidings.state.control import Control
+from tidings.state.decisions import Decision
 from tidings.state.leases import Lease, LeaseError
+from tidings.state.settings import SettingsConflictError, SharedSettings
 
 TRAINING = "training"
 log = logging.getLogger(__name__)
@@ -25,11 +28,12 @@ class NotYetError(TidingsError):
 
 
 class Trainer:
-    def __init__(self, control: Control, job: Job, spare_models: int) -> None:
+    def __init__(self, control: Control, job: Job, shared: SharedSettings, spare_models: int) -> None:
         self.is_ready = False
         self.is_training = False
         self.checked_at = time.monotonic()
         self._control, self._job, self._settings, self._spare_models = control, job, job.retraining, spare_models
+        self._shared = shared
         self._too_few_records = range(job.retraining.min_articles)  # counts at which an attempt would be in vain
         self._last_said = ""
 
@@ -37,6 +41,8 @@ class Trainer:
         while True:
             try:
                 await self._check()
+            except SettingsConflictError:
+                raise
             except (LeaseError, NotYetError) as error:
                 self._say(logging.INFO, str(error))
             except TidingsError as error:
@@ -65,6 +71,7 @@ class Trainer:
 
     async def _is_due(self) -> bool:
         await self._control.sync()
+        await self._shared.refresh(self._control.store)
         decisions, sizes = await list_decisions(self._control.store), await measure_site(self._control)
         self.is_ready = True
         metrics.show_latest(decisions)
@@ -79,10 +86,11 @@ class Trainer:
 
     async def _train(self) -> Decision:
         control, records = self._control, (await measure_site(self._control)).article_records
+        engine = await self._shared.refresh(control.store)
         self.is_training, self._last_said = True, ""
         try:
             with metrics.IS_TRAINING.track_inprogress():
-                result = await run_attempt(self._job)
+                result = await run_attempt(replace(self._job, engine=engine))
         finally:
             self.is_training, self.checked_at = False, time.monotonic()
         match result:

@@ -7,8 +7,6 @@ from dataclasses import dataclass
 from itertools import chain
 from typing import NamedTuple
 
-from msgspec.structs import replace
-
 from offline.retraining.settings import RetrainSettings
 from offline.retraining.tails import Tail
 from tidings.brokers.broker import Record
@@ -19,11 +17,10 @@ from tidings.engine.settings import DAY
 from tidings.errors import BadEventError
 from tidings.events import Article, Event, Interaction, time_of
 from tidings.models.encoders.text import MAX_CHARACTERS
-from tidings.state import layout
-from tidings.state.articles import merge, with_bodies
+from tidings.state.articles import StoredArticle, StoredArticles, merge
 from tidings.state.control import Control
-from tidings.state.layout import Erasure, StoredArticle
-from tidings.stores.store import Store, get_all
+from tidings.state.erasures import Erasures
+from tidings.stores.store import Store
 
 ALWAYS_ARTICLES = 1000  # the latest, whatever their age: a quiet site has few in any month
 _RECORDS_PER_ARTICLE = 2  # an article whose first record is further back comes from the store
@@ -49,7 +46,7 @@ async def read_window(control: Control, settings: RetrainSettings) -> Window:
     broker, store = control.broker, control.store
     await control.sync()
     extents = await broker.offsets(Topic.ARTICLES), await broker.offsets(Topic.INTERACTIONS)
-    parser = _Parser(extents[1].id, layout.unpack_erasures(await get_all(store, layout.ERASED)))
+    parser = _Parser(extents[1].id, await Erasures.read(store))
     updates = Tail(broker, Topic.ARTICLES, extents[0], parser.update, _RECORDS_PER_ARTICLE * settings.window_articles)
     acts = Tail(broker, Topic.INTERACTIONS, extents[1], parser.interaction, settings.window_interactions)
     await updates.begin()
@@ -74,7 +71,7 @@ async def read_window(control: Control, settings: RetrainSettings) -> Window:
 
 
 class _Parser:
-    def __init__(self, topic_id: str, erasures: dict[bytes, Erasure]) -> None:
+    def __init__(self, topic_id: str, erasures: Erasures) -> None:
         self._topic_id, self._erasures, self._wall = topic_id, erasures, time.time()
         self.skipped = Counter[str]()
 
@@ -94,8 +91,7 @@ class _Parser:
         except BadEventError:
             self.skipped["bad"] += 1
             return None
-        erasure = self._erasures and self._erasures.get(layout.reader_keys([interaction.user_id])[0])
-        if erasure and erasure.covers(self._topic_id, partition, record.offset):
+        if self._erasures.covers(self._topic_id, partition, record.offset, interaction):
             self.skipped["erased"] += 1
             return None
         return _when(interaction), interaction
@@ -115,10 +111,8 @@ async def _merged(store: Store, updates: Sequence[_Update], read_ids: Iterable[s
     names = [*updated, *[article_id for article_id in read_ids if article_id not in updated][:most]]
     known: dict[str, StoredArticle] = {}
     for first in range(0, len(names), _LOOKED_UP_AT_ONCE):
-        page = await store.read(layout.ARTICLES, [name.encode() for name in names[first : first + _LOOKED_UP_AT_ONCE]])
-        stored = [layout.stored_article(value) for value in page.values if value]
-        for each, article in zip(stored, await with_bodies(store, [each.article for each in stored]), strict=True):
-            known[article.article_id] = replace(each, article=article)
+        stored = await StoredArticles.read(store, names[first : first + _LOOKED_UP_AT_ONCE])
+        known |= (await stored.with_bodies(store)).found
     for timestamp, _, article in sorted(updates, key=lambda update: update[:2]):
         known[article.article_id] = merge(known.get(article.article_id), article, timestamp)
     return [each.article for each in known.values()]

@@ -25,6 +25,7 @@ from tidings.engine.query import Query
 from tidings.engine.readers import Readers
 from tidings.events import Article, Interaction, Item
 from tidings.state.replica import Replica
+from tidings.state.settings import SharedSettings
 
 
 class _Push(NamedTuple):
@@ -134,7 +135,7 @@ async def _serve_console(
     stage: Stage, script: Script, listener: socket.socket, settings: ServerSettings, display: Display
 ) -> None:
     warm_lookups()
-    server = Server(Service(stage.control, stage.replica.settings, request_metrics(), script.about), settings)
+    server = Server(Service(stage.control, SharedSettings(), request_metrics(), script.about), settings)
     for stop in (signal.SIGINT, signal.SIGTERM):
         asyncio.get_running_loop().add_signal_handler(stop, setattr, server, "should_exit", True)
     display.heading("4. The console")

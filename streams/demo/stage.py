@@ -10,7 +10,6 @@ from streams.worker.settings import WorkerSettings
 from streams.worker.worker import Worker
 from tidings.brokers.broker import Partition
 from tidings.brokers.settings import Topic
-from tidings.engine.settings import EngineSettings
 from tidings.events import Article, Event, Interaction, RankedList
 from tidings.models import Model
 from tidings.registry.models import publish_model
@@ -18,6 +17,7 @@ from tidings.registry.swap import activate
 from tidings.state.backend import embedded
 from tidings.state.control import Control
 from tidings.state.replica import Replica
+from tidings.state.settings import SharedSettings
 
 _QUIET_SECONDS = 0.3
 
@@ -25,7 +25,7 @@ _QUIET_SECONDS = 0.3
 class Stage:
     def __init__(self, control: Control) -> None:
         self.control = control
-        self.replica = Replica(control.store, EngineSettings())
+        self.replica = Replica(control.store)
 
     async def send(self, events: Sequence[Event]) -> None:
         articles = [event for event in events if isinstance(event, Article)]
@@ -62,7 +62,7 @@ async def running_stage(model: Model) -> AsyncIterator[Stage]:
     control = embedded()
     await publish_model(control, model)
     await activate(control, model)
-    worker = Worker(control, EngineSettings(), WorkerSettings())
+    worker = Worker(control, SharedSettings(), WorkerSettings())
     async with asyncio.TaskGroup() as tasks:
         tasks.create_task(worker.run())
         try:

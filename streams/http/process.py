@@ -20,9 +20,10 @@ from streams.starting import explaining_slow_kernels
 from tidings.brokers.settings import KafkaSettings
 from tidings.engine.jit.warming import warm_kernels
 from tidings.engine.lookups import warm_lookups
-from tidings.engine.settings import EngineSettings
 from tidings.errors import TidingsError
 from tidings.state.backend import connect
+from tidings.state.migrations.runner import await_migration
+from tidings.state.settings import SharedSettings
 from tidings.stores.settings import RedisSettings
 
 _STOP_SIGNALS = (signal.SIGTERM, signal.SIGINT)
@@ -34,18 +35,18 @@ def run_server(
     process: ServerProcessSettings,
     kafka: KafkaSettings,
     redis: RedisSettings,
-    engine: EngineSettings,
+    shared: SharedSettings,
 ) -> None:
     metrics = request_metrics(process.processes)
 
     async def check_backend() -> None:
-        async with connect(kafka, redis):
-            pass
+        async with connect(kafka, redis, if_outdated=await_migration) as control:
+            await shared.refresh(control.store)
 
     async def serve(listener: socket.socket, number: int) -> None:
         metrics.process = number
         async with connect(kafka, redis, process.backend_timeout) as control:
-            service = Service(control, engine, metrics)
+            service = Service(control, shared, metrics)
             server, loop = Server(service, settings), asyncio.get_running_loop()
             for stop in _STOP_SIGNALS:
                 loop.add_signal_handler(stop, setattr, server, "should_exit", True)

@@ -77,10 +77,14 @@ class Server(uvicorn.Server):
         await self._service.replica.catch_up()
         with _listening_errors(listener.getsockname()):  # two can bind to one port while neither listens
             listener.listen()
-        async with asyncio.TaskGroup() as tasks:
-            following = tasks.create_task(self._service.follow())
+        following = asyncio.create_task(self._service.follow())
+        following.add_done_callback(lambda _: setattr(self, "should_exit", True))
+        try:
             await self.serve([listener])
+        finally:
             following.cancel()
+        with contextlib.suppress(asyncio.CancelledError):
+            await following  # raises what ended it
 
     @contextlib.contextmanager
     def capture_signals(self) -> Iterator[None]:

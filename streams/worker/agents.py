@@ -14,7 +14,7 @@ from streams.worker.batch import Batch, E
 from streams.worker.interactions import InteractionSteps
 from tidings.brokers.broker import RebalanceError
 from tidings.events import Article, Interaction
-from tidings.state import layout
+from tidings.state.offsets import is_about_offsets
 from tidings.stores.store import ConflictError
 
 _MOST_CONFLICTS = 100
@@ -74,6 +74,6 @@ async def _apply_until_unopposed(batch: Batch[E], apply: Callable[[Batch[E]], Aw
         try:
             return await apply(batch)
         except ConflictError as conflict:
-            if conflict.table == layout.POSITIONS:
+            if is_about_offsets(conflict):
                 break
     raise RebalanceError("Redis is not as this worker left it")

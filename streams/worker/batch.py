@@ -9,9 +9,9 @@ from tidings.brokers.broker import Partition, Record
 from tidings.codecs.records import sent_at
 from tidings.errors import BadEventError
 from tidings.events import Article, Interaction
-from tidings.state import layout
-from tidings.state.layout import Position, Traffic
-from tidings.stores.store import Fields
+from tidings.state.journal import BatchStats
+from tidings.state.offsets import AppliedOffset, StoredOffset, advance
+from tidings.stores.store import Change
 
 E = TypeVar("E", Article, Interaction)
 
@@ -24,8 +24,8 @@ class Cursor:
     topic_id: str
     applied: int
     sent: int
-    stored: bytes | None  # the position as the store has it
-    refused: dict[int, str] = field(default_factory=dict)  # see Position
+    stored: StoredOffset | None
+    refused: dict[int, str] = field(default_factory=dict)  # see AppliedOffset
 
 
 @dataclass
@@ -36,15 +36,15 @@ class Run(Generic[E]):
     records: list[Record]
     events: list[E | BadEventError]
     lag: int
-    written: bytes | None = None  # the position that was given to the store
+    written: StoredOffset | None = None
 
     def __iter__(self) -> Iterator[tuple[Record, E | BadEventError]]:
         return zip(self.records, self.events, strict=True)
 
-    def position(self) -> bytes:
+    def next_offset(self) -> StoredOffset:
         cursor = self.cursor
         applied = max(cursor.applied, self.records[-1].offset + 1)
-        self.written = layout.pack(Position(cursor.topic_id, applied, cursor.sent, cursor.refused))
+        self.written = StoredOffset.of(AppliedOffset(cursor.topic_id, applied, cursor.sent, cursor.refused))
         return self.written
 
     def causes(self) -> Iterator[tuple[Record, str]]:
@@ -72,11 +72,9 @@ class Batch(Generic[E]):
     def __len__(self) -> int:
         return sum(len(run.records) for run in self.runs)
 
-    def expected_positions(self) -> Fields:
-        return {layout.POSITIONS: {_name(run): run.cursor.stored for run in self.runs}}
-
-    def new_positions(self) -> Fields:
-        return {layout.POSITIONS: {_name(run): run.position() for run in self.runs}}
+    def advance_offsets(self) -> Change:
+        """Past these records, if the store's offsets are still where this worker left them."""
+        return advance({run.cursor.partition: (run.cursor.stored, run.next_offset()) for run in self.runs})
 
     @property
     def is_rebuild(self) -> bool:
@@ -96,13 +94,9 @@ class Batch(Generic[E]):
                     run.cursor.refused[record.offset] = cause
                     run.events[place] = event if still_apply else BadEventError(cause)
 
-    def traffic(self, wall: float) -> Traffic:
-        return Traffic(
+    def stats(self, wall: float) -> BatchStats:
+        return BatchStats(
             dead_letters=len(self.rejected()),
             delay=wall - min(sent_at(run.records[0], wall) for run in self.runs),
-            lag={layout.partition_name(run.cursor.partition): run.lag for run in self.runs},
+            lag={run.cursor.partition.name: run.lag for run in self.runs},
         )
-
-
-def _name(run: Run[E]) -> bytes:
-    return layout.partition_name(run.cursor.partition).encode()

@@ -19,9 +19,8 @@ from tidings.codecs.records import article_in, interaction_in, sent_at
 from tidings.engine.clock import NEAR_WALL
 from tidings.errors import BadEventError
 from tidings.events import Article, Interaction
-from tidings.state import layout
-from tidings.state.layout import Position
-from tidings.stores.store import Change, Store, get_all
+from tidings.state.offsets import StoredOffset, note_loss, read_offsets
+from tidings.stores.store import Store
 
 ARTICLES_PER_BATCH = 64
 PATIENCE = 1.0  # the longest that live events wait for a backlog, or any wait for a silent partition
@@ -128,31 +127,29 @@ class Feed:
 
 async def resume(subscription: Subscription, store: Store) -> list[Cursor]:
     """Claim partitions, and find where each stands between Kafka's committed offset and the store's applied one."""
-    before = await get_all(store, layout.POSITIONS)
+    before = await read_offsets(store)
     claims = await subscription.claim()
-    after = await get_all(store, layout.POSITIONS)
+    after = await read_offsets(store)
     cursors = []
     for partition, claim in claims.items():
-        name = layout.partition_name(partition)
-        stored = after.get(name.encode())
+        name, stored = partition.name, after.get(partition)
         cursor = _cursor(partition, claim, stored)
-        if cursor.applied > claim.end and stored == before.get(name.encode()):  # and so is no newer than that end
+        if cursor.applied > claim.end and stored == before.get(partition):  # and so is no newer than that end
             log.error("Kafka has lost records of %s that Redis has; going on from its end", name)
             cursor = Cursor(partition, claim.topic_id, claim.end, claim.end, stored)
         if (lost := claim.start - cursor.applied) > 0:
             log.error("Kafka no longer retains %s records of %s that Redis lacks; they cannot be rebuilt", lost, name)
-            await store.commit(Change(write={layout.LOSSES: {name.encode(): str(lost).encode()}}))
+            await note_loss(store, partition, lost)
         cursor.applied, cursor.sent = max(cursor.applied, claim.start), max(cursor.sent, claim.start)
         cursors.append(cursor)
     return cursors
 
 
-def _cursor(partition: Partition, claim: Assignment, stored: bytes | None) -> Cursor:
-    position, name = layout.unpack(stored, Position) if stored else None, layout.partition_name(partition)
+def _cursor(partition: Partition, claim: Assignment, stored: StoredOffset | None) -> Cursor:
     committed = claim.committed if claim.committed is not None and claim.committed <= claim.end else 0
-    if position is None:
+    if stored is None:
         return Cursor(partition, claim.topic_id, 0, committed, stored)
-    if position.topic_id != claim.topic_id:
-        log.warning("%s was created again; what it held before is in Redis, but cannot be rebuilt", name)
+    if (offset := stored.offset).topic_id != claim.topic_id:
+        log.warning("%s was created again; what it held before is in Redis, but cannot be rebuilt", partition.name)
         return Cursor(partition, claim.topic_id, 0, 0, stored)
-    return Cursor(partition, claim.topic_id, position.applied, max(position.sent, committed), stored, position.refused)
+    return Cursor(partition, claim.topic_id, offset.applied, max(offset.sent, committed), stored, dict(offset.refused))

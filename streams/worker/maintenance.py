@@ -3,16 +3,15 @@
 import asyncio
 import contextlib
 import time
-from itertools import compress, islice
 
-from tidings.engine.readers import Readers
 from tidings.engine.settings import DAY, MINUTE
-from tidings.state import layout
 from tidings.state.checkpoints import trim_journal
 from tidings.state.control import Control
-from tidings.state.layout import Entry
+from tidings.state.journal import Entry
+from tidings.state.readers import delete_idle_readers, reader_keys
 from tidings.state.replica import Replica
-from tidings.stores.store import Change, ConflictError, get_all
+from tidings.state.rules import list_rules
+from tidings.stores.store import ConflictError
 
 TICK = 1.0
 CHECKPOINT_ENTRIES = 10_000  # these two bound how long a restart takes
@@ -20,7 +19,6 @@ CHECKPOINT_BYTES = 16_000_000
 CHECKPOINT_SECONDS = 10 * MINUTE
 _SECONDS_AFTER_ERASURE = 5  # the journal and the checkpoint name active readers
 _REST_AFTER_SWEEP = 20  # times as long as it took: in a replay, a day passes every second
-_DELETED_AT_ONCE = 5000
 _SECONDS_FOR_FOLLOWERS = 5  # one that is further behind the trimmed journal has to load everything again
 
 
@@ -40,7 +38,7 @@ class Maintenance:
             with contextlib.suppress(ConflictError):
                 await self._trim()
                 await self._checkpoint()
-                await self._delete_swept_articles()
+                await self._replica.delete_swept_articles()
 
     async def sweep_daily(self) -> None:
         while True:
@@ -69,27 +67,11 @@ class Maintenance:
         followed = int((time.time() - _SECONDS_FOR_FOLLOWERS) * 1e6)
         self._trimmed = await trim_journal(self._store, followed, self._trimmed)
 
-    async def _delete_swept_articles(self) -> None:
-        replica = self._replica
-        while replica.swept:
-            (token,) = (await replica.read(layout.META, [layout.ARTICLES_TOKEN])).values
-            ids = list(islice(replica.swept, _DELETED_AT_ONCE))
-            gone: dict[bytes, bytes | None] = dict.fromkeys(map(str.encode, ids))
-            tables = (layout.ARTICLES, layout.BODIES, layout.embeddings_table(replica.engine.model.id))
-            change = Change({layout.META: {layout.ARTICLES_TOKEN: token}}, dict.fromkeys(tables, gone))
-            await replica.commit(change, Entry(deleted=ids))
-
     async def _delete_idle_readers(self) -> None:
-        active = set(layout.reader_keys(self._replica.active))  # some have no history, but all are owed pushes
-        async for part in self._store.scan(layout.READERS):
-            horizon = self._replica.now() - self._replica.settings.retention
-            is_idle = Readers.join((), layout.without_tokens(part.values())).last_active() < horizon
-            idle = {key: part[key][: layout.TOKEN_BYTES] for key in compress(part, is_idle) if key not in active}
-            if idle:
-                with contextlib.suppress(ConflictError):  # one came back; the others go tomorrow
-                    await self._store.commit(Change({layout.READERS: idle}, {layout.READERS: dict.fromkeys(idle)}))
+        replica = self._replica
+        active = set(reader_keys(replica.active))  # some have no history, but all are owed pushes
+        await delete_idle_readers(self._store, lambda: replica.now() - replica.settings.retention, spared=active)
 
     async def _delete_ended_rules(self) -> None:
-        rules = layout.unpack_rules((await get_all(self._store, layout.RULES)).values())
-        if ended := [rule.rule_id for rule in rules if rule.until < time.time()]:
+        if ended := [rule.rule_id for rule in await list_rules(self._store) if rule.until < time.time()]:
             await self._control.delete_rules(*ended)

@@ -2,7 +2,7 @@
 
 from prometheus_client import Counter, Gauge, Histogram
 
-from tidings.state.layout import Traffic
+from tidings.state.journal import BatchStats
 
 EVENTS = Counter("tidings_events", "Events counted by this worker.", ["type"])
 LISTS = Counter("tidings_lists", "Lists confirmed on the topic.", ["cause", "model"])
@@ -21,9 +21,9 @@ DELAY = Histogram(
 )
 
 
-def record(traffic: Traffic) -> None:
-    EVENTS.labels("article" if traffic.articles else "interaction").inc(traffic.articles or traffic.interactions)
-    DELAY.observe(traffic.delay)
-    for model, (impressions, reads) in traffic.feedback.items():
+def record(stats: BatchStats) -> None:
+    EVENTS.labels("article" if stats.articles else "interaction").inc(stats.articles or stats.interactions)
+    DELAY.observe(stats.delay)
+    for model, (impressions, reads) in stats.feedback.items():
         IMPRESSIONS.labels(model).inc(impressions)
         CLICKS.labels(model).inc(reads)

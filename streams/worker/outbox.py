@@ -1,24 +1,22 @@
 """Everything that a worker sends: lists and dead letters."""
 
+import os
 import random
 import time
-from collections.abc import Iterable, Sequence
+from collections.abc import Awaitable, Callable, Iterable, Sequence
 from itertools import chain, compress, islice
 from operator import attrgetter, ne
 
 import msgspec
 
 from streams.worker import metrics
-from streams.worker.poison import find_poison
 from tidings.brokers.broker import Broker, Headers, Partition, Record
 from tidings.brokers.settings import Topic
 from tidings.codecs.lists import ranked_lists
-from tidings.engine.query import Query
 from tidings.engine.ranking.runner import Ranking
-from tidings.engine.readers import Readers
 from tidings.events import MAX_RECORD_BYTES
-from tidings.state import layout
-from tidings.state.layout import Entry
+from tidings.state.journal import Entry
+from tidings.state.readers import reader_keys
 from tidings.state.replica import MOST_ACTIVE_READERS, Replica
 from tidings.stores.store import Change
 
@@ -36,23 +34,29 @@ class Outbox:
     """
 
     def __init__(self, broker: Broker, replica: Replica, namespace: str) -> None:
-        self.id = layout.new_token()
+        self.id = os.urandom(8)
         self.last_sent: dict[str, int] = {}  # a hash of each reader's latest list, if we were the ones who sent it
         self.owed: set[str] = set()  # readers whose last record on the topic may not be the current one
         self._broker, self._replica = broker, replica
         self._topic_prefix = f"{namespace}." if namespace else ""
-        self._query = Query(explain=replica.settings.explain)
         self._encode_lines = msgspec.json.Encoder().encode_lines
         self._rivals: list[tuple[int, Entry]] = []  # others' lists and erasures since we last had none under way
         self._next_repair = 0.0
         replica.listeners.append(self._note_rival)
 
-    async def send_lists(self, readers: Readers, version: int, only_changed: bool = False) -> dict[str, str]:
-        """Rank and send, under the version of the entry that names these readers. Returns why any got no list."""
-        if not readers.user_ids:
-            return {}
-        model_id, now = self._replica.engine.model.id, self._replica.now()
-        user_ids, rankings, unranked = self._rank(readers, now)
+    async def announce(self, user_ids: list[str]) -> int:
+        """Name readers who may be pushed a list. Returns the version for those lists."""
+        return await self._replica.commit(Change(), Entry(pushed=user_ids, sender=self.id))
+
+    async def send_lists(
+        self,
+        user_ids: Sequence[str],
+        rankings: Sequence[Ranking],
+        model_id: str,
+        version: int,
+        now: float,
+        only_changed: bool,
+    ) -> None:
         digests = [hash((model_id, *map(_ARTICLE_ID, ranking.items))) for ranking in rankings]
         if only_changed:
             is_changed = list(map(ne, digests, map(self.last_sent.get, user_ids)))
@@ -62,29 +66,18 @@ class Outbox:
         lists = ranked_lists(user_ids, rankings, model_id, version, now)
         await self._send(user_ids, self._encode_lines(lists).splitlines(), version)
         metrics.LISTS.labels("push" if only_changed else "interaction", model_id).inc(len(lists))
-        return unranked
 
-    async def push(self, user_ids: list[str]) -> None:
-        """Send those of these readers' lists that differ from their last."""
-        replica = self._replica
-        version = await replica.commit(Change(), Entry(pushed=user_ids, sender=self.id))
-        keys = layout.reader_keys(user_ids)
-        records = layout.without_tokens((await replica.read(layout.READERS, keys)).values)
-        readers = replica.engine.readers(list(compress(user_ids, records)), list(filter(None, records)), replica.now())
-        await self.send_lists(readers, version, only_changed=True)
-        if None in records:
-            readers_with_keys = zip(user_ids, keys, records, strict=True)
-            gone = [user_id for user_id, key, record in readers_with_keys if not record and key in replica.erased]
-            await self._send(gone, [None] * len(gone), version)
+    async def send_tombstones(self, user_ids: Sequence[str], version: int) -> None:
+        await self._send(user_ids, [None] * len(user_ids), version)
 
-    async def repair(self) -> None:
+    async def repair(self, push: Callable[[list[str]], Awaitable[None]]) -> None:
         """Send what is owed, after a random wait: two senders in step would overtake each other for ever."""
         if self.owed and time.monotonic() > self._next_repair:
             user_ids = list(islice(self.owed, _REPAIRED_AT_ONCE))
             self.owed.difference_update(user_ids)
             self._forget(user_ids)
             try:
-                await self.push(user_ids)
+                await push(user_ids)
             except Exception:
                 self.owed.update(user_ids)
                 raise
@@ -103,19 +96,6 @@ class Outbox:
         if len(self.last_sent) > len(self._replica.active) + MOST_ACTIVE_READERS:
             self._forget(self.last_sent.keys() - self._replica.active.keys())
 
-    def _rank(self, readers: Readers, now: float) -> tuple[Sequence[str], list[Ranking], dict[str, str]]:
-        engine, user_ids = self._replica.engine, readers.user_ids
-        try:
-            return user_ids, engine.rank(readers, now, self._query), {}
-        except Exception:
-            places = list(range(len(user_ids)))
-            engine.rank(engine.readers([""], [None], now), now, self._query)  # if this fails, no reader is to blame
-            if not (poison := find_poison(places, lambda some: engine.rank(readers.only(some), now, self._query))):
-                raise
-        sound = readers.only([place for place in places if id(place) not in poison])
-        causes = {user_ids[place]: poison[id(place)] for place in places if id(place) in poison}
-        return sound.user_ids, engine.rank(sound, now, self._query), causes
-
     async def _send(self, user_ids: Sequence[str], values: Sequence[bytes | None], version: int) -> None:
         if not user_ids:
             return
@@ -128,7 +108,7 @@ class Outbox:
         if later := [entry for at, entry in self._rivals if at > version]:
             self.owed |= set(user_ids).intersection(chain.from_iterable(each.user_ids + each.pushed for each in later))
             if erased := {key for entry in later for key in entry.erased}:
-                self.owed.update(compress(user_ids, map(erased.__contains__, layout.reader_keys(user_ids))))
+                self.owed.update(compress(user_ids, map(erased.__contains__, reader_keys(user_ids))))
 
     def _note_rival(self, version: int, entry: Entry) -> None:
         if entry.sender != self.id and (entry.user_ids or entry.pushed or entry.erased):

@@ -14,11 +14,12 @@ from streams.worker.settings import WorkerSettings
 from streams.worker.worker import Worker, end_tasks
 from tidings.brokers.settings import KafkaSettings
 from tidings.engine.jit.warming import warm_kernels
-from tidings.engine.settings import EngineSettings
 from tidings.models import Model
 from tidings.registry.models import publish_model
 from tidings.registry.swap import activate
 from tidings.state.backend import connect
+from tidings.state.migrations.runner import migrate_if_quick
+from tidings.state.settings import SharedSettings
 from tidings.status import StatusSettings, serving_status
 from tidings.stores.settings import RedisSettings
 
@@ -30,7 +31,7 @@ def run_worker(
     folder: Path | None,
     kafka: KafkaSettings,
     redis: RedisSettings,
-    engine: EngineSettings,
+    shared: SharedSettings,
     settings: WorkerSettings,
     status: StatusSettings,
 ) -> None:
@@ -39,13 +40,14 @@ def run_worker(
 
     async def work() -> None:
         nonlocal worker
-        async with connect(kafka, redis) as control:
+        async with connect(kafka, redis, if_outdated=migrate_if_quick) as control:
+            await shared.store_missing(control)  # first: a worker that disagrees must change nothing
             with explaining_slow_kernels():
                 await asyncio.to_thread(warm_kernels)
             if model:
                 await publish_model(control, model)
                 await activate(control, model)
-            worker = Worker(control, engine, settings, kafka.namespace)
+            worker = Worker(control, shared, settings, kafka.namespace)
             gc.freeze()  # a full collection would otherwise walk every imported library, with events waiting
             gc.set_threshold(50_000)
             sys.setswitchinterval(0.0005)  # so that a thread that is embedding keeps no reply waiting

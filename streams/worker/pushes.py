@@ -1,4 +1,4 @@
-"""Sends recently active readers a new list when the catalogue, the rules or the model change under theirs."""
+"""Sends recently active readers a new list when the catalogue, rules, settings or model change under theirs."""
 
 import time
 from collections import deque
@@ -6,7 +6,7 @@ from collections.abc import Set
 
 import numpy as np
 
-from streams.worker.outbox import Outbox
+from streams.worker.lists import ListMaker
 from tidings.brokers.kafka.partitions import partitions_of
 from tidings.state.replica import Replica
 
@@ -19,8 +19,8 @@ class Pushes:
     A lap starts afresh after every claim, so a push that a dead worker owed is made by the next.
     """
 
-    def __init__(self, replica: Replica, outbox: Outbox, rate: int, owned: Set[int], partitions: int) -> None:
-        self._replica, self._outbox, self._rate = replica, outbox, rate
+    def __init__(self, replica: Replica, lists: ListMaker, rate: int, owned: Set[int], partitions: int) -> None:
+        self._replica, self._lists, self._rate = replica, lists, rate
         self._owned, self._partitions = list(owned), partitions
         self._lap: deque[str] = deque()
         self._state_at_lap: object = None
@@ -41,11 +41,11 @@ class Pushes:
         user_ids = [user_id for user_id in taken if user_id in self._replica.active]
         self._next_slice = time.monotonic() + len(user_ids) / self._rate
         if user_ids:
-            await self._outbox.push(user_ids)
+            await self._lists.push(user_ids)
 
     def _state(self) -> object:
         engine = self._replica.engine
-        return engine, engine.catalogue.edits, engine.editorial.rules, self._replica.rebuild_seen_at
+        return engine, engine.settings, engine.catalogue.edits, engine.editorial.rules, self._replica.rebuild_seen_at
 
     def _is_stale(self) -> bool:
         return self._state() != self._state_at_lap or self._replica.now() >= self._next_change

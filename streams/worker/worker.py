@@ -15,6 +15,7 @@ from streams.worker.articles import ArticleSteps
 from streams.worker.batch import Batch
 from streams.worker.feed import Feed, resume
 from streams.worker.interactions import InteractionSteps
+from streams.worker.lists import ListMaker
 from streams.worker.maintenance import Maintenance
 from streams.worker.outbox import Outbox
 from streams.worker.pushes import Pushes
@@ -22,15 +23,17 @@ from streams.worker.settings import WorkerSettings
 from tidings.brokers.broker import Partition, RebalanceError
 from tidings.brokers.settings import Topic
 from tidings.engine.clock import Timekeeper
-from tidings.engine.settings import EngineSettings
 from tidings.errors import TidingsError, UnavailableError
 from tidings.events import Interaction
-from tidings.registry.models import list_models
 from tidings.registry.swap import finish_swap
-from tidings.state import layout
+from tidings.state.articles import count_articles
 from tidings.state.control import Control
+from tidings.state.migrations.runner import migrate_if_quick
+from tidings.state.models import model_age
+from tidings.state.offsets import read_losses
 from tidings.state.replica import ReloadNeededError, Replica
-from tidings.stores.store import Change, StoreUnavailableError, get_all
+from tidings.state.settings import SharedSettings
+from tidings.stores.store import Change, StoreUnavailableError
 
 IDLE_SECONDS = 0.05  # how often an idle worker looks at the store
 COMMIT_SECONDS = 0.25
@@ -43,12 +46,13 @@ log = logging.getLogger(__name__)
 
 
 class Worker:
-    def __init__(self, control: Control, engine: EngineSettings, settings: WorkerSettings, namespace: str = "") -> None:
-        self.replica = Replica(control.store, engine)
+    def __init__(self, control: Control, shared: SharedSettings, settings: WorkerSettings, namespace: str = "") -> None:
+        self.replica = Replica(control.store, shared)
         self.is_ready = False
         self.progressed_at = time.monotonic()
         self._control, self._settings = control, settings
         self._outbox = Outbox(control.broker, self.replica, namespace)
+        self._lists = ListMaker(self.replica, self._outbox)
         self._maintenance = Maintenance(self.replica, control)
         self._subscription = control.broker.subscribe()
         self._timekeeper = Timekeeper()
@@ -91,9 +95,11 @@ class Worker:
     async def _work(self, channels: Channels) -> None:
         replica, control = self.replica, self._control
         await control.broker.create_topics()
+        await migrate_if_quick(control)  # a snapshot that was restored may be an earlier release's
         await control.sync()  # erasures and the model come before any event
+        await replica.shared_settings.store_missing(control)
         await control.store.commit(Change())  # a store that is full, or read-only, must not pass for ready
-        if not await control.store.count(layout.ARTICLES):
+        if not await count_articles(control.store):
             await self._finish_swap()
         replica.may_load = True
         await replica.catch_up()
@@ -104,7 +110,7 @@ class Worker:
         feed = Feed(self._subscription, cursors, self._settings.batch_size)
         owned = {cursor.partition.number for cursor in cursors if cursor.partition.topic is Topic.INTERACTIONS}
         partitions = len((await control.broker.offsets(Topic.INTERACTIONS)).ends)
-        pushes = Pushes(replica, self._outbox, self._settings.push_rate, owned, partitions)
+        pushes = Pushes(replica, self._lists, self._settings.push_rate, owned, partitions)
         chores: list[Coroutine[Any, Any, None]] = [self._follow_control(), self._commit_offsets(feed)]
         chores += [self._maintenance.keep_journal_short(), self._maintenance.sweep_daily()] if 0 in owned else []
         tasks = [asyncio.create_task(chore) for chore in chores]
@@ -141,7 +147,7 @@ class Worker:
             await deliver(interactions, channels.interactions)
         metrics.LAG.set(lag := feed.lag + (len(ahead) if ahead else 0))
         if not ahead and not self._is_rebuilding(feed):
-            await self._outbox.repair()
+            await self._lists.repair()
             if lag <= BUSY_LAG:
                 await pushes.step(has_traffic=bool(interactions))
         self._outbox.tidy()
@@ -153,7 +159,7 @@ class Worker:
         return feed.is_rebuilding or time.monotonic() < self.replica.rebuild_seen_at + REBUILD_QUIET_SECONDS
 
     async def _commit_offsets(self, feed: Feed) -> None:
-        """Off the batches' path: the store's positions say where to resume, and these only spare lists a resending."""
+        """Off the batches' path: the store's offsets say where to resume, and these only spare lists a resending."""
         committed: dict[Partition, int] = {}
         while True:
             if (sent := _sent(feed)) != committed:
@@ -166,9 +172,8 @@ class Worker:
         store = self._control.store
         while True:
             await self._finish_swap()
-            published = {manifest.id: manifest.published_at for manifest in await list_models(store)}
-            metrics.MODEL_AGE.set(time.time() - published.get(self.replica.engine.model.id, float("nan")))
-            metrics.LOST.set(sum(map(int, (await get_all(store, layout.LOSSES)).values())))
+            metrics.MODEL_AGE.set(await model_age(store, self.replica.engine.model.id))
+            metrics.LOST.set(sum((await read_losses(store)).values()))
             metrics.ARTICLES.set(self.replica.engine.catalogue.size)
             await asyncio.sleep(CONTROL_SECONDS)
             await self._control.sync()

@@ -10,7 +10,7 @@ from tidings.brokers.kafka.broker import SESSION_SECONDS
 from tidings.brokers.kafka.topics import admin_client
 from tidings.brokers.settings import Topic
 from tidings.registry.models import publish_model
-from tidings.registry.swap import serving_model_id, wanted_models
+from tidings.state.models import Wanted, serving_model_id
 
 
 def ask_redis(rig, *command):
@@ -112,7 +112,7 @@ def kill_during_swap(rig):
     rig.model = small_model(rig.model.cluster_count + 1)
     rig.run(publish_model(rig.control, rig.model))
     swapper = rig.spawn("models", "activate", rig.model.id)
-    while rig.run(wanted_models(rig.store))[-1] != rig.model.id:
+    while rig.run(Wanted.read(rig.store)).latest != rig.model.id:
         assert swapper.poll() is None, swapper.log.read_text()
         rig.wait(0.01)
     swapper.kill()

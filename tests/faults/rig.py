@@ -19,6 +19,7 @@ from tidings.errors import UnavailableError
 from tidings.rules import Rule
 from tidings.state import layout
 from tidings.state.backend import embedded
+from tidings.state.readers import reader_keys
 from tidings.stores.store import get
 
 RESUME_SECONDS = 15
@@ -187,7 +188,7 @@ class Rig(Desk):
         assert shown.total() > 50
         replica = self.replica()
         assert (replica.engine.model.id, [rule.article_id for rule in replica.rules]) == (self.model.id, [BLOCKED])
-        assert self.run(get(self.store, layout.READERS, *layout.reader_keys([ERASED]))) is None
+        assert self.run(get(self.store, layout.READERS, *reader_keys([ERASED]))) is None
 
     def _wrong_lists(self, acts):
         lists, last_sent, barred = self.all_lists(), {}, defaultdict(set)

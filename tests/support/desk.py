@@ -17,14 +17,12 @@ from streams.worker.worker import Worker, end_tasks
 from tidings.brokers.broker import INPUTS, Partition
 from tidings.brokers.settings import Topic
 from tidings.engine.jit.warming import warm_kernels
-from tidings.engine.settings import EngineSettings
 from tidings.events import Article, RankedList
 from tidings.registry.models import publish_model
 from tidings.registry.swap import activate
-from tidings.state import layout
-from tidings.state.layout import Position
+from tidings.state.offsets import read_offsets
 from tidings.state.replica import Replica
-from tidings.stores.store import get_all
+from tidings.state.settings import SharedSettings
 
 SUBJECTS = [
     "match goal league striker referee stadium keeper derby trophy coach penalty winger season relegation",
@@ -60,10 +58,10 @@ class Desk:
     def __init__(self, runner, control, namespace=""):
         warm_kernels()  # or the first wait would include compiling them
         self.run, self.control, self.broker, self.store = runner.run, control, control.broker, control.store
-        self.engine, self.namespace, self.worker, self._task = EngineSettings(), namespace, None, None
+        self.given, self.namespace, self.worker, self._task = {}, namespace, None, None
 
     def start(self, **settings):
-        self.worker = Worker(self.control, self.engine, WorkerSettings(**settings), self.namespace)
+        self.worker = Worker(self.control, SharedSettings(self.given), WorkerSettings(**settings), self.namespace)
 
         async def spawn():
             return asyncio.create_task(self.worker.run())
@@ -118,21 +116,20 @@ class Desk:
         self.run(asyncio.sleep(seconds))
 
     async def ends(self):
-        """By partition name: its topic's id and its end."""
+        """By partition: its topic's id and its end."""
         extents = {topic: await self.broker.offsets(topic) for topic in INPUTS}
         return {
-            layout.partition_name(Partition(topic, number)): (extent.id, end)
+            Partition(topic, number): (extent.id, end)
             for topic, extent in extents.items()
             for number, end in enumerate(extent.ends)
             if end > extent.starts[number]
         }
 
     async def has_passed(self, ends, field="applied"):
-        stored = await get_all(self.store, layout.POSITIONS)
-        positions = {name.decode(): layout.unpack(value, Position) for name, value in stored.items()}
+        stored = {partition: each.offset for partition, each in (await read_offsets(self.store)).items()}
         return all(
-            name in positions and positions[name].topic_id == topic_id and getattr(positions[name], field) >= end
-            for name, (topic_id, end) in ends.items()
+            partition in stored and stored[partition].topic_id == topic_id and getattr(stored[partition], field) >= end
+            for partition, (topic_id, end) in ends.items()
         )
 
     async def is_drained(self):
@@ -170,7 +167,7 @@ class Desk:
 
     def replica(self):
         """What a process that started now would see."""
-        replica = Replica(self.store, self.engine)
+        replica = Replica(self.store)
         self.run(replica.catch_up())
         return replica
 

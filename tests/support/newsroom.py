@@ -13,9 +13,9 @@ from offline.settings import TrainSettings
 from offline.training import train
 from tidings.brokers.settings import Topic
 from tidings.events import Article, Interaction
-from tidings.state import layout
-from tidings.state.articles import merge
+from tidings.state.articles import StoredArticles, merge
 from tidings.state.backend import connect, embedded
+from tidings.state.journal import Entry
 from tidings.stores.settings import RedisSettings
 from tidings.stores.store import Change
 
@@ -62,11 +62,9 @@ class Site:
 
     async def stock(self, articles):
         """Store articles as a worker with no model would."""
-        token = layout.new_token()
-        stored = {each.article_id.encode(): token + layout.pack(merge(None, each, 1)) for each in articles}
-        entry = layout.pack(layout.Entry(article_ids=[each.article_id for each in articles]))
-        write = {layout.ARTICLES: stored, layout.META: {layout.ARTICLES_TOKEN: token}}
-        await self.store.commit(Change(write=write, entry=entry))
+        merged = {each.article_id: merge(None, each, 1) for each in articles}
+        change = (await StoredArticles.read(self.store, merged)).replaced_by(merged)
+        await self.store.commit(change | Change(entry=Entry(article_ids=list(merged)).packed()))
 
     def until(self, ask, seconds=90):
         """The first true answer. `ask` may return a coroutine."""

@@ -13,6 +13,10 @@ class Partition(NamedTuple):
     topic: Topic
     number: int
 
+    @property
+    def name(self) -> str:
+        return f"{self.topic.value}/{self.number}"
+
 
 class Record(Protocol):
     offset: int

@@ -26,6 +26,7 @@ class MemoryBroker:
     def __init__(self) -> None:
         self._records: dict[Topic, list[_MemoryRecord]] = {topic: [] for topic in Topic}
         self._starts = dict.fromkeys(Topic, 0)
+        self.topic_ids = dict.fromkeys(Topic, "memory")
         self.committed: dict[Partition, int] = {}
         self.arrival = asyncio.Event()
 
@@ -51,7 +52,7 @@ class MemoryBroker:
         await asyncio.sleep(0)
 
     async def offsets(self, topic: Topic) -> TopicOffsets:
-        return TopicOffsets("memory", [self._starts[topic]], [self.end(topic)])
+        return TopicOffsets(self.topic_ids[topic], [self._starts[topic]], [self.end(topic)])
 
     async def read(self, partition: Partition, start: int, end: int) -> AsyncIterator[Sequence[Record]]:
         yield self.between(partition.topic, start, end)

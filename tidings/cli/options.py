@@ -3,7 +3,7 @@
 import functools
 from collections.abc import Callable
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import click
 import msgspec.inspect
@@ -13,22 +13,29 @@ from tidings.settings import Settings, read_settings_file, variable_name
 Command = Callable[..., None]
 
 
-def with_settings(**groups: type[Settings]) -> Callable[[Command], Command]:
+class Given(NamedTuple):
+    """Asks for just the values that were given, as a dict, where the deployment stores the others."""
+
+    group: type[Settings]
+
+
+def with_settings(**wanted: type[Settings] | Given) -> Callable[[Command], Command]:
     """Give a command `--config` and a flag per field, and pass it each group, loaded, under its keyword.
 
     @click.command("tail")
     @with_settings(kafka=KafkaSettings)
     def command(kafka: KafkaSettings) -> None: ...
     """
+    groups = {keyword: each.group if isinstance(each, Given) else each for keyword, each in wanted.items()}
 
     def decorate(command: Command) -> Command:
         @functools.wraps(command)
         def with_loaded_groups(config: Path | None, **arguments: Any) -> None:
             file = read_settings_file(config) if config else {}
-            loaded = {
-                keyword: group.load(file, **{name: arguments.pop(name) for name in group.__struct_fields__})
-                for keyword, group in groups.items()
-            }
+            loaded = {}
+            for keyword, group in groups.items():
+                given = group.given(file, **{name: arguments.pop(name) for name in group.__struct_fields__})
+                loaded[keyword] = given if isinstance(wanted[keyword], Given) else group(**given)
             command(**arguments, **loaded)
 
         flags = [_flag(field) for group in groups.values() for field in fields_of(group)]

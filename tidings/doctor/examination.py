@@ -13,6 +13,8 @@ from tidings.doctor.kafka import check_brokers, check_topic, check_workers
 from tidings.doctor.redis import check_memory, check_persistence
 from tidings.engine.settings import EngineSettings
 from tidings.errors import TidingsError
+from tidings.state.backend import open_store
+from tidings.state.settings import SharedSettings
 from tidings.stores.redis import RedisStore
 from tidings.stores.settings import RedisSettings
 
@@ -22,17 +24,19 @@ class Examination:
         self.has_failed = False
         self._report = report
 
-    async def run(self, kafka: KafkaSettings, redis: RedisSettings, engine: EngineSettings) -> None:
-        has_topics = await self._examine_kafka(kafka, engine)
+    async def run(self, kafka: KafkaSettings, redis: RedisSettings, shared: SharedSettings) -> None:
         async with contextlib.AsyncExitStack() as stack:
-            stack.push_async_callback((store := RedisStore(redis, kafka.namespace)).close)
-            if not await self._examine_redis(store, redis) or not await self._check(
-                "format", state.check_format(store)
-            ):
+            stack.push_async_callback((store := open_store(redis, kafka.namespace)).close)
+            with contextlib.suppress(TidingsError):  # reported below; topics are judged by the stored retention
+                await shared.refresh(store)
+            has_topics = await self._examine_kafka(kafka, shared.current)
+            if not (await self._examine_redis(store, redis) and await self._check("format", state.check_format(store))):
                 return
             await self._check("losses", state.check_losses(store))
+            if not await self._check("settings", state.check_settings(store, shared)):
+                shared = SharedSettings()
             if await self._check("model", state.check_model(store)):
-                await self._check("articles", state.check_articles(store, engine))
+                await self._check("articles", state.check_articles(store, shared))
             await self._check("training", state.check_training(store))
             if has_topics:
                 stack.push_async_callback((broker := KafkaBroker(kafka)).close)

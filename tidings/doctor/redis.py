@@ -20,6 +20,6 @@ def check_memory(info: Mapping[str, str]) -> Finding:
     used, limit = int(info["used_memory"]), int(info.get("maxmemory", 0)) or int(info.get("total_system_memory", 0))
     text = f"Redis uses {used / 1e6:,.0f} MB" + (f" of {limit / 1e6:,.0f} MB" if limit else "")
     if limit and used >= _NEARLY_FULL * limit:
-        remedy = "raise its maxmemory, or lower --retention-days"
+        remedy = "raise its maxmemory, or lower retention_days with `tidings settings set`"
         return Finding("FAIL" if used >= limit else "warn", "memory", f"{text}; {remedy}")
     return Finding("ok", "memory", text)

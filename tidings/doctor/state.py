@@ -4,39 +4,39 @@ import asyncio
 import time
 from datetime import UTC, datetime
 
-from tidings.brokers.broker import INPUTS, Broker, Partition
+from tidings.brokers.broker import Broker
 from tidings.codecs.records import sent_at
 from tidings.doctor.findings import Finding
-from tidings.engine.settings import DAY, HOUR, MINUTE, EngineSettings
+from tidings.engine.settings import DAY, HOUR, MINUTE
 from tidings.registry.decisions import list_decisions
-from tidings.registry.models import UnknownModelError, load_model, manifest_of
-from tidings.registry.swap import serving_model_id, wanted_models
-from tidings.state import layout
-from tidings.state.layout import Position
+from tidings.registry.models import load_model
+from tidings.state import format as formats
+from tidings.state.models import UnknownModelError, Wanted, manifest_of, serving_model_id
+from tidings.state.offsets import lag, read_losses
 from tidings.state.replica import Replica
-from tidings.stores.store import Store, get, get_all
+from tidings.state.settings import SharedSettings, stored_settings
+from tidings.stores.store import Store
 
 OLD_MODEL_SECONDS = 14 * DAY
 SLOW_SECONDS, STUCK_SECONDS = 30, 10 * MINUTE
 
 
 async def check_format(store: Store) -> Finding:
-    await layout.check_format(store)
-    is_empty = await get(store, layout.META, layout.FORMAT_FIELD) is None
-    return Finding("ok", "format", "nothing is stored yet" if is_empty else layout.FORMAT.decode())
+    await formats.check_format(store)
+    return Finding("ok", "format", (await formats.stored_format(store) or b"nothing is stored yet").decode())
 
 
 async def check_losses(store: Store) -> Finding:
-    if not (losses := await get_all(store, layout.LOSSES)):
+    if not (losses := await read_losses(store)):
         return Finding("ok", "losses", "no record was dropped before Redis had it")
-    text = f"Kafka dropped {sum(map(int, losses.values())):,} records of {len(losses)} partition(s) that Redis lacked"
+    text = f"Kafka dropped {sum(losses.values()):,} records of {len(losses)} partition(s) that Redis lacked"
     return Finding("warn", "losses", f"{text}; send them again from your own logs, and raise the topics' retention.ms")
 
 
 async def check_model(store: Store) -> Finding:
-    wanted, serving = await wanted_models(store), await serving_model_id(store)
-    if wanted and wanted[-1] != serving:
-        text = f"{wanted[-1]} is active but {serving or 'none'} serves; run `tidings models activate {wanted[-1]}`"
+    wanted, serving = (await Wanted.read(store)).latest, await serving_model_id(store)
+    if wanted and wanted != serving:
+        text = f"{wanted} is active but {serving or 'none'} serves; run `tidings models activate {wanted}`"
         return Finding("FAIL", "model", text)
     if not serving:
         return Finding("warn", "model", "none yet, so lists are only fresh and trending; run `tidings trainer`")
@@ -51,9 +51,18 @@ async def check_model(store: Store) -> Finding:
     return Finding("ok", "model", text)
 
 
-async def check_articles(store: Store, settings: EngineSettings) -> Finding:
+async def check_settings(store: Store, shared: SharedSettings) -> Finding:
+    """Raises if this process was given another value than the stored one, as a worker would."""
+    await shared.refresh(store)
+    is_stored = bool(await stored_settings(store))
+    return Finding(
+        "ok", "settings", "stored; `tidings settings` shows them" if is_stored else "the first worker stores them"
+    )
+
+
+async def check_articles(store: Store, shared: SharedSettings) -> Finding:
     """The usual cause of empty lists is old articles under a clock that one live event has moved to the present."""
-    replica = Replica(store, settings)
+    replica = Replica(store, shared)
     await replica.catch_up()
     engine, now = replica.engine, replica.now()
     known = sum(1 for article in engine.catalogue.articles[: engine.catalogue.size] if article and article.title)
@@ -61,7 +70,7 @@ async def check_articles(store: Store, settings: EngineSettings) -> Finding:
     text = f"{offered:,} of {known:,} can be recommended at {datetime.fromtimestamp(now, UTC):%F %T} UTC"
     if offered or not known:
         return Finding("ok", "articles", text)
-    cause = f"each is over {settings.retention / DAY:g} days old, embargoed, expired, withdrawn or blocked"
+    cause = f"each is over {engine.settings.retention_days:g} days old, embargoed, expired, withdrawn or blocked"
     return Finding("warn", "articles", f"{text}: {cause}; keep old and live events in separate namespaces")
 
 
@@ -75,17 +84,10 @@ async def check_training(store: Store) -> Finding:
 
 async def check_lag(broker: Broker, store: Store) -> Finding:
     behind, waited = 0, 0.0
-    for topic in INPUTS:
-        topic_id, starts, ends = await broker.offsets(topic)
-        positions = await get_all(store, layout.POSITIONS)
-        for number, (start, end) in enumerate(zip(starts, ends, strict=True)):
-            stored = positions.get(layout.partition_name(partition := Partition(topic, number)).encode())
-            if stored and (position := layout.unpack(stored, Position)).topic_id == topic_id:
-                start = max(start, position.applied)
-            behind += max(0, end - start)
-            wall = time.time()
-            async for records in broker.read(partition, start, min(start + 1, end)):
-                waited = max([waited, *(wall - sent_at(record, wall) for record in records)])
+    for partition, offsets in (await lag(broker, store)).items():
+        behind, wall = behind + len(offsets), time.time()
+        async for records in broker.read(partition, offsets.start, min(offsets.start + 1, offsets.stop)):
+            waited = max([waited, *(wall - sent_at(record, wall) for record in records)])
     text = f"{behind:,} records wait" + (f", the oldest for {waited:,.1f} s" if behind else "")
     if waited < SLOW_SECONDS:
         return Finding("ok", "lag", text)

@@ -1,81 +1,24 @@
-"""Why each model went live or did not: what trainers and operators decided, with the figures."""
+"""Keeping the latest decisions about models."""
 
-import time
-from typing import Literal
-
-import msgspec
-from msgspec import Struct, field
-
-from tidings.state import layout
-from tidings.state.control import Control, Records
-from tidings.stores.store import Store, get_all
+from tidings.state.control import Control
+from tidings.state.decisions import DECISIONS, Decision
+from tidings.state.tables import ControlRecords
+from tidings.stores.store import Store
 
 KEPT_DECISIONS = 200
 
 
-class Scores(Struct, frozen=True):
-    """nDCG@10 on the same reads, which neither model was trained on."""
-
-    reads: int
-    since: float
-    candidate: float
-    active: float
-    low: float
-    high: float
-    """With `low`, a paired 95% interval of the candidate's score less the active model's."""
-
-
-class Sizes(Struct, frozen=True):
-    """How far a site has grown: the records ever sent to its topics, and the articles that it has now."""
-
-    article_records: int
-    interaction_records: int
-    catalogue: int
-
-
-class Training(Struct, frozen=True):
-    """The window that a trainer read. Its times are the events' own."""
-
-    start: float
-    end: float
-    articles: int
-    interactions: int
-    bad_records: int
-    erased_records: int
-    sizes: Sizes
-    seconds: float
-
-
-class Decision(Struct, frozen=True, omit_defaults=True):
-    outcome: Literal["promoted", "declined", "failed", "activated", "rolled back"]
-    """The first three are a trainer's, the other two an operator's."""
-    reason: str
-    model: str | None = None
-    """The candidate, or the model that the operator chose."""
-    previous: str | None = None
-    """The model that was active."""
-    scores: Scores | None = None
-    training: Training | None = None
-    at: float = field(default_factory=time.time)
-
-    @property
-    def is_operators(self) -> bool:
-        return self.outcome in ("activated", "rolled back")
-
-
 async def list_decisions(store: Store) -> list[Decision]:
     """Oldest first."""
-    stored = await get_all(store, layout.DECISIONS)
-    return sorted((msgspec.json.decode(value, type=Decision) for value in stored.values()), key=lambda each: each.at)
+    return sorted((await DECISIONS.all(store)).values(), key=lambda decision: decision.at)
 
 
-async def keep_decision(control: Control, decision: Decision, effect: Records | None = None) -> None:
+async def keep_decision(control: Control, decision: Decision, effect: ControlRecords | None = None) -> None:
     """Write it, and then the records that carry it out. The oldest decisions beyond the limit go."""
     surplus = (await list_decisions(control.store))[: 1 - KEPT_DECISIONS]
-    await control.write(
-        {**dict.fromkeys(map(_key, surplus)), _key(decision): msgspec.json.encode(decision), **(effect or {})}
-    )
+    kept = DECISIONS.records({**dict.fromkeys(map(_name, surplus)), _name(decision): decision})
+    await control.write({**kept, **(effect or {})})
 
 
-def _key(decision: Decision) -> tuple[str, str]:
-    return layout.DECISIONS, f"{decision.at:.6f}"
+def _name(decision: Decision) -> str:
+    return f"{decision.at:.6f}"

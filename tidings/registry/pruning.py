@@ -3,11 +3,18 @@
 import time
 
 from tidings.engine.settings import HOUR
-from tidings.registry.models import list_inventories, list_models
-from tidings.registry.swap import CHANGING_MODELS, drop_embeddings, rollback_target, serving_model_id, wanted_models
-from tidings.state import layout
+from tidings.registry.swap import CHANGING_MODELS, rollback_target
 from tidings.state.control import Control
+from tidings.state.embeddings import drop_embeddings
 from tidings.state.leases import Lease
+from tidings.state.models import (
+    Wanted,
+    list_inventories,
+    list_models,
+    manifest_tombstones,
+    part_tombstones,
+    serving_model_id,
+)
 
 ABANDONED_SECONDS = HOUR  # until then, a model with no manifest may be on its way
 
@@ -20,17 +27,16 @@ async def prune_models(control: Control, spare: int) -> list[str]:
     store = control.store
     async with Lease(store, CHANGING_MODELS).held():
         await control.sync()
-        needed = {await serving_model_id(store), *(await wanted_models(store))[-1:], await rollback_target(store)}
+        needed = {await serving_model_id(store), (await Wanted.read(store)).latest, await rollback_target(store)}
         whole = [manifest.id for manifest in await list_models(store)]
         old = [model_id for model_id in reversed(whole) if model_id not in needed][spare:]
         if old:
-            await control.write({(layout.MODELS, model_id): None for model_id in old})
+            await control.write(manifest_tombstones(old))
         inventories, horizon = await list_inventories(store), time.time() - ABANDONED_SECONDS
         await drop_embeddings(store, [each.id for each in inventories])
         gone = [
             each for each in inventories if each.id in old or (each.id not in whole and each.published_at < horizon)
         ]
         if gone:
-            parts = [(layout.MODEL_PARTS, name) for each in gone for name in each.part_names()]
-            await control.write(dict.fromkeys([*parts, *((layout.MODELS, each.name) for each in gone)]))
+            await control.write(part_tombstones(gone))
     return [each.id for each in gone]

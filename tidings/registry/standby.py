@@ -8,38 +8,24 @@ import asyncio
 import contextlib
 import logging
 import time
-from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
-
-import numpy as np
+from collections.abc import Sequence
+from typing import NamedTuple
 
 from tidings.engine.engine import Engine
 from tidings.errors import TidingsError
-from tidings.models import Embeddings, Model
+from tidings.models import Model
 from tidings.registry.models import load_model
-from tidings.registry.swap import PREPARING, announced_model, drops_embeddings, serving_model_id, wanted_models
-from tidings.state import layout
-from tidings.state.layout import Entry
-from tidings.stores.store import Change, Store
+from tidings.state.embeddings import EmbeddingRows, StoredEmbeddings, announced_model, drops_embeddings, preparing
+from tidings.state.journal import Entry
+from tidings.state.models import Wanted, serving_model_id
+from tidings.stores.store import Store
 
 log = logging.getLogger(__name__)
 
 
-@dataclass
-class Loaded:
-    """A model and its embeddings, end to end as the store has them. Of an article's rows, the last counts."""
-
+class Loaded(NamedTuple):
     model: Model
-    ids: list[str] = field(default_factory=list)
-    data: bytearray = field(default_factory=bytearray)
-
-    def extend(self, rows: Mapping[bytes, bytes]) -> None:
-        self.ids += map(bytes.decode, rows)
-        self.data += b"".join(rows.values())
-
-    def embeddings(self) -> Embeddings:
-        rows = np.frombuffer(self.data, layout.EMBEDDING)
-        return Embeddings(rows["vector"], rows["cluster"], rows["centrality"])
+    rows: EmbeddingRows
 
 
 class Standby:
@@ -74,27 +60,24 @@ class Standby:
         prepared = await asyncio.shield(self._preparing) if self._preparing and is_usable else None
         loaded = prepared or await self._load(model_id)
         if prepared:
-            late = list(map(str.encode, self._changed))
-            rows = (await self._store.read(layout.embeddings_table(model_id), late)).values
-            loaded.extend({name: row for name, row in zip(late, rows, strict=True) if row})
-        engine.use(loaded.model, loaded.ids, loaded.embeddings())
+            loaded.rows.extend(await StoredEmbeddings(self._store, model_id).read(self._changed))
+        engine.use(loaded.model, loaded.rows.ids, loaded.rows.embeddings())
         seconds = round(time.monotonic() - started, 3)
         log.info("switched", extra={"model": model_id, "seconds": seconds, "was_ready": was_ready})
 
     async def _load(self, model_id: str) -> Loaded:
-        loaded = Loaded(await load_model(self._store, model_id))
-        async for rows in self._store.scan(layout.embeddings_table(model_id)):
-            loaded.extend(rows)
+        loaded = Loaded(await load_model(self._store, model_id), EmbeddingRows())
+        async for rows in StoredEmbeddings(self._store, model_id).scan():
+            loaded.rows.extend(rows)
         return loaded
 
     async def _prepare(self, model_id: str) -> Loaded | None:
         """Whatever fails here is tried again at the switch, and reported there."""
-        store, name, loaded = self._store, layout.new_token(), None
+        store, loaded = self._store, None
         with contextlib.suppress(TidingsError):
-            if (await wanted_models(store))[-1:] != [model_id] or await serving_model_id(store) == model_id:
+            if (await Wanted.read(store)).latest != model_id or await serving_model_id(store) == model_id:
                 return None  # an old announcement, met while catching up
-            await store.commit(Change(write={PREPARING: {name: model_id.encode()}}))
-            loaded = await self._load(model_id)
-            await asyncio.to_thread(loaded.model.embed, ["first use loads the encoder and its kernels"])
-            await store.commit(Change(write={PREPARING: {name: None}}))
+            async with preparing(store, model_id):
+                loaded = await self._load(model_id)
+                await asyncio.to_thread(loaded.model.embed, ["first use loads the encoder and its kernels"])
         return loaded

@@ -1,1 +1,5 @@
-"""The state that all running processes share, and how each of them follows and changes it."""
+"""The state that all processes share. Only this package knows how it is laid out in the store.
+
+An accessor reads typed values. One that writes returns a `Change`, so that a caller can join several with `|` and
+commit them whole.
+"""

@@ -2,28 +2,29 @@
 
 import contextlib
 from collections import defaultdict
-from collections.abc import Mapping
-
-import msgspec
 
 from tidings.brokers.broker import Broker, Partition
 from tidings.brokers.settings import Topic
 from tidings.errors import TidingsError
 from tidings.rules import Rule
 from tidings.state import layout
-from tidings.state.layout import Entry, Erasure, Position
+from tidings.state.erasures import ERASURES, Erasure
+from tidings.state.format import check_format, same_format
+from tidings.state.journal import Entry
+from tidings.state.offsets import AppliedOffset
+from tidings.state.readers import reader_keys
+from tidings.state.rules import RULES
+from tidings.state.tables import ControlRecords
 from tidings.stores.store import Change, ConflictError, Store, get, get_all
-
-Records = Mapping[tuple[str, str], bytes | None]
 
 
 class Control:
     def __init__(self, broker: Broker, store: Store) -> None:
         self.broker, self.store = broker, store
 
-    async def write(self, records: Records) -> None:
+    async def write(self, records: ControlRecords) -> None:
         """Set fields of control tables, or delete them with None: in Kafka first, and then in the store."""
-        await layout.check_format(self.store, create=True)
+        await check_format(self.store, create=True)
         await self._send(records)
         await self.sync()
 
@@ -36,37 +37,36 @@ class Control:
     async def forget(self, *user_ids: str) -> None:
         """Remove readers' state and last lists, and keep their events so far out of rebuilds and training."""
         topic_id, _, ends = await self.broker.offsets(Topic.INTERACTIONS)
-        erasure = msgspec.json.encode(Erasure(topic_id, ends))
-        await self.write({(layout.ERASED, key.hex()): erasure for key in layout.reader_keys(user_ids)})
+        await self.write(ERASURES.records({key.hex(): Erasure(topic_id, ends) for key in reader_keys(user_ids)}))
         await self.broker.send(Topic.RECOMMENDATIONS, list(map(str.encode, user_ids)), [None] * len(user_ids))
 
     async def set_rule(self, rule: Rule) -> None:
-        await self.write({(layout.RULES, rule.rule_id): msgspec.json.encode(rule)})
+        await self.write(RULES.records({rule.rule_id: rule}))
 
     async def delete_rules(self, *rule_ids: str) -> None:
-        await self.write({(layout.RULES, rule_id): None for rule_id in rule_ids})
+        await self.write(RULES.records(dict.fromkeys(rule_ids)))
 
     async def _sync(self) -> None:
-        await layout.check_format(self.store, create=True)
-        stored = await get(self.store, layout.META, layout.CONTROL_POSITION)
+        await check_format(self.store, create=True)
+        stored = await get(self.store, layout.META, layout.CONTROL_OFFSET)
         topic_id, (start, *others), (end, *_) = await self.broker.offsets(Topic.CONTROL)
         if others:
             raise TidingsError("the control topic has several partitions; delete it, and Tidings makes one with one")
-        position = layout.unpack(stored, Position) if stored else None
-        if position and (position.topic_id != topic_id or position.applied > end):
+        offset = layout.unpack(stored, AppliedOffset) if stored else None
+        if offset and (offset.topic_id != topic_id or offset.applied > end):
             await self._refill_topic(start, end)
-        elif position and position.applied == end:
+        elif offset and offset.applied == end:
             return
-        elif position:
-            start = position.applied
+        elif offset:
+            start = offset.applied
 
         tables = await self._read(start, end)
         erased = [bytes.fromhex(name.decode()) for name in tables.get(layout.ERASED, ())]
         entry = Entry(erased=erased, control=[layout.META, *tables])
         tables[layout.READERS] = dict.fromkeys(erased)
-        tables[layout.META] = {layout.CONTROL_POSITION: layout.pack(Position(topic_id, end, end))}
-        expect = {layout.META: {layout.FORMAT_FIELD: layout.FORMAT, layout.CONTROL_POSITION: stored}}
-        await self.store.commit(Change(expect, tables, entry=layout.pack(entry)))
+        tables[layout.META] = {layout.CONTROL_OFFSET: layout.pack(AppliedOffset(topic_id, end, end))}
+        expect = {layout.META: {layout.CONTROL_OFFSET: stored}}
+        await self.store.commit(same_format() | Change(expect, tables, entry=entry.packed()))
 
     async def _read(self, start: int, end: int) -> dict[str, dict[bytes, bytes | None]]:
         tables: dict[str, dict[bytes, bytes | None]] = defaultdict(dict)
@@ -90,6 +90,6 @@ class Control:
             fields = await get_all(self.store, table)
             await self._send({(table, name.decode()): fields[name] for name in fields.keys() - newer[table].keys()})
 
-    async def _send(self, records: Records) -> None:
+    async def _send(self, records: ControlRecords) -> None:
         keys = [f"{table}/{name}".encode() for table, name in records]
         await self.broker.send(Topic.CONTROL, keys, list(records.values()))

@@ -9,7 +9,6 @@ from tidings.errors import UnavailableError
 from tidings.state import layout
 from tidings.stores.store import Change, ConflictError, Store, get
 
-LEASES = "leases"  # by job: the holder's token, then the store's time at which the lease lapses
 LEASE_SECONDS = 10.0
 _RENEWALS = 4
 _RETRY_SECONDS = 0.1
@@ -28,13 +27,13 @@ class Lease:
         """Or renew. Raises `LeaseError` if it is another's."""
         name = self._job.encode()
         while True:
-            held = await get(self._store, LEASES, name)
+            held = await get(self._store, layout.LEASES, name)
             now = (await self._store.commit(Change())).version
             if held and not held.startswith(self.token) and int(held[layout.TOKEN_BYTES :]) > now:
                 raise LeaseError(f"another process is {self._job}; try again when it has finished")
             ours = self.token + b"%d" % (now + self._seconds * 1e6)
             with contextlib.suppress(ConflictError):
-                await self._store.commit(Change({LEASES: {name: held}}, {LEASES: {name: ours}}))
+                await self._store.commit(Change({layout.LEASES: {name: held}}, {layout.LEASES: {name: ours}}))
                 return
 
     @contextlib.asynccontextmanager
@@ -56,7 +55,7 @@ class Lease:
         finally:
             name = self._job.encode()
             with contextlib.suppress(ConflictError, UnavailableError):  # then it lapses
-                await self._store.commit(Change({LEASES: {name: self.token}}, {LEASES: {name: None}}))
+                await self._store.commit(Change({layout.LEASES: {name: self.token}}, {layout.LEASES: {name: None}}))
 
     async def _take_within(self, seconds: float) -> None:
         deadline = time.monotonic() + seconds

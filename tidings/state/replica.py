@@ -2,14 +2,11 @@
 
 import asyncio
 import time
-from collections.abc import Callable, Container, Mapping, Sequence
+from collections.abc import Callable, Container, Sequence
 from itertools import islice, takewhile
 from operator import itemgetter
 
-import numpy as np
-
 from tidings.brokers.broker import RebalanceError
-from tidings.engine.catalogue.counters import COUNTER, COUNTER_DELTA, READ_NEXT
 from tidings.engine.clock import Clock
 from tidings.engine.engine import Engine
 from tidings.engine.ranking.runner import SHELF_LIFE
@@ -21,12 +18,21 @@ from tidings.registry.models import load_model
 from tidings.registry.standby import Standby
 from tidings.rules import Rule
 from tidings.state import layout
+from tidings.state.articles import unpack_article
 from tidings.state.checkpoints import Checkpoint, load_checkpoint, save_checkpoint
-from tidings.state.layout import Entry, Erasure, unpack
-from tidings.stores.store import Change, Page, Store, get, get_all
+from tidings.state.embeddings import unpack_embeddings
+from tidings.state.erasures import Erasures
+from tidings.state.format import check_format, same_format
+from tidings.state.journal import Entry, unpack_entries
+from tidings.state.models import serving_model_id
+from tidings.state.readers import StoredReaders, reader_keys
+from tidings.state.rules import list_rules
+from tidings.state.settings import SharedSettings
+from tidings.stores.store import Change, Page, Store, get_all
 
 MOST_ACTIVE_READERS = 50_000
 _LOAD_ATTEMPTS = 5
+_DELETED_AT_ONCE = 5000
 
 Listener = Callable[[int, Entry], None]
 
@@ -38,24 +44,26 @@ class ReloadNeededError(RebalanceError):
 class Replica:
     """`engine` is replaced when the store has to be loaded again, so take it afresh after every `await`."""
 
-    def __init__(self, store: Store, settings: EngineSettings) -> None:
-        self.store, self.settings = store, settings
-        self.engine = Engine(Model.untrained(), settings)
+    def __init__(self, store: Store, settings: SharedSettings | None = None) -> None:
+        self.store, self.shared_settings = store, settings or SharedSettings()
+        self.engine = Engine(Model.untrained(), self.shared_settings.current)
         self.head = -1  # the version of the last entry applied; no store has this one, so the first read loads
-        self.loads = 0
         self.may_load = True  # otherwise a journal that does not continue raises ReloadNeededError
         self.rebuild_seen_at = 0.0  # monotonic time of the last entry from a rebuild
         self.clock = Clock()
         self.rules: list[Rule] = []
-        self.erased: dict[bytes, Erasure] = {}
-        self.erased_until: dict[tuple[str, int], int] = {}  # by topic id and partition: no erasure covers this offset
+        self.erasures = Erasures()
         self.active: dict[str, int] = {}  # the version of each recent reader's latest interaction, oldest first
         self.swept: set[str] = set()  # articles that the catalogue has dropped and the store still has
         self._standby = Standby(store)
         self.listeners: list[Listener] = [self._standby.note]
-        self.guard: dict[bytes, bytes | None] = {}  # fields of META that must be unchanged for a batch to commit
+        self.guard = same_format()  # a batch commits only if the model and the control tables are as we know them
         self.entries_since_checkpoint = self.bytes_since_checkpoint = 0
         self._lock = asyncio.Lock()
+
+    @property
+    def settings(self) -> EngineSettings:
+        return self.engine.settings
 
     def now(self) -> float:
         return self.clock.now(time.time())
@@ -81,12 +89,12 @@ class Replica:
         await self.read(layout.META, ())
 
     async def readers(self, user_ids: Sequence[str]) -> Readers:
-        page = await self.read(layout.READERS, layout.reader_keys(user_ids))
-        return self.engine.readers(user_ids, layout.without_tokens(page.values), self.now())
+        stored = await StoredReaders.read(self, user_ids)
+        return self.engine.readers(user_ids, stored.records, self.now())
 
     async def commit(self, change: Change, entry: Entry) -> int:
         """Write a change with its entry, and catch up to it. Returns its version."""
-        change.entry = layout.pack(entry)
+        change.entry = entry.packed()
         receipt = await self.store.commit(change)
         async with self._lock:
             if receipt.previous_head == self.head:
@@ -99,14 +107,19 @@ class Replica:
         """Store what the journal adds up to, so that it can be trimmed."""
         async with self._lock:
             self.trim_active()
-            state = Checkpoint(
-                self.head,
-                self.clock,
-                dict(self.active),
-                b"".join(map(np.ndarray.tobytes, self.engine.catalogue.counted().values())),
-            )
-        await save_checkpoint(self.store, state, {layout.META: self.guard})
+            state = Checkpoint(self.head, self.clock, dict(self.active), self.engine.catalogue.counted())
+        await save_checkpoint(self.store, state, self.guard)
         self.entries_since_checkpoint = self.bytes_since_checkpoint = 0
+
+    async def delete_swept_articles(self) -> None:
+        """From the store. Raises `ConflictError` if an article changes meanwhile, since it may be one of them."""
+        while self.swept:
+            (token,) = (await self.read(layout.META, [layout.ARTICLES_TOKEN])).values
+            ids = list(islice(self.swept, _DELETED_AT_ONCE))
+            gone: dict[bytes, bytes | None] = dict.fromkeys(map(str.encode, ids))
+            tables = (layout.ARTICLES, layout.BODIES, layout.EMBEDDINGS + self.engine.model.id)
+            change = Change({layout.META: {layout.ARTICLES_TOKEN: token}}, dict.fromkeys(tables, gone))
+            await self.commit(change, Entry(deleted=ids))
 
     def trim_active(self) -> None:
         """A reader is active for as long as the list from their latest interaction is valid."""
@@ -117,44 +130,40 @@ class Replica:
 
     async def _load(self) -> None:
         """Start again from the checkpoint. The tables may be newer than it; the entries after it name what changed."""
-        self.head, self.loads = -1, self.loads + 1
+        self.head = -1
         self._standby.discard()
-        await layout.check_format(self.store)
+        await check_format(self.store)
         for _ in range(_LOAD_ATTEMPTS):
             state = await load_checkpoint(self.store)
             if (entries := (await self.store.read(layout.META, (), state.version)).entries) is not None:
                 break
         else:
             raise UnavailableError("the journal in Redis does not continue its checkpoint; delete our keys to rebuild")
-        model = await self._serving_model()
+        model, settings = await self._serving_model(), await self.shared_settings.refresh(self.store)
         stored = await get_all(self.store, layout.ARTICLES)
-        embeddings = await get_all(self.store, layout.embeddings_table(model.id))
-        self.engine, self.clock, self.swept = Engine(model, self.settings), state.clock, set()
-        size = len(state.counters) // (COUNTER.itemsize + READ_NEXT.itemsize)
-        counters = np.frombuffer(state.counters, COUNTER, size)
-        read_next = np.frombuffer(state.counters, READ_NEXT, size, counters.nbytes)
-        self.engine.catalogue.restore({"counters": counters, "read_next": read_next})
+        embeddings = await get_all(self.store, layout.EMBEDDINGS + model.id)
+        self.engine, self.clock, self.swept = Engine(model, settings), state.clock, set()
+        self.engine.catalogue.restore(state.tables)
         self._put(list(stored.values()), [embeddings.get(article_id) for article_id in stored], self.now())
-        self.erased, self.erased_until = {}, {}
-        self._note_erasures(await get_all(self.store, layout.ERASED))
-        self._deactivate(self.erased)
+        self.erasures = await Erasures.read(self.store)
+        self._deactivate(self.erasures.by_key)
         active = state.active | self.active  # the store may have lost readers who are still owed pushes
         self.active = dict(sorted(active.items(), key=itemgetter(1)))
-        await self._read_control([Entry(control=[layout.RULES, layout.META])], state.version)
+        await self._read_control([Entry(control=[layout.SETTINGS, layout.RULES, layout.META])], state.version)
         self.entries_since_checkpoint = self.bytes_since_checkpoint = 0
         self.head = state.version
         await self._follow(entries, articles_known=True)
 
     async def _follow(self, packed: Sequence[tuple[int, bytes]], articles_known: bool = False) -> None:
         packed = [(version, entry) for version, entry in packed if version > self.head >= 0]
-        entries = _unpacked(packed)
+        entries = unpack_entries(packed)
         if any(entry.control for entry in entries):
             await self._read_control(entries, packed[-1][0])
         names = list({article_id.encode() for entry in entries for article_id in entry.article_ids})
         stored, embeddings = [], []
         if names and not articles_known:
             stored = (await self.store.read(layout.ARTICLES, names)).values
-            embeddings = (await self.store.read(layout.embeddings_table(self.engine.model.id), names)).values
+            embeddings = (await self.store.read(layout.EMBEDDINGS + self.engine.model.id, names)).values
         # Nothing awaits from here on, so an entry is applied whole or not at all, and once.
         for entry in entries:
             self.clock = self.clock.later(entry.clock or self.clock)
@@ -171,8 +180,8 @@ class Replica:
         self.swept.difference_update(entry.deleted)
         if entry.clock:
             now = entry.clock.now(version / 1e6)
-            if entry.deltas:
-                self.engine.catalogue.count(np.frombuffer(bytearray(entry.deltas), COUNTER_DELTA), now)
+            if entry.delta_bytes:
+                self.engine.catalogue.count(entry.deltas, now)
             if entry.clock.event_time:  # or `now` is the wall's, and a replay may be about to begin
                 self.swept.update(self.engine.catalogue.sweep(now))
         for user_id in entry.user_ids:
@@ -186,51 +195,38 @@ class Replica:
             listener(version, entry)
 
     def _deactivate(self, erased: Container[bytes]) -> None:
-        keys = zip(self.active.items(), layout.reader_keys(self.active), strict=True)
+        keys = zip(self.active.items(), reader_keys(self.active), strict=True)
         self.active = dict(reader for reader, key in keys if key not in erased)
 
-    def _note_erasures(self, fields: Mapping[bytes, bytes | None]) -> None:
-        for key, erasure in layout.unpack_erasures(fields).items():
-            self.erased[key] = erasure
-            for number, end in enumerate(erasure.ends):
-                partition = erasure.topic_id, number
-                self.erased_until[partition] = max(end, self.erased_until.get(partition, 0))
-
     def _put(self, stored: Sequence[bytes | None], embeddings: Sequence[bytes | None], now: float) -> None:
-        articles = [layout.stored_article(value).article for value in stored if value]
+        articles = [unpack_article(value).article for value in stored if value]
         if articles:
             present = (embedding for value, embedding in zip(stored, embeddings, strict=True) if value)
-            self.engine.catalogue.put(articles, layout.unpack_embeddings(present), now)
+            self.engine.catalogue.put(articles, unpack_embeddings(present), now)
             self.swept.difference_update(article.article_id for article in articles)
 
     async def _read_control(self, entries: Sequence[Entry], last_version: int) -> None:
         """Take in what these entries changed, and any that came since: the guard must not be ahead of what we know."""
         page = await self.store.read(layout.META, layout.GUARDED, last_version)
-        entries = [*entries, *_unpacked(page.entries or [])]
+        entries = [*entries, *unpack_entries(page.entries or [])]
         tables = {table for entry in entries for table in entry.control}
+        if layout.SETTINGS in tables:
+            self.engine.configure(await self.shared_settings.refresh(self.store))
         if layout.RULES in tables:
-            stored = await get_all(self.store, layout.RULES)
-            self.rules = layout.unpack_rules(stored.values())
+            self.rules = await list_rules(self.store)
             self.engine.editorial.replace(self.rules)
-        if names := [key.hex().encode() for entry in entries for key in entry.erased]:
-            erasures = (await self.store.read(layout.ERASED, names)).values
-            self._note_erasures(dict(zip(names, erasures, strict=True)))
+        if erased := [key for entry in entries for key in entry.erased]:
+            await self.erasures.refresh(self.store, erased)
         if layout.META in tables:
             await self._standby.switch(self.engine, entries)
-        self.guard = dict(zip(layout.GUARDED, page.values, strict=True))
+        self.guard = Change({layout.META: dict(zip(layout.GUARDED, page.values, strict=True))}) | same_format()
 
     async def _serving_model(self) -> Model:
-        model_id = await get(self.store, layout.META, layout.SERVING)
-        if model_id is None:
+        if (model_id := await serving_model_id(self.store)) is None:
             return Model.untrained()
-        is_loaded = model_id.decode() == self.engine.model.id
-        return self.engine.model if is_loaded else await load_model(self.store, model_id.decode())
+        return self.engine.model if model_id == self.engine.model.id else await load_model(self.store, model_id)
 
     def _drop_ended_rules(self) -> None:
         if self.rules and min(rule.until for rule in self.rules) <= (wall := time.time()):
             self.rules = [rule for rule in self.rules if rule.until > wall]
             self.engine.editorial.replace(self.rules)
-
-
-def _unpacked(entries: Sequence[tuple[int, bytes]]) -> list[Entry]:
-    return [unpack(entry, Entry) if entry else Entry() for _, entry in entries]

@@ -24,8 +24,12 @@ Command = tuple[Any, ...]
 
 
 class RedisStore:
-    def __init__(self, settings: RedisSettings, namespace: str = "", timeout: float = 10.0) -> None:
-        self._address, self._timeout = settings.address, timeout
+    """Once it has been written to with one `state_format`, it refuses writes with any lower one."""
+
+    def __init__(
+        self, settings: RedisSettings, namespace: str = "", timeout: float = 10.0, state_format: int = 0
+    ) -> None:
+        self._address, self._timeout, self._format = settings.address, timeout, state_format
         self._prefix = f"{{tidings:{namespace}}}:" if namespace else "{tidings}:"
         self._clock, self._journal = self._prefix + "clock", self._prefix + "journal"
         try:
@@ -64,7 +68,7 @@ class RedisStore:
         steps = list(_steps(change))
         is_journalled = change.entry is not None or bool(change.write or change.drop)
         call = [len(steps) + 2, self._clock, self._journal, *(self._prefix + table for table, _, _ in steps)]
-        call += [int(is_journalled), change.entry or b"", change.trim_before]
+        call += [int(is_journalled), change.entry or b"", change.trim_before, self._format]
         for _, name, arguments in steps:
             call += [name, len(arguments), *arguments]
         with self._errors():
@@ -126,6 +130,8 @@ class RedisStore:
         except exceptions.OutOfMemoryError:
             raise StoreUnavailableError(f"{where} is out of memory; raise its maxmemory") from None
         except exceptions.ResponseError as error:
+            if str(error).startswith("FENCED"):
+                raise TidingsError(f"a later release of Tidings has written to {where}; upgrade this one") from None
             raise StoreUnavailableError(f"{where} refused a command ({error}); see its log") from None
         except (exceptions.RedisError, OSError) as error:
             remedy = "set TIDINGS_REDIS, or start one with `tidings services`"

@@ -36,6 +36,21 @@ class Change:
     read_at: Mapping[str, int] = field(default_factory=dict)
     """By table: the head when its expected values were read. If the head has not moved, they need no checking."""
 
+    def __or__(self, other: "Change") -> "Change":
+        """Both as one write."""
+        return Change(
+            _joined(self.expect, other.expect),
+            _joined(self.write, other.write),
+            [*self.drop, *other.drop],
+            self.entry if other.entry is None else other.entry,
+            max(self.trim_before, other.trim_before),
+            {**self.read_at, **other.read_at},
+        )
+
+
+def _joined(first: Fields, second: Fields) -> Fields:
+    return {**first, **second, **{table: {**first[table], **second[table]} for table in first.keys() & second.keys()}}
+
 
 class Receipt(NamedTuple):
     version: int
@@ -51,6 +66,12 @@ class Page(NamedTuple):
     """The version of the journal's last entry; 0 in an empty store."""
     entries: list[tuple[int, bytes]] | None
     """Those after the given version. None if they do not continue from it: trimmed, rolled back or emptied."""
+
+
+class Source(Protocol):
+    """A store, or a replica that catches up as it reads."""
+
+    async def read(self, table: str, fields: Sequence[bytes]) -> Page: ...
 
 
 class Store(Protocol):

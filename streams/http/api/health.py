@@ -1,6 +1,5 @@
 """For probes and Prometheus."""
 
-import time
 from collections.abc import Iterable
 from typing import Annotated
 
@@ -13,7 +12,7 @@ from streams.http.serving.access import Role
 from streams.http.serving.endpoints import Reply, endpoint
 from streams.http.state.service import Service
 from tidings.errors import TidingsError
-from tidings.registry.models import list_models
+from tidings.state.models import model_age
 
 
 class Health(Struct):
@@ -47,14 +46,11 @@ async def metrics(service: Service) -> Annotated[Reply, "text/plain"]:
     """Prometheus metrics."""
     is_ready = await _is_ready(service)
     engine = service.replica.engine
-    published = {each.id: each.published_at for each in await list_models(service.control.store)} if is_ready else {}
+    age = await model_age(service.control.store, engine.model.id) if is_ready else float("nan")
     gauges = {
         "ready": ("1 while Redis is in reach.", is_ready),
         "catalogue_articles": ("Articles in this server's catalogue.", engine.catalogue.size),
-        "model_age_seconds": (
-            "Time since the serving model was published; NaN without one.",
-            time.time() - published.get(engine.model.id, float("nan")),
-        ),
+        "model_age_seconds": ("Time since the serving model was published; NaN without one.", age),
     }
     own = [GaugeMetricFamily(f"tidings_http_{name}", text, value) for name, (text, value) in gauges.items()]
     registry = CollectorRegistry()

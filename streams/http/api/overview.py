@@ -14,9 +14,10 @@ from tidings.brokers.broker import Partition, Record
 from tidings.brokers.settings import Topic
 from tidings.engine import lookups
 from tidings.models.info import ModelInfo
-from tidings.registry.decisions import Decision, list_decisions
-from tidings.registry.models import list_models
-from tidings.state import layout
+from tidings.registry.decisions import list_decisions
+from tidings.state.decisions import Decision
+from tidings.state.models import list_models
+from tidings.state.readers import count_readers
 
 _SHOWN_READERS = 12
 _SHOWN_HEADLINES = 6
@@ -84,7 +85,7 @@ class DeadLetters(Struct):
 async def status(service: Service) -> Status:
     """Throughput, lag and delay of all workers, and the size of the catalogue."""
     service.check_store()
-    readers = await service.control.store.count(layout.READERS)
+    readers = await count_readers(service.control.store)
     engine, replica, traffic = await service.current_engine(), service.replica, service.traffic
     traffic.check_lag(service.control)
     latest = list(islice(reversed(replica.active), _SHOWN_READERS))

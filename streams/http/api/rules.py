@@ -15,8 +15,7 @@ from streams.http.state.service import Service
 from tidings.errors import BadEventError
 from tidings.events import Label, Time, convert
 from tidings.rules import MAX_RULES, Rule
-from tidings.state import layout
-from tidings.stores.store import get_all
+from tidings.state.rules import RULES
 
 _FULL = {409: f"There are {MAX_RULES} rules in force already."}
 
@@ -84,8 +83,7 @@ def _rule(rule_id: str, draft: RuleDraft) -> Rule:
 async def _store(service: Service, rule: Rule) -> Rule:
     service.check_store()
     async with service.control_lock:
-        stored = (await get_all(service.control.store, layout.RULES)).values()
-        others = [each for each in layout.unpack_rules(stored) if each.rule_id != rule.rule_id]
+        others = [each for each in (await RULES.all(service.control.store)).values() if each.rule_id != rule.rule_id]
         ended = [other.rule_id for other in others if other.until <= rule.created_at]
         if len(others) - len(ended) >= MAX_RULES:
             raise ProblemError(409, f"there are {MAX_RULES} rules in force, which is the limit; delete one")

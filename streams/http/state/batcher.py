@@ -11,7 +11,7 @@ from tidings.engine.query import Query
 from tidings.engine.ranking.runner import Ranking
 from tidings.engine.readers import Readers
 from tidings.events import Interaction, RankedList
-from tidings.state import layout
+from tidings.state.readers import StoredReaders
 from tidings.state.replica import Replica
 
 
@@ -45,8 +45,7 @@ class Batcher:
         while self._waiting:
             batch, self._waiting = self._waiting, []
             try:
-                keys = layout.reader_keys([question.user_id for question, _ in batch])
-                records = layout.without_tokens((await self._replica.read(layout.READERS, keys)).values)
+                records = (await StoredReaders.read(self._replica, [each.user_id for each, _ in batch])).records
             except Exception as error:
                 _fail(batch + self._waiting, error)  # those behind would only wait out a second timeout
                 self._waiting = []

@@ -7,19 +7,19 @@ from streams.http.serving.metrics import RequestMetrics
 from streams.http.state.batcher import Batcher
 from streams.http.state.traffic import Traffic
 from tidings.engine.engine import Engine
-from tidings.engine.settings import EngineSettings
 from tidings.errors import TidingsError, UnavailableError
 from tidings.state.control import Control
 from tidings.state.replica import Replica
+from tidings.state.settings import SettingsConflictError, SharedSettings
 
 FOLLOW_SECONDS = 0.1
 log = logging.getLogger(__name__)
 
 
 class Service:
-    def __init__(self, control: Control, engine: EngineSettings, metrics: RequestMetrics, notice: str = "") -> None:
+    def __init__(self, control: Control, shared: SharedSettings, metrics: RequestMetrics, notice: str = "") -> None:
         self.control, self.metrics, self.notice = control, metrics, notice
-        self.replica = Replica(control.store, engine)
+        self.replica = Replica(control.store, shared)
         self.batcher = Batcher(self.replica)
         self.traffic = Traffic()
         self.just_titled: dict[str, None] = {}  # the latest articles sent with a title, which a worker may not have yet
@@ -42,6 +42,8 @@ class Service:
         while True:
             try:
                 await self.replica.catch_up()
+            except SettingsConflictError:
+                raise
             except TidingsError as error:
                 if not self._failure:
                     log.warning("not ready: %s", error)

@@ -8,12 +8,10 @@ from typing import Annotated
 
 from msgspec import Meta, Struct
 
-from tidings.brokers.broker import INPUTS, Partition
 from tidings.errors import TidingsError
-from tidings.state import layout
 from tidings.state.control import Control
-from tidings.state.layout import Entry, Position
-from tidings.stores.store import get_all
+from tidings.state.journal import Entry
+from tidings.state.offsets import lag
 
 WINDOW_SECONDS = 120
 SILENCE_SECONDS = 5
@@ -78,15 +76,8 @@ class Traffic:
 
     async def _measure_lag(self, control: Control) -> None:
         with contextlib.suppress(TidingsError):
-            extents = {topic: await control.broker.offsets(topic) for topic in INPUTS}
-            positions = await get_all(control.store, layout.POSITIONS)
-            for topic, (topic_id, starts, ends) in extents.items():
-                for number, (start, end) in enumerate(zip(starts, ends, strict=True)):
-                    name = layout.partition_name(Partition(topic, number))
-                    stored = positions.get(name.encode())
-                    position = layout.unpack(stored, Position) if stored else None
-                    applied = position.applied if position and position.topic_id == topic_id else 0
-                    self._lags[name] = max(0, end - max(start, applied))
+            waiting = await lag(control.broker, control.store)
+            self._lags |= {partition.name: len(offsets) for partition, offsets in waiting.items()}
             self._second(int(time.time())).lag = self.lag
         self._measured_at = time.time()
 

@@ -16,13 +16,13 @@ import redis
 from streams.services import RedisServer, free_port
 from tidings.brokers.broker import Partition
 from tidings.brokers.settings import Topic
-from tidings.engine.settings import EngineSettings
 from tidings.events import Article, Interaction, RankedList
 from tidings.models import NOISE
 from tidings.registry.decisions import list_decisions
-from tidings.registry.models import list_models, load_model, publish_model
-from tidings.registry.swap import activate, roll_back, serving_model_id
+from tidings.registry.models import load_model, publish_model
+from tidings.registry.swap import activate, roll_back
 from tidings.state import layout
+from tidings.state.models import list_models, serving_model_id
 from tidings.state.replica import Replica
 
 QUICK = ("--check-seconds", 0.2, "--encoder", "lda", "--topic-count", 4)
@@ -36,7 +36,7 @@ def assert_recount(site, events, model):
             read[event.user_id].add(event.article_id)
     articles = {event.article_id: event for event in events if isinstance(event, Article)}
     clusters = dict(zip(articles, model.embed([each.text for each in articles.values()]).clusters, strict=True))
-    replica = Replica(site.store, EngineSettings())
+    replica = Replica(site.store)
 
     async def counted():
         readers = await replica.readers(list(read))

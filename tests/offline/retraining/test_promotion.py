@@ -7,9 +7,10 @@ from offline.retraining.settings import RetrainSettings
 from tidings.engine.settings import HOUR, EngineSettings
 from tidings.events import time_of
 from tidings.models import Model
-from tidings.registry.decisions import Decision, Sizes, Training
+from tidings.models.info import ModelInfo
+from tidings.state.decisions import Decision, Sizes, Training
 
-BLIND = Model(id="blind", recipe="paper", info={"articles": 120})
+BLIND = Model(id="blind", recipe="paper", info=ModelInfo(articles=120))
 SIZES = Sizes(100, 5000, 100)
 TRAINED = Decision("promoted", "", training=Training(0, 0, 100, 5000, 0, 0, SIZES, 1), at=1000)
 

@@ -28,8 +28,8 @@ from streams.http.state.service import Service
 from streams.services import free_port
 from tidings.brokers.kafka.topics import admin_client
 from tidings.brokers.settings import KafkaSettings
-from tidings.engine.settings import EngineSettings
 from tidings.events import Article
+from tidings.state.settings import SharedSettings
 
 SUBJECTS = {
     "sea": "ferry harbour sailor anchor tide captain vessel lighthouse cargo dock trawler coast",
@@ -176,7 +176,7 @@ def embedded(model):
 
     async def serve(server_settings, listener, started):
         async with running_stage(model) as stage:
-            service = Service(stage.control, EngineSettings(), request_metrics())
+            service = Service(stage.control, SharedSettings(), request_metrics())
             started.append((server := Server(service, server_settings), stage))
             await server.run_on(listener)
 

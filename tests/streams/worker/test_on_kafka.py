@@ -79,7 +79,7 @@ def test_a_topic_replaced_under_a_worker_has_its_records_counted_once(real_desk,
     desk.run(desk.broker.create_topics())
     desk.tell(*(act(f"u{number}", 0, "impression") for number in range(20)))
     assert desk.facts()["a0"]["shown"] == 21
-    assert [record.key for record in desk.records(Topic.CONTROL)] == [b"rules/r"]
+    assert {b"rules/r", b"settings/retention_days"} <= {record.key for record in desk.records(Topic.CONTROL)}
 
 
 def test_a_control_topic_with_several_partitions_is_refused(real_desk, kafka_settings):

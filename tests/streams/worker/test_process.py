@@ -94,8 +94,8 @@ def test_what_cannot_be_reached_is_one_line_with_a_remedy(tidings, option, value
 @pytest.mark.parametrize("command", [["worker"], ["forget", "ada"], ["inspect", "reader", "ada"]], ids=" ".join)
 def test_an_unknown_format_is_refused_and_left_untouched(tidings, namespace, tmp_path, command):
     with RedisServer(tmp_path) as server, redis.Redis.from_url(server.url) as client:
-        client.hset(f"{{tidings:{namespace}}}:meta", "format", "2")
+        client.hset(f"{{tidings:{namespace}}}:meta", "format", "99")
         changes = client.info()["rdb_changes_since_last_save"]
         result = tidings(*command, "--redis", server.url)
         assert (result.exit_code, client.info()["rdb_changes_since_last_save"]) == (1, changes)
-    assert "format 2" in result.stderr
+    assert "format 99" in result.stderr

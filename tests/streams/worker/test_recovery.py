@@ -147,8 +147,8 @@ def test_a_rebuild_of_replayed_years_gives_the_same_counts(desk):
 
 
 def test_an_unknown_format_stops_a_running_worker(desk):
-    desk.run(desk.store.commit(Change(write={layout.META: {layout.FORMAT_FIELD: b"2"}})))
-    with pytest.raises(TidingsError, match="format 2"):
+    desk.run(desk.store.commit(Change(write={layout.META: {layout.FORMAT_FIELD: b"99"}})))
+    with pytest.raises(TidingsError, match="format 99"):
         desk.tell(act("ada", 0))
     assert desk.run(get_all(desk.store, layout.READERS)) == {}
 
@@ -203,7 +203,7 @@ def test_a_slow_list_does_not_stay_after_another_workers_push(desk, runner, monk
 
     async def push_first(send):
         await desk.control.set_rule(Rule(rule_id="r", action="block", article_id="a1", until=time.time() + 999))
-        await other.worker._outbox.push(["ada"])
+        await other.worker._lists.push(["ada"])
         await send()
 
     intercept_once(monkeypatch, desk, "send lists", push_first, has_effect=False)

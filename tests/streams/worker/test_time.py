@@ -8,7 +8,7 @@ from streams.worker import maintenance
 from tests.support.desk import act, article
 from tidings.brokers.settings import Topic
 from tidings.engine.clock import Clock, Timekeeper
-from tidings.engine.settings import DAY, HOUR, EngineSettings
+from tidings.engine.settings import DAY, HOUR
 from tidings.state import layout
 from tidings.stores.store import ConflictError
 
@@ -75,9 +75,10 @@ def test_what_is_past_retention_leaves_the_store_and_every_process(idle_desk, mo
     monkeypatch.setattr("tidings.state.replica.SHELF_LIFE", 0)
     monkeypatch.setattr(maintenance, "CHECKPOINT_ENTRIES", 5)
     desk = idle_desk
-    desk.engine = EngineSettings(retention_days=3, archive_articles=0)
+    desk.given = {"retention_days": 3, "archive_articles": 0}
     desk.start()
     follower = desk.replica()
+    follower.may_load = False
     desk.send_raw(Topic.ARTICLES, [b"a bad record, which says nothing of the time"])
     desk.settle()
     for number in range(12):
@@ -87,13 +88,13 @@ def test_what_is_past_retention_leaves_the_store_and_every_process(idle_desk, mo
     desk.until(lambda: desk.run(desk.store.count(layout.READERS)) <= 4 * 3)
     desk.run(follower.catch_up())
     assert {"a9", "a10", "a11"} <= set(desk.facts()) <= {"a8", "a9", "a10", "a11"}
-    assert (follower.loads, follower.swept) == (1, set())
+    assert follower.swept == set()
 
 
 @pytest.mark.parametrize("limit", [{"retention_days": 3}, {"max_reads": 2}], ids=str)
 def test_a_read_article_never_comes_back_after_trimming(idle_desk, limit):
     desk = idle_desk
-    desk.engine = EngineSettings(**limit)
+    desk.given = limit
     desk.start()
     for number in range(8):
         at = THEN + number * DAY

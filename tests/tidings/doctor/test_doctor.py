@@ -11,10 +11,11 @@ from tidings.brokers.settings import Topic
 from tidings.cli import main
 from tidings.doctor import state
 from tidings.events import Article, Interaction
-from tidings.registry.decisions import Decision, keep_decision
+from tidings.registry.decisions import keep_decision
 from tidings.registry.models import publish_model
 from tidings.registry.swap import activate
 from tidings.state import layout
+from tidings.state.decisions import Decision
 from tidings.stores.store import Change
 
 

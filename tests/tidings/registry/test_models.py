@@ -9,12 +9,15 @@ from click.testing import CliRunner
 from offline.retraining.attempt import carry_out
 from tidings.cli import main
 from tidings.errors import TidingsError
-from tidings.registry import decisions, models, pruning, swap
-from tidings.registry.decisions import Decision, keep_decision, list_decisions
-from tidings.registry.models import UnknownModelError, list_models, load_model, publish_model
+from tidings.registry import decisions, pruning, swap
+from tidings.registry.decisions import keep_decision, list_decisions
+from tidings.registry.models import load_model, publish_model
 from tidings.registry.pruning import prune_models
-from tidings.registry.swap import activate, finish_swap, roll_back, serving_model_id
-from tidings.state import layout
+from tidings.registry.swap import activate, finish_swap, roll_back
+from tidings.state import layout, models
+from tidings.state.decisions import Decision
+from tidings.state.embeddings import drop_embeddings
+from tidings.state.models import UnknownModelError, list_models, serving_model_id
 from tidings.stores.store import get_all
 
 MOST_WRITES = 25  # in a publication, an activation and a pruning together
@@ -52,7 +55,7 @@ def published(site):
 
 
 def embedded(site, model):
-    return site.run(site.store.count(layout.embeddings_table(model.id)))
+    return site.run(site.store.count(layout.EMBEDDINGS + model.id))
 
 
 def kill_after(site, monkeypatch, writes):
@@ -145,8 +148,8 @@ def test_a_swap_starts_again_if_its_embeddings_are_pruned_under_it(stocked, vari
     want = swap._want
 
     async def prune_and_want(*arguments):
-        await swap.drop_embeddings(stocked.store, [old.id, new.id])
-        assert await stocked.store.count(layout.embeddings_table(new.id)) == 0
+        await drop_embeddings(stocked.store, [old.id, new.id])
+        assert await stocked.store.count(layout.EMBEDDINGS + new.id) == 0
         await want(*arguments)
 
     monkeypatch.setattr(swap, "_want", prune_and_want)

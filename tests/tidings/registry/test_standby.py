@@ -3,7 +3,6 @@ import asyncio
 import numpy as np
 import pytest
 
-from tidings.engine.settings import EngineSettings
 from tidings.events import Article
 from tidings.registry import swap
 from tidings.registry.models import publish_model
@@ -29,7 +28,7 @@ def test_articles_that_change_after_the_announcement_reach_every_replica(
     articles = {article.article_id: article for article in newsroom.events(50)}
     late = [Article("a0", "senate ballot minister", newsroom.now), *newsroom.events(1)]
     site.run(site.stock(articles.values()))
-    site.run((replica := Replica(site.store, EngineSettings())).catch_up())
+    site.run((replica := Replica(site.store)).catch_up())
     wait, scan, scanned = swap._wait_for_standbys, site.store.scan, []
 
     async def change_articles_while_waiting(*arguments):
@@ -46,13 +45,13 @@ def test_articles_that_change_after_the_announcement_reach_every_replica(
     monkeypatch.setattr(site.store, "scan", lambda table: scanned.append(table) or scan(table))
     site.run(replica.catch_up())
     assert_serves(replica, model, articles | {article.article_id: article for article in late})
-    assert (layout.embeddings_table(model.id) in scanned) != is_following
+    assert (layout.EMBEDDINGS + model.id in scanned) != is_following
 
 
 def test_a_process_that_died_while_preparing_holds_a_swap_up_only_once(memory_site, newsroom, pair_models, monkeypatch):
     monkeypatch.setattr(swap, "_PREPARING_SECONDS", 0.1)
     memory_site.run(memory_site.stock(newsroom.events(5)))
-    memory_site.run(memory_site.store.commit(Change(write={swap.PREPARING: {b"dead": b"x"}})))
+    memory_site.run(memory_site.store.commit(Change(write={layout.PREPARING: {b"dead": b"x"}})))
     memory_site.run(publish_model(memory_site.control, pair_models[0]))
     memory_site.run(asyncio.wait_for(activate(memory_site.control, pair_models[0]), 30))
-    assert memory_site.run(memory_site.store.count(swap.PREPARING)) == 0
+    assert memory_site.run(memory_site.store.count(layout.PREPARING)) == 0

@@ -2,7 +2,8 @@ import asyncio
 
 import pytest
 
-from tidings.state.leases import LEASES, Lease, LeaseError
+from tidings.state.layout import LEASES
+from tidings.state.leases import Lease, LeaseError
 from tidings.stores.memory import MemoryStore
 from tidings.stores.redis import RedisStore
 from tidings.stores.settings import RedisSettings

@@ -3,6 +3,7 @@
 import click
 
 from tidings.brokers.settings import KafkaSettings
+from tidings.cli.control import with_control
 from tidings.cli.options import with_settings
 from tidings.stores.settings import RedisSettings
 from tidings.terminal import printable
@@ -13,13 +14,5 @@ from tidings.terminal import printable
 @with_settings(kafka=KafkaSettings, redis=RedisSettings)
 def command(user_ids: tuple[str, ...], kafka: KafkaSettings, redis: RedisSettings) -> None:
     """Erase readers: their state, their last list, and their events so far from rebuilds and training."""
-    import asyncio
-
-    from tidings.state.backend import connect
-
-    async def forget() -> None:
-        async with connect(kafka, redis) as control:
-            await control.forget(*user_ids)
-
-    asyncio.run(forget())
+    with_control(lambda control: control.forget(*user_ids), kafka, redis)
     click.echo(printable(f"Forgot {', '.join(user_ids)}."))

@@ -2,12 +2,12 @@
 
 import json
 from collections.abc import Awaitable, Callable
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import click
 
 from tidings.brokers.settings import KafkaSettings
-from tidings.cli.options import with_settings
+from tidings.cli.options import Given, with_settings
 from tidings.engine.settings import EngineSettings
 from tidings.stores.settings import RedisSettings
 
@@ -22,8 +22,8 @@ def command() -> None:
 
 @command.command("reader")
 @click.argument("user_ids", metavar="ID...", nargs=-1, required=True)
-@with_settings(kafka=KafkaSettings, redis=RedisSettings, engine=EngineSettings)
-def reader(user_ids: tuple[str, ...], kafka: KafkaSettings, redis: RedisSettings, engine: EngineSettings) -> None:
+@with_settings(kafka=KafkaSettings, redis=RedisSettings, engine=Given(EngineSettings))
+def reader(user_ids: tuple[str, ...], kafka: KafkaSettings, redis: RedisSettings, engine: dict[str, Any]) -> None:
     """One JSON line each: distinct articles read, and ln(count + 1) by cluster."""
 
     async def show(replica: "Replica") -> None:
@@ -39,8 +39,8 @@ def reader(user_ids: tuple[str, ...], kafka: KafkaSettings, redis: RedisSettings
 
 @command.command("article")
 @click.argument("article_ids", metavar="ID...", nargs=-1, required=True)
-@with_settings(kafka=KafkaSettings, redis=RedisSettings, engine=EngineSettings)
-def article(article_ids: tuple[str, ...], kafka: KafkaSettings, redis: RedisSettings, engine: EngineSettings) -> None:
+@with_settings(kafka=KafkaSettings, redis=RedisSettings, engine=Given(EngineSettings))
+def article(article_ids: tuple[str, ...], kafka: KafkaSettings, redis: RedisSettings, engine: dict[str, Any]) -> None:
     """One JSON line each: its fields, cluster and counts, and whether it can be recommended now."""
 
     async def show(replica: "Replica") -> None:
@@ -55,17 +55,18 @@ def article(article_ids: tuple[str, ...], kafka: KafkaSettings, redis: RedisSett
 
 
 def _with_replica(
-    use: Callable[["Replica"], Awaitable[None]], kafka: KafkaSettings, redis: RedisSettings, engine: EngineSettings
+    use: Callable[["Replica"], Awaitable[None]], kafka: KafkaSettings, redis: RedisSettings, engine: dict[str, Any]
 ) -> None:
     import asyncio
 
+    from tidings.state.backend import open_store
     from tidings.state.replica import Replica
-    from tidings.stores.redis import RedisStore
+    from tidings.state.settings import SharedSettings
 
     async def run() -> None:
-        store = RedisStore(redis, kafka.namespace)
+        store = open_store(redis, kafka.namespace)
         try:
-            await use(Replica(store, engine))
+            await use(Replica(store, SharedSettings(engine)))
         finally:
             await store.close()
 

@@ -1,7 +1,6 @@
 """`tidings models`"""
 
 import time
-from collections.abc import Awaitable, Callable
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -10,14 +9,15 @@ import msgspec
 
 from offline.retraining.settings import PruneSettings
 from tidings.brokers.settings import KafkaSettings
+from tidings.cli.control import with_control
 from tidings.cli.options import with_settings
 from tidings.stores.settings import RedisSettings
 from tidings.terminal import printable
 
 if TYPE_CHECKING:
-    from tidings.registry.decisions import Decision
-    from tidings.registry.models import Manifest
     from tidings.state.control import Control
+    from tidings.state.decisions import Decision
+    from tidings.state.models import Manifest
 
 _SHOWN_DECISIONS = 10
 
@@ -33,15 +33,15 @@ def command() -> None:
 def list_(as_json: bool, kafka: KafkaSettings, redis: RedisSettings) -> None:
     """Show the published models, oldest first, and the latest decisions about them."""
     from tidings.registry.decisions import list_decisions
-    from tidings.registry.models import list_models
-    from tidings.registry.swap import rollback_target, serving_model_id, wanted_models
+    from tidings.registry.swap import rollback_target
+    from tidings.state.models import Wanted, list_models, serving_model_id
 
     async def show(control: "Control") -> None:
         store = control.store
         models, decisions = await list_models(store), await list_decisions(store)
         roles = {
             "rollback": await rollback_target(store),
-            "wanted": next(reversed(await wanted_models(store)), None),
+            "wanted": (await Wanted.read(store)).latest,
             "serving": await serving_model_id(store),
         }
         if as_json:
@@ -49,7 +49,7 @@ def list_(as_json: bool, kafka: KafkaSettings, redis: RedisSettings) -> None:
         else:
             _show_tables(models, {model_id: role for role, model_id in roles.items()}, decisions)
 
-    _with_control(show, kafka, redis)
+    with_control(show, kafka, redis)
 
 
 @command.command("publish")
@@ -69,7 +69,7 @@ def publish(folder: Path, and_activate: bool, kafka: KafkaSettings, redis: Redis
         if and_activate:
             await _activate(control, model.id)
 
-    _with_control(send, kafka, redis)
+    with_control(send, kafka, redis)
 
 
 @command.command("activate")
@@ -77,7 +77,7 @@ def publish(folder: Path, and_activate: bool, kafka: KafkaSettings, redis: Redis
 @with_settings(kafka=KafkaSettings, redis=RedisSettings)
 def activate(model_id: str, kafka: KafkaSettings, redis: RedisSettings) -> None:
     """Embed every article with a published model, and then switch to it."""
-    _with_control(lambda control: _activate(control, model_id), kafka, redis)
+    with_control(lambda control: _activate(control, model_id), kafka, redis)
 
 
 @command.command("rollback")
@@ -90,7 +90,7 @@ def rollback(kafka: KafkaSettings, redis: RedisSettings) -> None:
         decision = await roll_back(control)
         click.echo(printable(f"Rolled back from model {decision.previous}; model {decision.model} is serving."))
 
-    _with_control(go_back, kafka, redis)
+    with_control(go_back, kafka, redis)
 
 
 @command.command("prune")
@@ -103,18 +103,19 @@ def prune(settings: PruneSettings, kafka: KafkaSettings, redis: RedisSettings) -
         pruned = await prune_models(control, settings.spare_models)
         click.echo(printable(f"Deleted {', '.join(pruned)}.") if pruned else "There was nothing to delete.")
 
-    _with_control(delete, kafka, redis)
+    with_control(delete, kafka, redis)
 
 
 async def _activate(control: "Control", model_id: str) -> None:
     from tidings.registry import swap
     from tidings.registry.models import load_model
-    from tidings.state import layout
+    from tidings.state.articles import count_articles
+    from tidings.state.models import serving_model_id
 
     model = await load_model(control.store, model_id)
-    click.echo(f"Embedding {await control.store.count(layout.ARTICLES):,} articles.", err=True)
+    click.echo(f"Embedding {await count_articles(control.store):,} articles.", err=True)
     await swap.activate(control, model)
-    click.echo(printable(f"Model {await swap.serving_model_id(control.store)} is serving."))
+    click.echo(printable(f"Model {await serving_model_id(control.store)} is serving."))
 
 
 def _show_tables(models: list["Manifest"], roles: dict[str | None, str], decisions: list["Decision"]) -> None:
@@ -135,16 +136,3 @@ def _show_tables(models: list["Manifest"], roles: dict[str | None, str], decisio
 
 def _minute(at: float) -> str:
     return time.strftime("%F %R", time.gmtime(at))
-
-
-def _with_control(use: Callable[["Control"], Awaitable[None]], kafka: KafkaSettings, redis: RedisSettings) -> None:
-    import asyncio
-
-    from tidings.state.backend import connect
-
-    async def run() -> None:
-        async with connect(kafka, redis) as control:
-            await control.sync()
-            await use(control)
-
-    asyncio.run(run())

@@ -1,10 +1,12 @@
 """`tidings serve`"""
 
+from typing import Any
+
 import click
 
 from streams.http.settings import ServerProcessSettings, ServerSettings
 from tidings.brokers.settings import KafkaSettings
-from tidings.cli.options import with_settings
+from tidings.cli.options import Given, with_settings
 from tidings.engine.settings import EngineSettings
 from tidings.status import LogSettings, start_logging
 from tidings.stores.settings import RedisSettings
@@ -16,7 +18,7 @@ from tidings.stores.settings import RedisSettings
     process=ServerProcessSettings,
     kafka=KafkaSettings,
     redis=RedisSettings,
-    engine=EngineSettings,
+    engine=Given(EngineSettings),
     logs=LogSettings,
 )
 def command(
@@ -24,11 +26,12 @@ def command(
     process: ServerProcessSettings,
     kafka: KafkaSettings,
     redis: RedisSettings,
-    engine: EngineSettings,
+    engine: dict[str, Any],
     logs: LogSettings,
 ) -> None:
     """Serve the HTTP API, and the console at /."""
     from streams.http.process import run_server
+    from tidings.state.settings import SharedSettings
 
     start_logging(logs)
-    run_server(settings, process, kafka, redis, engine)
+    run_server(settings, process, kafka, redis, SharedSettings(engine))

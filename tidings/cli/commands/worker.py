@@ -1,12 +1,13 @@
 """`tidings worker`"""
 
 from pathlib import Path
+from typing import Any
 
 import click
 
 from streams.worker.settings import WorkerSettings
 from tidings.brokers.settings import KafkaSettings
-from tidings.cli.options import with_settings
+from tidings.cli.options import Given, with_settings
 from tidings.engine.settings import EngineSettings
 from tidings.status import LogSettings, StatusSettings, start_logging
 from tidings.stores.settings import RedisSettings
@@ -19,7 +20,7 @@ from tidings.stores.settings import RedisSettings
 @with_settings(
     kafka=KafkaSettings,
     redis=RedisSettings,
-    engine=EngineSettings,
+    engine=Given(EngineSettings),
     settings=WorkerSettings,
     status=StatusSettings,
     logs=LogSettings,
@@ -28,13 +29,14 @@ def command(
     folder: Path | None,
     kafka: KafkaSettings,
     redis: RedisSettings,
-    engine: EngineSettings,
+    engine: dict[str, Any],
     settings: WorkerSettings,
     status: StatusSettings,
     logs: LogSettings,
 ) -> None:
     """Run the agents: articles and interactions in, ranked lists out. Without --model, follow the active model."""
     from streams.worker.process import run_worker
+    from tidings.state.settings import SharedSettings
 
     start_logging(logs)
-    run_worker(folder, kafka, redis, engine, settings, status)
+    run_worker(folder, kafka, redis, SharedSettings(engine), settings, status)

@@ -1,0 +1,2 @@
+from tests.support.desks import desk, idle_desk, real_desk, runner, short_waits
+from tests.support.newsroom import spawn

@@ -1,0 +1,40 @@
+"""`tidings settings`"""
+
+from typing import TYPE_CHECKING
+
+import click
+
+from tidings.brokers.settings import KafkaSettings
+from tidings.cli.control import with_control
+from tidings.cli.options import with_settings
+from tidings.engine.settings import EngineSettings
+from tidings.stores.settings import RedisSettings
+
+if TYPE_CHECKING:
+    from tidings.state.control import Control
+
+
+@click.command("settings")
+@click.argument("words", metavar="[set NAME VALUE]", nargs=-1)
+@with_settings(kafka=KafkaSettings, redis=RedisSettings)
+def command(words: tuple[str, ...], kafka: KafkaSettings, redis: RedisSettings) -> None:
+    """Show the settings that every process of the deployment shares, or change one for all of them at once."""
+    from tidings.state.settings import SHARED, as_typed, change_settings, stored_settings
+
+    async def show(control: "Control") -> None:
+        stored = await stored_settings(control.store)
+        for name in SHARED:
+            line = f"{name} = {as_typed(stored[name])}" if name in stored else f"# {name}: the first worker stores it"
+            click.echo(line)
+
+    match words:
+        case ():
+            with_control(show, kafka, redis)
+        case ("set", typed, value):
+            if (name := typed.replace("-", "_")) not in SHARED:
+                raise click.UsageError(f"{typed!r} is not a stored setting; those are {', '.join(SHARED)}")
+            values = EngineSettings.checked({name: value})
+            with_control(lambda control: change_settings(control, values), kafka, redis)
+            click.echo(f"{name} = {as_typed(values[name])}")
+        case _:
+            raise click.UsageError("give no arguments, or `set NAME VALUE`")

@@ -1,0 +1,93 @@
+"""Migrating the store. Every step can be run again, so a migration that was killed is simply started over."""
+
+import asyncio
+import contextlib
+import logging
+from collections.abc import Awaitable, Callable
+
+from msgspec.structs import replace
+
+from tidings.errors import TidingsError
+from tidings.state import checkpoints
+from tidings.state.arrays import dtype_of
+from tidings.state.articles import count_articles
+from tidings.state.control import Control
+from tidings.state.format import (
+    CURRENT,
+    MIGRATING,
+    RELEASED,
+    MigrationNeededError,
+    check_format,
+    format_change,
+    same_format,
+    stored_format,
+)
+from tidings.state.leases import Lease, LeaseError
+from tidings.state.migrations import format1
+from tidings.stores.store import ConflictError
+
+QUICK_ARTICLES = 200_000  # a worker migrates up to this many by itself; more could outlast its start-up probe
+_POLL_SECONDS = 0.5
+log = logging.getLogger(__name__)
+
+
+async def migrate(control: Control) -> bool:
+    """Returns whether there was anything to do. While another process is migrating, it waits for that one."""
+    was_needed = False
+    while await _is_needed(control):
+        was_needed = True
+        with contextlib.suppress(LeaseError, ConflictError):
+            async with Lease(control.store, "migrating the state").held():
+                await _run_steps(control)
+    return was_needed
+
+
+async def migrate_if_quick(control: Control) -> None:
+    if not await _is_needed(control):
+        return
+    if (articles := await count_articles(control.store)) > QUICK_ARTICLES:
+        raise TidingsError(
+            f"Redis holds {articles:,} articles in the format of Tidings 0.1.0, too many for a worker to migrate as "
+            "it starts; run `tidings migrate`, and start the worker again"
+        )
+    await migrate(control)
+
+
+async def await_migration(control: Control) -> None:
+    """For a process that is started together with the workers."""
+    if await _is_needed(control):
+        log.warning("waiting: Redis holds the state of Tidings 0.1.0; a worker or `tidings migrate` upgrades it")
+    while await _is_needed(control):
+        await asyncio.sleep(_POLL_SECONDS)
+
+
+async def _is_needed(control: Control) -> bool:
+    try:
+        await check_format(control.store)
+    except MigrationNeededError:
+        return True
+    return False
+
+
+async def _run_steps(control: Control) -> None:
+    """Taking the lease was a write in this release's format, so the store already refuses the old release's."""
+    store = control.store
+    if await stored_format(store) == RELEASED:
+        await store.commit(format_change(RELEASED, MIGRATING))
+    if await stored_format(store) == MIGRATING:
+        for name, step in _STEPS.items():
+            log.info("migrating: %s", name)
+            await step(control)
+        await store.commit(format_change(MIGRATING, CURRENT))
+        log.info("migrated", extra={"format": CURRENT.decode()})
+
+
+async def _describe_checkpoint(control: Control) -> None:
+    header, data = await checkpoints.read_parts(control.store)
+    if data and not header.tables:
+        rows = len(data) // sum(dtype_of(schema).itemsize for schema in format1.CHECKPOINT_TABLES.values())
+        tables = {name: checkpoints.TableShape(schema, rows) for name, schema in format1.CHECKPOINT_TABLES.items()}
+        await checkpoints.write_parts(control.store, replace(header, tables=tables), [data], same_format(MIGRATING))
+
+
+_STEPS: dict[str, Callable[[Control], Awaitable[None]]] = {"naming the checkpoint's fields": _describe_checkpoint}

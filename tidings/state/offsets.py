@@ -1,0 +1,74 @@
+"""How far the store has applied each partition. These offsets are written with the state that they lead to."""
+
+from collections.abc import Mapping
+from typing import NamedTuple
+
+from msgspec import Struct
+
+from tidings.brokers.broker import INPUTS, Broker, Partition
+from tidings.brokers.settings import Topic
+from tidings.state import layout
+from tidings.stores.store import Change, ConflictError, Store, get_all
+
+
+class AppliedOffset(Struct, frozen=True, omit_defaults=True):
+    """Records before `applied` are counted, and the lists for those before `sent` are confirmed."""
+
+    topic_id: str
+    applied: int
+    sent: int
+    refused: dict[int, str] = {}
+    """By offset, the causes of dead letters that may be unsent, and that decoding the record again would not find."""
+
+
+class StoredOffset(NamedTuple):
+    offset: AppliedOffset
+    packed: bytes
+    """As the store has it. A write is made on condition that it still does."""
+
+    @classmethod
+    def of(cls, offset: AppliedOffset) -> "StoredOffset":
+        return cls(offset, layout.pack(offset))
+
+
+async def read_offsets(store: Store) -> dict[Partition, StoredOffset]:
+    stored = await get_all(store, layout.OFFSETS)
+    return {_partition(name): StoredOffset(layout.unpack(each, AppliedOffset), each) for name, each in stored.items()}
+
+
+def advance(moves: Mapping[Partition, tuple[StoredOffset | None, StoredOffset]]) -> Change:
+    """Each partition's offset from the first value to the second."""
+    named = [(partition.name.encode(), old, new) for partition, (old, new) in moves.items()]
+    return Change(
+        expect={layout.OFFSETS: {name: old.packed if old else None for name, old, _ in named}},
+        write={layout.OFFSETS: {name: new.packed for name, _, new in named}},
+    )
+
+
+def is_about_offsets(conflict: ConflictError) -> bool:
+    return conflict.table == layout.OFFSETS
+
+
+async def lag(broker: Broker, store: Store) -> dict[Partition, range]:
+    """The offsets of the input records that Kafka has and the store has yet to apply."""
+    topics = {topic: await broker.offsets(topic) for topic in INPUTS}
+    applied = {(partition, each.topic_id): each.applied for partition, (each, _) in (await read_offsets(store)).items()}
+    return {
+        (partition := Partition(topic, number)): range(max(start, applied.get((partition, topic_id), 0)), end)
+        for topic, (topic_id, starts, ends) in topics.items()
+        for number, (start, end) in enumerate(zip(starts, ends, strict=True))
+    }
+
+
+async def note_loss(store: Store, partition: Partition, records: int) -> None:
+    await store.commit(Change(write={layout.LOSSES: {partition.name.encode(): b"%d" % records}}))
+
+
+async def read_losses(store: Store) -> dict[Partition, int]:
+    """How many records Kafka dropped before they were applied."""
+    return {_partition(name): int(count) for name, count in (await get_all(store, layout.LOSSES)).items()}
+
+
+def _partition(name: bytes) -> Partition:
+    topic, _, number = name.decode().rpartition("/")
+    return Partition(Topic(topic), int(number))
