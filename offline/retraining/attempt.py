@@ -1,18 +1,15 @@
-"""One retraining, in a process of its own: a job on standard input, and its result on standard output."""
+"""One retraining, in a process of its own, which `run_attempt` starts."""
 
 import asyncio
 import functools
 import logging
 import os
-import signal
-import sys
-import threading
 import time
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 
-import msgspec
 from msgspec.structs import replace
 
+from offline.child_process import serve_parent
 from offline.retraining.job import Decided, Failed, Interrupted, Job, Result, TooFewArticles
 from offline.retraining.promotion import Active, judge_candidate
 from offline.retraining.schedule import measure_site
@@ -134,15 +131,12 @@ async def _result_of(job: Job) -> Result:
         return Failed(f"training raised {error!r:.300}; the trainer's log has the traceback")
 
 
-def _end_with_the_trainer() -> None:
-    os.read(sys.stdin.fileno(), 1)
-    os.killpg(os.getpid(), signal.SIGKILL)
+def _work(job: Job) -> Iterator[Result]:
+    start_logging(job.logs)
+    logging.captureWarnings(True)
+    os.nice(_NICENESS)
+    yield asyncio.run(_result_of(job))
 
 
 if __name__ == "__main__":
-    given = msgspec.json.decode(sys.stdin.buffer.readline(), type=Job)
-    threading.Thread(target=_end_with_the_trainer, daemon=True).start()
-    start_logging(given.logs)
-    logging.captureWarnings(True)
-    os.nice(_NICENESS)
-    sys.stdout.buffer.write(b"\n" + msgspec.json.encode(asyncio.run(_result_of(given))))
+    serve_parent(Job, _work)

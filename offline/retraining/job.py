@@ -1,15 +1,12 @@
 """An attempt at retraining, as the trainer sees it: a process whose end gives all of its memory back."""
 
 import asyncio
-import contextlib
-import os
-import signal
-import sys
-from asyncio.subprocess import PIPE
+import time
 
 import msgspec
 from msgspec import Struct
 
+from offline.child_process import ChildFailedError, ChildTimeoutError, run_child
 from offline.retraining.settings import RetrainSettings
 from offline.settings import TrainSettings
 from offline.tuning.settings import TuneSettings
@@ -54,26 +51,15 @@ Result = Decided | TooFewArticles | Failed | Interrupted
 
 
 async def run_attempt(job: Job) -> Result:
-    """The job goes by a pipe, as it holds passwords. The child ends when the pipe closes, so it cannot outlive us."""
-    command = (sys.executable, "-P", "-m", "offline.retraining.attempt")
-    child = await asyncio.create_subprocess_exec(*command, stdin=PIPE, stdout=PIPE, start_new_session=True)
-    assert child.stdin
-    assert child.stdout
+    """Cancelling this kills the attempt, and with it any search that the attempt began."""
     limit = job.retraining.timeout_hours * HOUR + job.retraining.tune * job.tuning.tune_seconds
+    decode, deadline = msgspec.json.Decoder(Result).decode, time.monotonic() + limit
     try:
-        async with asyncio.timeout(limit):
-            child.stdin.write(msgspec.json.encode(job) + b"\n")
-            output = await child.stdout.read()
-            status = await child.wait()
-    except TimeoutError:
+        with run_child("offline.retraining.attempt", job, decode, name="training", deadline=deadline) as messages:
+            results: list[Result] = await asyncio.to_thread(list, messages)
+    except ChildTimeoutError:
         return Failed(f"training took over {limit:,.0f} s; raise --timeout-hours, or narrow the --window options")
-    finally:
-        with contextlib.suppress(ProcessLookupError):
-            os.killpg(child.pid, signal.SIGKILL)  # its own group, which holds any search that it began
-        await child.wait()
-    if status == -signal.SIGKILL:
-        return Failed("training was killed, as when memory runs out; give it more, or narrow the --window options")
-    if status:
-        return Failed(f"training ended with status {status}; see the trainer's log")
-    result: Result = msgspec.json.decode(output.splitlines()[-1], type=Result)
-    return result
+    except ChildFailedError as error:
+        remedy = "give it more, or narrow the --window options" if error.was_killed else "see the trainer's log"
+        return Failed(f"{error}; {remedy}")
+    return results[-1]

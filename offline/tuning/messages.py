@@ -13,7 +13,7 @@ from tidings.events import Article, Event, Interaction, Request
 MAX_INTERACTIONS = 200_000
 
 
-class Job(Struct):
+class SearchJob(Struct):
     start: TrainSettings
     settings: TuneSettings
     articles: list[Article]

@@ -1,17 +1,14 @@
 """Finds the training settings that recommend best, within a time budget."""
 
-import subprocess
-import sys
-import tempfile
-import threading
 import time
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Sequence
 
 import msgspec
 
+from offline.child_process import ChildFailedError, ChildTimeoutError, run_child
 from offline.evaluation.results import Trial, Tuning
 from offline.settings import TrainSettings
-from offline.tuning.messages import Finished, Job, Refused
+from offline.tuning.messages import Finished, Refused, SearchJob
 from offline.tuning.settings import TuneSettings
 from offline.tuning.space import kept_settings
 from tidings.errors import TidingsError
@@ -27,12 +24,7 @@ def tune(
     """Search from `start`, on events in time order. Any of them may serve for validation, so pass no test data."""
     deadline = time.monotonic() + settings.tune_seconds
     kept_settings(settings.tune_keep)
-    finished = []
-    for message in _run_until(deadline, Job.of(events, start, settings)):
-        if isinstance(message, Refused):
-            raise TidingsError(message.cause)
-        finished.append(message)
-        on_trial(message.metric, message.trial)
+    finished = _run_trials_until(deadline, SearchJob.of(events, start, settings), on_trial)
     if not finished:
         raise TidingsError(f"no trial finished within {settings.tune_seconds:g} s; raise --tune-seconds")
     trials = [message.trial for message in finished]
@@ -54,23 +46,21 @@ def best_trial(trials: Sequence[Trial]) -> Trial:
     return max(ahead, key=lambda trial: trial.quality or 0, default=first)
 
 
-def _run_until(deadline: float, job: Job) -> Iterator[Finished | Refused]:
+def _run_trials_until(deadline: float, job: SearchJob, on_trial: Callable[[str, Trial], None]) -> list[Finished]:
     """A trial spends its time in compiled code, which only the end of its process interrupts."""
     decode = msgspec.json.Decoder(Finished | Refused).decode
-    with tempfile.TemporaryFile() as job_file, tempfile.TemporaryFile("w+", errors="replace") as log:
-        job_file.write(msgspec.msgpack.encode(job))
-        job_file.seek(0)
-        command = [sys.executable, "-P", "-m", "offline.tuning.trials"]
-        with subprocess.Popen(command, stdin=job_file, stdout=subprocess.PIPE, stderr=log) as child:
-            timer = threading.Timer(deadline - time.monotonic(), child.kill)
-            timer.start()
-            try:
-                yield from (decode(line) for line in child.stdout or () if line.endswith(b"\n"))
-                child.wait()
-            finally:
-                timer.cancel()
-                child.kill()
-        if child.returncode and time.monotonic() < deadline:
-            log.seek(0)
-            cause = ["", *log.read().splitlines()][-1] or "if memory ran out, narrow the input with --since"
-            raise TidingsError(f"the search stopped with status {child.returncode}: {cause}")
+    finished = []
+    try:
+        with run_child(
+            "offline.tuning.trials", job, decode, name="the search", deadline=deadline, quiet=True
+        ) as messages:
+            for message in messages:
+                if isinstance(message, Refused):
+                    raise TidingsError(message.cause)
+                finished.append(message)
+                on_trial(message.metric, message.trial)
+    except ChildTimeoutError:
+        pass  # the budget is spent, and the trials that finished count
+    except ChildFailedError as error:
+        raise TidingsError(f"{error}; narrow the input with --since" if error.was_killed else str(error)) from None
+    return finished

@@ -1,15 +1,14 @@
-"""Runs trials in a process of its own: a job on standard input, a line of JSON for each trial on standard output."""
+"""Runs trials in a process of its own, and reports each to the search as it finishes."""
 
-import sys
 import time
 from collections.abc import Collection, Iterator
 from typing import Any, get_args
 
-import msgspec
 import numpy as np
 import optuna
 from msgspec.structs import asdict, replace
 
+from offline.child_process import serve_parent
 from offline.content.corpus import sample
 from offline.evaluation.clustering import SAMPLE, clustering_scores
 from offline.evaluation.experiment import Experiment
@@ -18,7 +17,7 @@ from offline.evaluation.results import Trial
 from offline.evaluation.study import PAPER_ENCODERS
 from offline.settings import EncoderName, TrainSettings
 from offline.training import current_articles, train
-from offline.tuning.messages import Finished, Job, Refused
+from offline.tuning.messages import Finished, Refused, SearchJob
 from offline.tuning.space import BY_CLUSTERER, RANGES, kept_settings
 from offline.tuning.validation import validation
 from tidings.engine.jit.kernel import Array
@@ -29,7 +28,7 @@ _RANDOM_TRIALS = 6
 _WORST = -1.0
 
 
-def run_trials(job: Job) -> Iterator[Finished]:
+def run_trials(job: SearchJob) -> Iterator[Finished]:
     """The settings as given come first, so the best is never worse than they are."""
     experiment, kept = validation(job.events(), job.start), kept_settings(job.settings.tune_keep)
     judge = _Judge(experiment, job.start.seed)
@@ -100,14 +99,12 @@ class _Judge:
         )
 
 
-def _send(message: Finished | Refused) -> None:
-    sys.stdout.buffer.write(msgspec.json.encode(message) + b"\n")
-    sys.stdout.flush()
+def _work(job: SearchJob) -> Iterator[Finished | Refused]:
+    try:
+        yield from run_trials(job)
+    except TidingsError as refusal:
+        yield Refused(str(refusal))
 
 
 if __name__ == "__main__":
-    try:
-        for finished in run_trials(msgspec.msgpack.decode(sys.stdin.buffer.read(), type=Job)):
-            _send(finished)
-    except TidingsError as refusal:
-        _send(Refused(str(refusal)))
+    serve_parent(SearchJob, _work)

@@ -10,7 +10,7 @@ from offline.evaluation.timeline import Timeline
 from offline.settings import TrainSettings
 from offline.tuning import messages
 from offline.tuning.files import read_trials
-from offline.tuning.messages import Job
+from offline.tuning.messages import SearchJob
 from offline.tuning.search import best_trial, tune
 from offline.tuning.settings import TuneSettings
 from offline.tuning.trials import run_trials
@@ -18,6 +18,13 @@ from tidings.cli import main
 from tidings.errors import TidingsError
 from tidings.events import Article, Interaction
 from tidings.models import Model
+
+
+@pytest.fixture
+def children(monkeypatch):
+    started, start = [], subprocess.Popen
+    monkeypatch.setattr(subprocess, "Popen", lambda *args, **kw: started.append(start(*args, **kw)) or started[-1])
+    return started
 
 
 def invoke(*arguments):
@@ -55,7 +62,7 @@ def test_the_start_stays_unless_a_trial_is_clearly_ahead():
 def test_kept_settings_stay_and_a_failed_trial_does_not_end_the_search(site):
     start = TrainSettings(recipe="paper", encoder="lda", clusterer="hdbscan", topic_count=4, min_samples=200)
     settings = TuneSettings(tune_trials=3, tune_keep="encoder, topic-count")
-    trials = [finished.trial for finished in run_trials(Job.of(site[:3000], start, settings))]
+    trials = [finished.trial for finished in run_trials(SearchJob.of(site[:3000], start, settings))]
     assert "HDBSCAN" in trials[0].failure
     assert any(trial.quality for trial in trials[1:])
     assert {(trial.settings.encoder, trial.settings.topic_count) for trial in trials} == {("lda", 4)}
@@ -63,17 +70,20 @@ def test_kept_settings_stay_and_a_failed_trial_does_not_end_the_search(site):
 
 def test_the_search_can_start_from_automatic_settings(site):
     start = TrainSettings(recipe="paper", clusterer="hdbscan", topic_count=4, hdbscan_dimensions=0, cluster_count=0)
-    first, second = run_trials(Job.of(site[:3000], start, TuneSettings(tune_trials=2)))
+    first, second = run_trials(SearchJob.of(site[:3000], start, TuneSettings(tune_trials=2)))
     assert (first.trial.settings.encoder, first.trial.failure) == ("lda", None)
     assert second.trial.settings.hdbscan_dimensions > 0
 
 
-def test_the_budget_stops_a_trial_that_is_still_running(site, monkeypatch):
-    children, start = [], subprocess.Popen
-    monkeypatch.setattr(subprocess, "Popen", lambda *args, **kw: children.append(start(*args, **kw)) or children[-1])
+def test_the_budget_stops_a_trial_that_is_still_running(site, children):
     with pytest.raises(TidingsError, match="raise --tune-seconds"):
         tune(site, TrainSettings(encoder="ngrams"), TuneSettings(tune_seconds=0.1))
     assert [child.returncode for child in children] == [-9]
+
+
+def test_a_killed_search_names_the_cause_and_the_remedy(site, children):
+    with pytest.raises(TidingsError, match=r"the search was killed, as when memory runs out; .* --since"):
+        tune(site[:3000], TrainSettings(recipe="paper", topic_count=4), TuneSettings(), lambda *_: children[0].kill())
 
 
 def test_without_reads_there_is_nothing_to_tune_by(site):
@@ -83,7 +93,7 @@ def test_without_reads_there_is_nothing_to_tune_by(site):
 
 def test_a_long_log_is_cut_to_its_latest_events_and_their_articles(site, monkeypatch):
     monkeypatch.setattr(messages, "MAX_INTERACTIONS", 500)
-    events = Job.of(site, TrainSettings(), TuneSettings()).events()
+    events = SearchJob.of(site, TrainSettings(), TuneSettings()).events()
     interactions = [event for event in events if isinstance(event, Interaction)]
     articles = {event.article_id for event in events if isinstance(event, Article)}
     assert events[-500:] == site[-500:]
