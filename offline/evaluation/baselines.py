@@ -15,7 +15,7 @@ from tidings.events import Article
 HALF_LIVES = {"15 min": 15 * MINUTE, "1 h": HOUR, "24 h": DAY}
 _RATES = np.log(2) / np.array(list(HALF_LIVES.values()))
 _POOL_PLACES = 300  # by each order; only a reader who has read nearly all of them would see a difference
-_FOLLOWERS = 500
+_SUCCESSORS = 500
 _UNCLICKED = 25  # impressions without a click that each article starts with
 _NEVER = -1e18
 
@@ -46,10 +46,11 @@ class _Baselines:
     def __init__(self, timeline: Timeline, rng: np.random.Generator) -> None:
         self._timeline, self._rng, self._position = timeline, rng, 0
         count = len(timeline.articles)
-        self._heat = np.full((len(HALF_LIVES), count), _NEVER)  # ln of the sum of 2 ** (time of read / half-life)
+        # ln of the sum of 2 ** (time of read / half-life)
+        self._decayed_reads = np.full((len(HALF_LIVES), count), _NEVER)
         self._shown, self._clicked = np.zeros(count), np.zeros(count)
         self._published, self._expires = np.full(count, _NEVER), np.full(count, np.inf)
-        self._is_withdrawn, self._is_met = np.zeros(count, bool), np.zeros(count, bool)
+        self._is_withdrawn, self._is_seen = np.zeros(count, bool), np.zeros(count, bool)
         self._pool, self._votes = np.arange(0), np.zeros(count)
         self._read_positions = timeline.reads["position"].copy()
         self._impression_positions = timeline.impressions["position"].copy()
@@ -63,13 +64,13 @@ class _Baselines:
         reads = timeline.reads[timeline.reads["reader"].argsort(kind="stable")]
         follows = np.flatnonzero(reads["reader"][1:] == reads["reader"][:-1]) + 1
         follows = follows[reads["position"][follows].argsort()]
-        self._followers = Groups(reads[follows], reads["article"][follows - 1], count)
+        self._successors = Groups(reads[follows], reads["article"][follows - 1], count)
 
     def advance(self, position: int) -> None:
         timeline, span = self._timeline, [self._position, position]
         reads = timeline.reads[slice(*self._read_positions.searchsorted(span))]
         impressions = timeline.impressions[slice(*self._impression_positions.searchsorted(span))]
-        np.logaddexp.at(self._heat.T, reads["article"], reads["at"][:, None] * _RATES)
+        np.logaddexp.at(self._decayed_reads.T, reads["article"], reads["at"][:, None] * _RATES)
         np.add.at(self._clicked, reads["article"], (reads["kinds"] & FROM_LIST != 0).astype(float))
         np.add.at(self._shown, impressions["article"], 1.0)
         for place, event in enumerate(timeline.events[self._position : position], self._position):
@@ -100,33 +101,33 @@ class _Baselines:
     def by_traffic(self, question: Question) -> tuple[Array, dict[str, Array]]:
         history = self._history(question)
         latest_read = only_reads(history)["article"][-1:].tolist()
-        followers = np.arange(0)
+        successors = np.arange(0)
         if latest_read:
-            followers = self._followers.before(latest_read[0], self._position)["article"][-_FOLLOWERS:]
-        candidates = self._candidates(followers, history["article"], question.request.at or 0)
+            successors = self._successors.before(latest_read[0], self._position)["article"][-_SUCCESSORS:]
+        candidates = self._candidates(successors, history["article"], question.request.at or 0)
 
-        trending = dict(zip(HALF_LIVES, self._heat[:, candidates], strict=True))
+        trending = dict(zip(HALF_LIVES, self._decayed_reads[:, candidates], strict=True))
         scores = {"latest": self._published[candidates]}
-        scores |= {f"trending {half_life}": heat for half_life, heat in trending.items()}
+        scores |= {f"trending {half_life}": reads for half_life, reads in trending.items()}
         if self._has_sections:
             interest = np.log(self._section_interest(candidates, history))
             scores |= {f"trending {name} × sections": trending[name] + interest for name in ("15 min", "1 h")}
-        np.add.at(self._votes, followers, 1.0)
+        np.add.at(self._votes, successors, 1.0)
         tie_break = 1 / (2 + trending["1 h"].max(initial=_NEVER) - trending["1 h"])
         scores["read next"] = self._votes[candidates] + tie_break
-        self._votes[followers] = 0
+        self._votes[successors] = 0
         return candidates, scores
 
-    def _candidates(self, followers: Array, met: Array, now: float) -> Array:
-        pool = _distinct(np.concatenate([self._pool, followers]))
+    def _candidates(self, successors: Array, seen: Array, now: float) -> Array:
+        pool = _distinct(np.concatenate([self._pool, successors]))
         pool = pool[(self._published[pool] >= 0) & ~self._is_withdrawn[pool] & (self._expires[pool] > now)]
         self._pool = pool
         if len(pool) > _POOL_PLACES * (len(HALF_LIVES) + 1):
-            orders = np.vstack([self._heat[:, pool], self._published[pool]])
+            orders = np.vstack([self._decayed_reads[:, pool], self._published[pool]])
             self._pool = pool[_distinct(np.argpartition(-orders, _POOL_PLACES)[:, :_POOL_PLACES].ravel())]
-        self._is_met[met] = True
-        candidates = pool.compress(~self._is_met[pool])
-        self._is_met[met] = False
+        self._is_seen[seen] = True
+        candidates = pool.compress(~self._is_seen[pool])
+        self._is_seen[seen] = False
         return candidates
 
     def _history(self, question: Question) -> Array:

@@ -20,7 +20,9 @@ class Row(Struct, kw_only=True):
     diversity: float | None = None
 
 
-class Table(Struct, kw_only=True):
+class ProtocolResult(Struct, kw_only=True):
+    """One table of the report: a row for each model and baseline under one protocol."""
+
     protocol: str
     description: str
     headline: str
@@ -66,8 +68,8 @@ class ArticleMap(Struct, kw_only=True):
     space: list[list[float]]
 
 
-class Portrait(Struct, kw_only=True):
-    """What a model makes of a sample of the articles."""
+class ModelSummary(Struct, kw_only=True):
+    """A model's clusters, topics and map, on a sample of the articles."""
 
     name: str
     id: str
@@ -106,9 +108,9 @@ class Tuning(Struct, kw_only=True):
 class Report(Struct, kw_only=True):
     source: str
     notes: list[str]
-    tables: list[Table]
+    tables: list[ProtocolResult]
     sampled_articles: int
     headlines: list[str]
     labels: list[str | None]
-    models: list[Portrait]
+    models: list[ModelSummary]
     tuning: Tuning | None = None

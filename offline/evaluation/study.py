@@ -10,13 +10,13 @@ from typing import get_args
 from msgspec.structs import replace
 
 from offline.evaluation.experiment import Experiment, Lists, ProtocolName, TooLittleDataError
-from offline.evaluation.portraits import MAPPED, Sample
 from offline.evaluation.protocols.impressions import impressions
 from offline.evaluation.protocols.paper import SPAN, paper
 from offline.evaluation.protocols.replay import replay
 from offline.evaluation.protocols.splits import date, time_cut
-from offline.evaluation.results import Portrait, Report, Table, Tuning
+from offline.evaluation.results import ModelSummary, ProtocolResult, Report, Tuning
 from offline.evaluation.settings import EvaluateSettings, chosen
+from offline.evaluation.summaries import MAPPED, ArticleSample
 from offline.evaluation.tables import tabulate
 from offline.evaluation.timeline import Timeline
 from offline.settings import EncoderName, TrainSettings
@@ -32,7 +32,7 @@ FEW_REQUESTS = 100
 
 
 def recipes_to_compare(names: str, training: TrainSettings, has_models: bool) -> dict[str, TrainSettings]:
-    """What `--compare` names; failing that, the one pair that the settings choose, or the usual field."""
+    """What `--compare` names; failing that, the one pair that the settings choose, or the default five."""
     recipes = {"learned": replace(training, recipe="learned")} | {
         f"{encoder}+{clusterer}": replace(training, recipe="paper", encoder=encoder, clusterer=clusterer)
         for encoder, clusterer in product(get_args(EncoderName), CLUSTERERS)
@@ -67,18 +67,18 @@ class Study:
         timeline, self._notes = Timeline(events), []
         if not (articles := current_articles(timeline.events)):
             raise TidingsError("the input has no articles; add a file that gives each one a title")
-        sample, tables = Sample(articles, self.seed), []
-        portraits: dict[str, Portrait] = {}
+        sample, tables = ArticleSample(articles, self.seed), []
+        summaries: dict[str, ModelSummary] = {}
         experiments = self._experiments(timeline)
-        for is_paper, alike in groupby(experiments, lambda experiment: experiment.protocol == "paper"):
+        for splits_by_article, alike in groupby(experiments, lambda each: each.protocol == "paper"):
             group = list(alike)  # the protocols in time order share their cut, and so their models
             models = self._train(group[0].training, f" for the {group[0].protocol} protocol")
-            models |= self._strangers(timeline) if is_paper else self.trained
+            models |= self._trained_before(timeline) if splits_by_article else self.trained
             tables += [self._measure(experiment, models) for experiment in group if models]
-            self._portray(sample, models, portraits, group[0].protocol)
+            self._summarise(sample, models, summaries, group[0].protocol)
         unmeasured = {} if experiments else self._train(timeline.events, "")
-        self._portray(sample, {**unmeasured, **self.trained}, portraits, None)
-        if not portraits:
+        self._summarise(sample, {**unmeasured, **self.trained}, summaries, None)
+        if not summaries:
             raise TidingsError(f"no model could be trained: {self._first_failure}")
         return Report(
             source=source,
@@ -87,7 +87,7 @@ class Study:
             sampled_articles=len(sample.headlines),
             headlines=sample.headlines[:MAPPED],
             labels=sample.labels[:MAPPED],
-            models=list(portraits.values()),
+            models=list(summaries.values()),
             tuning=self.tuning,
         )
 
@@ -126,15 +126,15 @@ class Study:
                 self._notes.append(f"The test period starts late, after {date(cut)}: {name} was trained up to then.")
         return cut
 
-    def _strangers(self, timeline: Timeline) -> dict[str, Model]:
+    def _trained_before(self, timeline: Timeline) -> dict[str, Model]:
         """The trained models that cannot have seen any part of this log."""
-        strangers = {name: model for name, model in self.trained.items() if _seen_until(model) < timeline.times[0]}
+        earlier = {name: model for name, model in self.trained.items() if _seen_until(model) < timeline.times[0]}
         self._notes += [
             f"{name} is left out of the paper protocol: it may have been trained on the held-out articles."
             for name in self.trained
-            if name not in strangers
+            if name not in earlier
         ]
-        return strangers
+        return earlier
 
     def _train(self, events: Sequence[Event], purpose: str) -> dict[str, Model]:
         models = {}
@@ -147,7 +147,7 @@ class Study:
                 self._first_failure = self._first_failure or str(error)
         return models
 
-    def _measure(self, experiment: Experiment, models: Mapping[str, Model]) -> Table:
+    def _measure(self, experiment: Experiment, models: Mapping[str, Model]) -> ProtocolResult:
         engine = self.engine
         if experiment.protocol == "paper":
             engine = replace(engine, retention_days=max(engine.retention_days, 2 * SPAN / DAY))
@@ -159,13 +159,17 @@ class Study:
             self._notes.append(f"The {experiment.protocol} protocol has only {count} requests: mind the intervals.")
         return tabulate(experiment, lists, self.seed)
 
-    def _portray(
-        self, sample: Sample, models: Mapping[str, Model], portraits: dict[str, Portrait], protocol: str | None
+    def _summarise(
+        self,
+        sample: ArticleSample,
+        models: Mapping[str, Model],
+        summaries: dict[str, ModelSummary],
+        protocol: str | None,
     ) -> None:
         for name, model in models.items():
-            if name not in portraits and model.embedder:
+            if name not in summaries and model.embedder:
                 self.on_step(f"Mapping the articles by {name}")
-                portraits[name] = replace(sample.portrait(name, model), protocol=protocol)
+                summaries[name] = replace(sample.summarise(name, model), protocol=protocol)
 
 
 def _seen_until(model: Model) -> float:

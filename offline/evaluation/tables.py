@@ -12,16 +12,16 @@ from offline.evaluation.baselines import baseline_lists
 from offline.evaluation.experiment import Experiment, Lists
 from offline.evaluation.intervals import Bootstrap
 from offline.evaluation.metrics import TOP, Hits
-from offline.evaluation.results import Row, Table
+from offline.evaluation.results import ProtocolResult, Row
 from offline.training import current_articles
 from tidings.engine.jit.kernel import Array
 from tidings.errors import TidingsError
 
 _BINS = 20
-_YARDSTICK_CHARACTERS = 300_000
+_NGRAM_CHARACTERS = 300_000
 
 
-def tabulate(experiment: Experiment, model_lists: Mapping[str, Lists], seed: int) -> Table:
+def tabulate(experiment: Experiment, model_lists: Mapping[str, Lists], seed: int) -> ProtocolResult:
     baselines = baseline_lists(experiment, seed)
     lists = {**model_lists, **baselines}
     hits = {name: experiment.hits(answers) for name, answers in lists.items()}
@@ -48,7 +48,7 @@ def tabulate(experiment: Experiment, model_lists: Mapping[str, Lists], seed: int
             row.coverage = len(opened.intersection(chain.from_iterable(lists[row.name]))) / len(opened)
             row.diversity = diversity(lists[row.name], vectors)
     percentiles = [f"{low}–{high}%" for low, high in pairwise(range(0, 101, 100 // _BINS))]
-    return Table(
+    return ProtocolResult(
         protocol=experiment.protocol,
         description=experiment.description,
         headline=experiment.headline,
@@ -87,7 +87,7 @@ def _opened_articles(experiment: Experiment) -> set[str]:
 
 
 def _headline_vectors(experiment: Experiment, listed: set[str], seed: int) -> dict[str, Array]:
-    """One yardstick for every row, whatever its model: character n-grams of the headlines."""
+    """The same vectors for every row, whatever its model: character n-grams of the headlines."""
     titles = {
         article.article_id: article.title
         for article in current_articles(experiment.timeline.events)
@@ -95,6 +95,6 @@ def _headline_vectors(experiment: Experiment, listed: set[str], seed: int) -> di
     }
     if texts := list(titles.values()):
         with suppress(TidingsError):  # headlines without a word
-            encoder = fit_ngrams(texts, np.random.default_rng(seed), _YARDSTICK_CHARACTERS)
+            encoder = fit_ngrams(texts, np.random.default_rng(seed), _NGRAM_CHARACTERS)
             return dict(zip(titles, normalize(encoder.encode(texts)), strict=True))
     return {}

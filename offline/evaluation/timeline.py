@@ -39,7 +39,7 @@ class Timeline:
         self.impressions = self.interactions[self.interactions["kinds"] & IMPRESSION != 0]
 
     @cached_property
-    def encounters(self) -> Array:
+    def first_interactions(self) -> Array:
         """Each reader's first read or dislike of each article."""
         acts = self.interactions[self.interactions["kinds"] & IMPRESSION == 0]
         firsts = np.unique(acts["reader"] * len(self.articles) + acts["article"], return_index=True)[1]
@@ -48,7 +48,7 @@ class Timeline:
     @cached_property
     def reads(self) -> Array:
         """Without repeats."""
-        return only_reads(self.encounters)
+        return only_reads(self.first_interactions)
 
     @cached_property
     def publications(self) -> dict[int, int]:
@@ -63,12 +63,12 @@ class Timeline:
         return self.events[: self.times.searchsorted(time)]
 
     def history(self, reader: int, position: int) -> Array:
-        """A reader's encounters before a position, oldest first."""
+        """A reader's `first_interactions` before a position, oldest first."""
         return self._by_reader.before(reader, position)
 
     @cached_property
     def _by_reader(self) -> "Groups":
-        return Groups(self.encounters, self.encounters["reader"], len(self.readers))
+        return Groups(self.first_interactions, self.first_interactions["reader"], len(self.readers))
 
 
 class Groups:

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import click
 
 from offline.evaluation.intervals import Estimate
-from offline.evaluation.results import Portrait, Report, Row, Table
+from offline.evaluation.results import ModelSummary, ProtocolResult, Report, Row
 from tidings.terminal import printable
 
 
@@ -19,7 +19,7 @@ def print_report(report: Report) -> None:
         click.echo(f"Note: {printable(note)}")
 
 
-def _ranking_cells(table: Table, row: Row) -> dict[str, str]:
+def _ranking_cells(table: ProtocolResult, row: Row) -> dict[str, str]:
     figures = {name: estimate.mean for name, estimate in row.metrics.items()}
     cells = {table.headline: "", "95% interval": _interval(row.metrics[table.headline])}
     cells |= {name: _number(value) for name, value in figures.items()}
@@ -29,7 +29,7 @@ def _ranking_cells(table: Table, row: Row) -> dict[str, str]:
     return cells
 
 
-def _clustering_cells(model: Portrait) -> dict[str, str]:
+def _clustering_cells(model: ModelSummary) -> dict[str, str]:
     scores = model.scores
     cells = {
         "encoder": printable(model.encoder),

@@ -31,8 +31,8 @@ _WORST = -1.0
 def run_trials(job: SearchJob) -> Iterator[Finished]:
     """The settings as given come first, so the best is never worse than they are."""
     experiment, kept = validation(job.events(), job.start), kept_settings(job.settings.tune_keep)
-    judge = _Judge(experiment, job.start.seed)
-    trial = judge.trial(job.start)
+    runner = _TrialRunner(experiment, job.start.seed)
+    trial = runner.run(job.start)
     start = trial.settings
     optuna.logging.set_verbosity(optuna.logging.ERROR)
     sampler = optuna.samplers.TPESampler(seed=start.seed, n_startup_trials=_RANDOM_TRIALS)
@@ -47,7 +47,7 @@ def run_trials(job: SearchJob) -> Iterator[Finished]:
         suggestion = study.ask()
         settings = _suggest(suggestion, start, kept)
         if settings not in tried:
-            tried[settings] = judge.trial(settings)
+            tried[settings] = runner.run(settings)
             yield Finished(experiment.headline, len(experiment.questions), tried[settings])
         quality = tried[settings].quality
         study.tell(suggestion, _WORST if quality is None else quality)
@@ -69,14 +69,14 @@ def _suggest(suggestion: optuna.Trial, start: TrainSettings, kept: Collection[st
     return TrainSettings(**values)
 
 
-class _Judge:
+class _TrialRunner:
     def __init__(self, experiment: Experiment, seed: int) -> None:
         self._experiment, self._bootstrap = experiment, Bootstrap(experiment.user_ids, seed)
         articles = sample(current_articles(experiment.training), SAMPLE, np.random.default_rng(seed))
         self._texts = [article.text for article in articles]
         self._first: Array | None = None
 
-    def trial(self, settings: TrainSettings) -> Trial:
+    def run(self, settings: TrainSettings) -> Trial:
         """Its settings name the encoder and the k-means count that training chose, if they were left open."""
         started = time.monotonic()
         try:

@@ -5,7 +5,7 @@ import pytest
 from click.testing import CliRunner
 from msgspec.structs import replace
 
-from offline.evaluation import portraits
+from offline.evaluation import summaries
 from offline.evaluation.study import recipes_to_compare
 from offline.settings import TrainSettings
 from offline.training import train
@@ -17,7 +17,7 @@ SMALL = ("--topic-count", 4, "--cluster-count", 4, "--max-requests", 150)
 
 @pytest.fixture
 def evaluate(event_file, tmp_path, monkeypatch):
-    monkeypatch.setattr(portraits, "_LEAST_FOR_TSNE", math.inf)  # the browser tests draw the slow layout
+    monkeypatch.setattr(summaries, "_LEAST_FOR_TSNE", math.inf)  # the browser tests draw the slow layout
 
     def run(events, *options):
         arguments = ["evaluate", event_file(events), "--out", tmp_path / "report.html", *SMALL, *options]

@@ -121,26 +121,26 @@ def test_baselines_agree_with_a_plain_recount(seed, monkeypatch):
     lists = baseline_lists(experiment, seed)
 
     for number, question in enumerate(experiment.questions):
-        articles, met, reads, heat, follows = {}, defaultdict(set), defaultdict(list), Counter(), Counter()
+        articles, seen, reads, trending, follows = {}, defaultdict(set), defaultdict(list), Counter(), Counter()
         for event in events[: question.position]:
             if isinstance(event, Article):
                 articles[event.article_id] = articles.get(event.article_id, event).updated(event)
-            elif event.kind != "impression" and event.article_id not in met[event.user_id]:
-                met[event.user_id].add(event.article_id)
+            elif event.kind != "impression" and event.article_id not in seen[event.user_id]:
+                seen[event.user_id].add(event.article_id)
                 if event.kind == "click":
-                    heat[event.article_id] += 2 ** ((event.at - question.request.at) / 3600)
+                    trending[event.article_id] += 2 ** ((event.at - question.request.at) / 3600)
                     follows[*reads[event.user_id][-1:], event.article_id] += 1
                     reads[event.user_id].append(event.article_id)
         reader, now = question.request.user_id, question.request.at
         offered = [
             article_id
             for article_id, article in articles.items()
-            if article_id not in met[reader] and not article.withdrawn and (article.expires_at or np.inf) > now
+            if article_id not in seen[reader] and not article.withdrawn and (article.expires_at or np.inf) > now
         ]
         votes = {article: follows[*reads[reader][-1:], article] * bool(reads[reader]) for article in offered}
         assert lists["latest"][number] == offered[::-1][:10]
-        assert lists["trending 1 h"][number] == sorted(offered, key=heat.__getitem__, reverse=True)[:10]
-        assert lists["read next"][number] == sorted(offered, key=lambda one: (-votes[one], -heat[one]))[:10]
+        assert lists["trending 1 h"][number] == sorted(offered, key=trending.__getitem__, reverse=True)[:10]
+        assert lists["read next"][number] == sorted(offered, key=lambda one: (-votes[one], -trending[one]))[:10]
 
 
 def test_comparison_is_paired_and_bounded(timeline, site):

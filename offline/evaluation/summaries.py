@@ -1,4 +1,4 @@
-"""Describes models by what they make of one sample of the articles."""
+"""Summarises each model's clusters and topics on one sample of the articles."""
 
 from collections import Counter
 from collections.abc import Sequence
@@ -10,7 +10,7 @@ from threadpoolctl import threadpool_limits
 from offline.content.clusters import keywords
 from offline.content.corpus import Corpus, sample
 from offline.evaluation.clustering import SAMPLE, agreement, clustering_scores
-from offline.evaluation.results import ArticleMap, Group, Portrait
+from offline.evaluation.results import ArticleMap, Group, ModelSummary
 from tidings.engine.jit.kernel import Array
 from tidings.events import Article
 from tidings.models import NOISE, Model
@@ -20,7 +20,7 @@ _HEADLINES = 4
 _LEAST_FOR_TSNE = 30
 
 
-class Sample:
+class ArticleSample:
     def __init__(self, articles: Sequence[Article], seed: int) -> None:
         chosen = sample(articles, SAMPLE, np.random.default_rng(seed))
         self.headlines = [article.title or article.article_id for article in chosen]
@@ -28,12 +28,12 @@ class Sample:
         self._texts, self._seed = [article.text for article in chosen], seed
         self._corpus = Corpus.of_words(self._texts)
 
-    def portrait(self, name: str, model: Model) -> Portrait:
+    def summarise(self, name: str, model: Model) -> ModelSummary:
         assert model.embedder, "an untrained model has nothing to show"
         embeddings, points = model.embed(self._texts), model.embedder.points(self._texts)
         proportions = model.embedder.topics.encode(self._texts)
         topics = np.where(proportions.any(axis=1), proportions.argmax(axis=1), NOISE)
-        return Portrait(
+        return ModelSummary(
             name=name,
             id=model.id,
             encoder=model.info.encoder,
