@@ -1,11 +1,11 @@
-"""Simple recommenders that answer the same questions as the models, from the same events."""
+"""Simple recommenders that answer the same queries as the models, from the same events."""
 
 from collections.abc import Iterable
 
 import numpy as np
 
-from offline.evaluation.experiment import Experiment, Lists, Question
-from offline.evaluation.timeline import Groups, Timeline, only_reads
+from offline.evaluation.experiment import EvaluationQuery, Experiment, Lists
+from offline.evaluation.timeline import InteractionIndex, Timeline, only_reads
 from offline.training import current_articles
 from tidings.engine.jit.kernel import Array
 from tidings.engine.kinds import FROM_LIST
@@ -14,9 +14,9 @@ from tidings.events import Article
 
 HALF_LIVES = {"15 min": 15 * MINUTE, "1 h": HOUR, "24 h": DAY}
 _RATES = np.log(2) / np.array(list(HALF_LIVES.values()))
-_POOL_PLACES = 300  # by each order; only a reader who has read nearly all of them would see a difference
+_POOL_SIZE = 300  # by each order; only a reader who has read nearly all of them would see a difference
 _SUCCESSORS = 500
-_UNCLICKED = 25  # impressions without a click that each article starts with
+_PRIOR_IMPRESSIONS = 25  # impressions without a click that each article starts with
 _NEVER = -1e18
 
 
@@ -25,11 +25,11 @@ def baseline_lists(experiment: Experiment, seed: int) -> dict[str, Lists]:
     score = {"paper": baselines.by_label, "replay": baselines.by_traffic, "impressions": baselines.by_click_rate}
     article_ids = np.array(list(experiment.timeline.articles), object)
     lists: dict[str, Lists] = {}
-    for question in experiment.questions:
-        baselines.advance(question.position)
-        candidates, scores = score[experiment.protocol](question)
+    for query in experiment.queries:
+        baselines.advance(query.position)
+        candidates, scores = score[experiment.protocol](query)
         for name, values in scores.items():
-            best = _best(values, question.request.n or len(values))
+            best = _best(values, query.request.n or len(values))
             lists.setdefault(name, []).append(article_ids[candidates[best]].tolist())
     return lists
 
@@ -64,7 +64,7 @@ class _Baselines:
         reads = timeline.reads[timeline.reads["reader"].argsort(kind="stable")]
         follows = np.flatnonzero(reads["reader"][1:] == reads["reader"][:-1]) + 1
         follows = follows[reads["position"][follows].argsort()]
-        self._successors = Groups(reads[follows], reads["article"][follows - 1], count)
+        self._successors = InteractionIndex(reads[follows], reads["article"][follows - 1], count)
 
     def advance(self, position: int) -> None:
         timeline, span = self._timeline, [self._position, position]
@@ -84,27 +84,27 @@ class _Baselines:
         self._pool = np.concatenate([self._pool, timeline.article_at[self._position : position]])
         self._position = position
 
-    def by_label(self, question: Question) -> tuple[Array, dict[str, Array]]:
-        candidates = self._numbers(question.request.candidates or ())
+    def by_label(self, query: EvaluationQuery) -> tuple[Array, dict[str, Array]]:
+        candidates = self._numbers(query.request.candidates or ())
         scores = {"random": self._rng.random(len(candidates))}
         if self._has_sections:
-            scores["original labels"] = self._section_interest(candidates, self._history(question))
+            scores["original labels"] = self._section_interest(candidates, self._history(query))
         return candidates, scores
 
-    def by_click_rate(self, question: Question) -> tuple[Array, dict[str, Array]]:
-        candidates, scores = self.by_label(question)
-        scores["click rate"] = (self._clicked[candidates] + 1) / (self._shown[candidates] + _UNCLICKED)
+    def by_click_rate(self, query: EvaluationQuery) -> tuple[Array, dict[str, Array]]:
+        candidates, scores = self.by_label(query)
+        scores["click rate"] = (self._clicked[candidates] + 1) / (self._shown[candidates] + _PRIOR_IMPRESSIONS)
         if self._has_sections:
             scores["click rate × sections"] = scores["click rate"] * scores["original labels"]
         return candidates, scores
 
-    def by_traffic(self, question: Question) -> tuple[Array, dict[str, Array]]:
-        history = self._history(question)
+    def by_traffic(self, query: EvaluationQuery) -> tuple[Array, dict[str, Array]]:
+        history = self._history(query)
         latest_read = only_reads(history)["article"][-1:].tolist()
         successors = np.arange(0)
         if latest_read:
             successors = self._successors.before(latest_read[0], self._position)["article"][-_SUCCESSORS:]
-        candidates = self._candidates(successors, history["article"], question.request.at or 0)
+        candidates = self._candidates(successors, history["article"], query.request.at or 0)
 
         trending = dict(zip(HALF_LIVES, self._decayed_reads[:, candidates], strict=True))
         scores = {"latest": self._published[candidates]}
@@ -122,16 +122,16 @@ class _Baselines:
         pool = _distinct(np.concatenate([self._pool, successors]))
         pool = pool[(self._published[pool] >= 0) & ~self._is_withdrawn[pool] & (self._expires[pool] > now)]
         self._pool = pool
-        if len(pool) > _POOL_PLACES * (len(HALF_LIVES) + 1):
+        if len(pool) > _POOL_SIZE * (len(HALF_LIVES) + 1):
             orders = np.vstack([self._decayed_reads[:, pool], self._published[pool]])
-            self._pool = pool[_distinct(np.argpartition(-orders, _POOL_PLACES)[:, :_POOL_PLACES].ravel())]
+            self._pool = pool[_distinct(np.argpartition(-orders, _POOL_SIZE)[:, :_POOL_SIZE].ravel())]
         self._is_seen[seen] = True
         candidates = pool.compress(~self._is_seen[pool])
         self._is_seen[seen] = False
         return candidates
 
-    def _history(self, question: Question) -> Array:
-        return self._timeline.history(self._timeline.readers[question.request.user_id], self._position)
+    def _history(self, query: EvaluationQuery) -> Array:
+        return self._timeline.history(self._timeline.readers[query.request.user_id], self._position)
 
     def _section_interest(self, candidates: Array, history: Array) -> Array:
         """The reader's reads in each candidate's section. This orders them as membership of labels would."""

@@ -25,11 +25,13 @@ class TooLittleDataError(TidingsError):
 
 
 @dataclass(frozen=True)
-class Question:
+class EvaluationQuery:
+    """A request for a list, with the articles that count as hits in it."""
+
     position: int
-    """It is asked just before this event of the timeline."""
+    """The request is made just before this event of the timeline."""
     request: Request
-    wanted: frozenset[str]
+    relevant: frozenset[str]
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -38,12 +40,12 @@ class Experiment:
     description: str
     training: Sequence[Event]
     timeline: Timeline
-    questions: Sequence[Question]
+    queries: Sequence[EvaluationQuery]
     """In order of position."""
     metrics: Mapping[str, Metric]
-    """The first is the headline."""
+    """The first is the headline metric, by which models are compared."""
     slices: Mapping[str, Array] = field(default_factory=dict)
-    """Masks over the questions, for which the headline is also given apart."""
+    """Masks over the queries, for which the headline is also given apart."""
 
     @cached_property
     def headline(self) -> str:
@@ -51,24 +53,24 @@ class Experiment:
 
     @cached_property
     def user_ids(self) -> list[str]:
-        return [question.request.user_id for question in self.questions]
+        return [query.request.user_id for query in self.queries]
 
     def lists_of(self, model: Model, settings: EngineSettings) -> Lists:
         """The live engine's answers, each from the events before it alone."""
         playback = Playback(Engine(model, settings))
-        requests = progress("Asking", "requests", playback.requests(self._stream()), len(self.questions))
+        requests = progress("Asking", "requests", playback.requests(self._stream()), len(self.queries))
         return [[item.article_id for item in playback.answer(request).items] for request in requests]
 
     def hits(self, lists: Lists) -> Hits:
-        return Hits.find(lists, [question.wanted for question in self.questions])
+        return Hits.find(lists, [query.relevant for query in self.queries])
 
     def quality(self, model: Model, settings: EngineSettings) -> Array:
-        """The headline metric for each question."""
+        """The headline metric for each query."""
         return self.metrics[self.headline](self.hits(self.lists_of(model, settings)))
 
     def _stream(self) -> Iterator[Event]:
         start = 0
-        for question in self.questions:
-            yield from self.timeline.events[start : question.position]
-            yield question.request
-            start = question.position
+        for query in self.queries:
+            yield from self.timeline.events[start : query.position]
+            yield query.request
+            start = query.position

@@ -13,28 +13,28 @@ TOP = 10
 
 @dataclass(frozen=True)
 class Hits:
-    """Where wanted articles stand in a run of lists. The first three arrays are by hit, the last two by list."""
+    """Where relevant articles stand in a run of lists. The first three arrays are by hit, the last two by list."""
 
     lists: Array
     ranks: Array  # from zero
     hits_ahead: Array
-    wanted: Array
+    relevant: Array
     lengths: Array
 
     @classmethod
-    def find(cls, lists: Sequence[Sequence[str]], wanted: Sequence[Set[str]]) -> Self:
+    def find(cls, lists: Sequence[Sequence[str]], relevant: Sequence[Set[str]]) -> Self:
         found = [
             (number, rank)
-            for number, (items, own) in enumerate(zip(lists, wanted, strict=True))
+            for number, (items, own) in enumerate(zip(lists, relevant, strict=True))
             for rank, item in enumerate(items)
             if item in own
         ]
         numbers, ranks = np.array(found, np.int64).reshape(-1, 2).T
         hits_ahead = np.arange(len(numbers)) - numbers.searchsorted(numbers)
-        return cls(numbers, ranks, hits_ahead, np.array(list(map(len, wanted))), np.array(list(map(len, lists))))
+        return cls(numbers, ranks, hits_ahead, np.array(list(map(len, relevant))), np.array(list(map(len, lists))))
 
     def total(self, by_hit: Array) -> Array:
-        return np.bincount(self.lists, by_hit, len(self.wanted)).astype(np.float64)
+        return np.bincount(self.lists, by_hit, len(self.relevant)).astype(np.float64)
 
 
 Metric = Callable[[Hits], Array]
@@ -43,7 +43,7 @@ Metric = Callable[[Hits], Array]
 def ndcg(hits: Hits) -> Array:
     ideal = np.cumsum(1 / np.log2(np.arange(TOP) + 2))
     gains = hits.total((hits.ranks < TOP) / np.log2(hits.ranks + 2))
-    return np.asarray(gains / ideal[np.minimum(hits.wanted, TOP) - 1])
+    return np.asarray(gains / ideal[np.minimum(hits.relevant, TOP) - 1])
 
 
 def hit_rate(hits: Hits) -> Array:
@@ -51,13 +51,13 @@ def hit_rate(hits: Hits) -> Array:
 
 
 def reciprocal_rank(hits: Hits) -> Array:
-    """The mean of 1 / rank over the wanted articles."""
-    return hits.total(1 / (hits.ranks + 1)) / hits.wanted
+    """The mean of 1 / rank over the relevant articles."""
+    return hits.total(1 / (hits.ranks + 1)) / hits.relevant
 
 
 def auc(hits: Hits) -> Array:
-    """The share of (wanted, other) pairs in the right order, in lists that hold every candidate."""
-    return np.asarray(1 - hits.total(hits.ranks - hits.hits_ahead) / (hits.wanted * (hits.lengths - hits.wanted)))
+    """The share of (relevant, other) pairs in the right order, in lists that hold every candidate."""
+    return np.asarray(1 - hits.total(hits.ranks - hits.hits_ahead) / (hits.relevant * (hits.lengths - hits.relevant)))
 
 
 def average_precision(depth: float = np.inf) -> Metric:
@@ -65,11 +65,11 @@ def average_precision(depth: float = np.inf) -> Metric:
 
     def metric(hits: Hits) -> Array:
         precisions = (hits.hits_ahead + 1) / (hits.ranks + 1)
-        return hits.total(precisions * (hits.ranks < depth)) / np.minimum(hits.wanted, depth)
+        return hits.total(precisions * (hits.ranks < depth)) / np.minimum(hits.relevant, depth)
 
     return metric
 
 
 def ranking_accuracy(hits: Hits) -> Array:
     """(50% - the hits' mean percentile rank) / 50%, which is 0 for a random order."""
-    return np.asarray(1 - 2 * hits.total(hits.ranks) / hits.wanted / (hits.lengths - 1))
+    return np.asarray(1 - 2 * hits.total(hits.ranks) / hits.relevant / (hits.lengths - 1))

@@ -15,7 +15,7 @@ class Row(Struct, kw_only=True):
     lead: Estimate
     """The paired difference in the headline metric from the best baseline."""
     hit_shares: list[float]
-    """The share of the wanted articles in each of the table's `places`."""
+    """The share of the relevant articles in each of the table's `places`."""
     coverage: float | None = None
     diversity: float | None = None
 

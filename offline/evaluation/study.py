@@ -16,7 +16,7 @@ from offline.evaluation.protocols.replay import replay
 from offline.evaluation.protocols.splits import date, time_cut
 from offline.evaluation.results import ModelSummary, ProtocolResult, Report, Tuning
 from offline.evaluation.settings import EvaluateSettings, chosen
-from offline.evaluation.summaries import MAPPED, ArticleSample
+from offline.evaluation.summaries import MAPPED_ARTICLES, ArticleSample
 from offline.evaluation.tables import tabulate
 from offline.evaluation.timeline import Timeline
 from offline.settings import EncoderName, TrainSettings
@@ -85,8 +85,8 @@ class Study:
             notes=self._notes,
             tables=tables,
             sampled_articles=len(sample.headlines),
-            headlines=sample.headlines[:MAPPED],
-            labels=sample.labels[:MAPPED],
+            headlines=sample.headlines[:MAPPED_ARTICLES],
+            labels=sample.labels[:MAPPED_ARTICLES],
             models=list(summaries.values()),
             tuning=self.tuning,
         )
@@ -153,9 +153,9 @@ class Study:
             engine = replace(engine, retention_days=max(engine.retention_days, 2 * SPAN / DAY))
         lists: dict[str, Lists] = {}
         for name, model in models.items():
-            self.on_step(f"Asking {name} for {len(experiment.questions):,} lists")
+            self.on_step(f"Asking {name} for {len(experiment.queries):,} lists")
             lists[name] = experiment.lists_of(model, engine)
-        if (count := len(experiment.questions)) < FEW_REQUESTS:
+        if (count := len(experiment.queries)) < FEW_REQUESTS:
             self._notes.append(f"The {experiment.protocol} protocol has only {count} requests: mind the intervals.")
         return tabulate(experiment, lists, self.seed)
 

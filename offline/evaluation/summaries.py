@@ -15,9 +15,9 @@ from tidings.engine.jit.kernel import Array
 from tidings.events import Article
 from tidings.models import NOISE, Model
 
-MAPPED = 1500
+MAPPED_ARTICLES = 1500
 _HEADLINES = 4
-_LEAST_FOR_TSNE = 30
+_MIN_TSNE_ARTICLES = 30
 
 
 class ArticleSample:
@@ -44,9 +44,9 @@ class ArticleSample:
             clusters=self._groups(embeddings.clusters, embeddings.centrality, model.keywords),
             topics=self._groups(topics, proportions.max(axis=1), keywords(self._corpus, topics, proportions.shape[1])),
             map=ArticleMap(
-                clusters=embeddings.clusters[:MAPPED].tolist(),
-                plane=_layout(points[:MAPPED], 2, self._seed),
-                space=_layout(points[:MAPPED], 3, self._seed),
+                clusters=embeddings.clusters[:MAPPED_ARTICLES].tolist(),
+                plane=_layout(points[:MAPPED_ARTICLES], 2, self._seed),
+                space=_layout(points[:MAPPED_ARTICLES], 3, self._seed),
             ),
         )
 
@@ -75,7 +75,7 @@ def _layout(points: Array, dimensions: int, seed: int) -> list[list[float]]:
     distinct, copies = np.unique(points, axis=0, return_inverse=True)
     centred = np.pad(distinct - distinct.mean(axis=0), ((0, 0), (0, dimensions)))
     places = centred @ np.linalg.eigh(centred.T @ centred).eigenvectors[:, : -dimensions - 1 : -1]
-    if len(distinct) >= _LEAST_FOR_TSNE:
+    if len(distinct) >= _MIN_TSNE_ARTICLES:
         start = places / places[:, 0].std() * 1e-4
         perplexity = min(20, len(distinct) / 4)
         with threadpool_limits(1):

@@ -52,7 +52,7 @@ def tabulate(experiment: Experiment, model_lists: Mapping[str, Lists], seed: int
         protocol=experiment.protocol,
         description=experiment.description,
         headline=experiment.headline,
-        requests=len(experiment.questions),
+        requests=len(experiment.queries),
         readers=len(set(experiment.user_ids)),
         slice_sizes={name: int(mask.sum()) for name, mask in slices.items()},
         best_baseline=best,
@@ -78,7 +78,7 @@ def _hit_shares(hits: Hits, is_top_ten: bool) -> list[float]:
         # A hit is spread over the part of its list that it covers, or a random order would not come out flat.
         covered = np.linspace(0, 1, _BINS + 1) * hits.lengths[hits.lists, None] - hits.ranks[:, None]
         counts = np.diff(covered.clip(0, 1).sum(axis=0))
-    return [float(count) for count in counts / hits.wanted.sum()]
+    return [float(count) for count in counts / hits.relevant.sum()]
 
 
 def _opened_articles(experiment: Experiment) -> set[str]:

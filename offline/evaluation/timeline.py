@@ -41,9 +41,9 @@ class Timeline:
     @cached_property
     def first_interactions(self) -> Array:
         """Each reader's first read or dislike of each article."""
-        acts = self.interactions[self.interactions["kinds"] & IMPRESSION == 0]
-        firsts = np.unique(acts["reader"] * len(self.articles) + acts["article"], return_index=True)[1]
-        return np.asarray(acts[np.sort(firsts)])
+        actions = self.interactions[self.interactions["kinds"] & IMPRESSION == 0]
+        firsts = np.unique(actions["reader"] * len(self.articles) + actions["article"], return_index=True)[1]
+        return np.asarray(actions[np.sort(firsts)])
 
     @cached_property
     def reads(self) -> Array:
@@ -67,12 +67,12 @@ class Timeline:
         return self._by_reader.before(reader, position)
 
     @cached_property
-    def _by_reader(self) -> "Groups":
-        return Groups(self.first_interactions, self.first_interactions["reader"], len(self.readers))
+    def _by_reader(self) -> "InteractionIndex":
+        return InteractionIndex(self.first_interactions, self.first_interactions["reader"], len(self.readers))
 
 
-class Groups:
-    """Interactions by a number, such as their reader's, each group in time order."""
+class InteractionIndex:
+    """Interactions grouped by a number, such as their reader's, each group in time order."""
 
     def __init__(self, interactions: Array, numbers: Array, count: int) -> None:
         self._interactions = interactions[numbers.argsort(kind="stable")]

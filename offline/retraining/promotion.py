@@ -68,7 +68,7 @@ def _cut(timeline: Timeline, trained_until: float, min_articles: int, min_test_r
         return None
     articles = sum(isinstance(event, Article) for event in test.training)
     is_fair = articles >= max(min_articles, len(timeline.publications) / 2)
-    return cut if is_fair and len(test.questions) >= min_test_reads else None
+    return cut if is_fair and len(test.queries) >= min_test_reads else None
 
 
 def _untested(timeline: Timeline, candidate: Model, active: Active, min_test_reads: int) -> Decision:

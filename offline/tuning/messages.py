@@ -42,11 +42,11 @@ class SearchJob(Struct):
         return [next(articles) if is_article else next(interactions) for is_article in self.is_article]
 
 
-class Finished(Struct, tag=True):
+class TrialFinished(Struct, tag=True):
     metric: str
     requests: int
     trial: Trial
 
 
-class Refused(Struct, tag=True):
+class SearchRefused(Struct, tag=True):
     cause: str

@@ -8,7 +8,7 @@ import msgspec
 from offline.child_process import ChildFailedError, ChildTimeoutError, run_child
 from offline.evaluation.results import Trial, Tuning
 from offline.settings import TrainSettings
-from offline.tuning.messages import Finished, Refused, SearchJob
+from offline.tuning.messages import SearchJob, SearchRefused, TrialFinished
 from offline.tuning.settings import TuneSettings
 from offline.tuning.space import kept_settings
 from tidings.errors import TidingsError
@@ -46,16 +46,16 @@ def best_trial(trials: Sequence[Trial]) -> Trial:
     return max(ahead, key=lambda trial: trial.quality or 0, default=first)
 
 
-def _run_trials_until(deadline: float, job: SearchJob, on_trial: Callable[[str, Trial], None]) -> list[Finished]:
+def _run_trials_until(deadline: float, job: SearchJob, on_trial: Callable[[str, Trial], None]) -> list[TrialFinished]:
     """A trial spends its time in compiled code, which only the end of its process interrupts."""
-    decode = msgspec.json.Decoder(Finished | Refused).decode
+    decode = msgspec.json.Decoder(TrialFinished | SearchRefused).decode
     finished = []
     try:
         with run_child(
             "offline.tuning.trials", job, decode, name="the search", deadline=deadline, quiet=True
         ) as messages:
             for message in messages:
-                if isinstance(message, Refused):
+                if isinstance(message, SearchRefused):
                     raise TidingsError(message.cause)
                 finished.append(message)
                 on_trial(message.metric, message.trial)

@@ -17,7 +17,7 @@ from offline.evaluation.results import Trial
 from offline.evaluation.study import PAPER_ENCODERS
 from offline.settings import EncoderName, TrainSettings
 from offline.training import current_articles, train
-from offline.tuning.messages import Finished, Refused, SearchJob
+from offline.tuning.messages import SearchJob, SearchRefused, TrialFinished
 from offline.tuning.space import BY_CLUSTERER, RANGES, kept_settings
 from offline.tuning.validation import validation
 from tidings.engine.jit.kernel import Array
@@ -28,7 +28,7 @@ _RANDOM_TRIALS = 6
 _WORST = -1.0
 
 
-def run_trials(job: SearchJob) -> Iterator[Finished]:
+def run_trials(job: SearchJob) -> Iterator[TrialFinished]:
     """The settings as given come first, so the best is never worse than they are."""
     experiment, kept = validation(job.events(), job.start), kept_settings(job.settings.tune_keep)
     runner = _TrialRunner(experiment, job.start.seed)
@@ -40,7 +40,7 @@ def run_trials(job: SearchJob) -> Iterator[Finished]:
     if not trial.failure:
         study.enqueue_trial({name: value for name, value in asdict(start).items() if value})  # 0 means automatic
     tried = {start: trial}
-    yield Finished(experiment.headline, len(experiment.questions), trial)
+    yield TrialFinished(experiment.headline, len(experiment.queries), trial)
     for _ in range(job.settings.tune_trials * 2):  # a bound, since a small space keeps repeating itself
         if len(tried) == job.settings.tune_trials:
             return
@@ -48,7 +48,7 @@ def run_trials(job: SearchJob) -> Iterator[Finished]:
         settings = _suggest(suggestion, start, kept)
         if settings not in tried:
             tried[settings] = runner.run(settings)
-            yield Finished(experiment.headline, len(experiment.questions), tried[settings])
+            yield TrialFinished(experiment.headline, len(experiment.queries), tried[settings])
         quality = tried[settings].quality
         study.tell(suggestion, _WORST if quality is None else quality)
 
@@ -99,11 +99,11 @@ class _TrialRunner:
         )
 
 
-def _work(job: SearchJob) -> Iterator[Finished | Refused]:
+def _work(job: SearchJob) -> Iterator[TrialFinished | SearchRefused]:
     try:
         yield from run_trials(job)
     except TidingsError as refusal:
-        yield Refused(str(refusal))
+        yield SearchRefused(str(refusal))
 
 
 if __name__ == "__main__":

@@ -24,11 +24,11 @@ def validation(events: Sequence[Event], settings: TrainSettings) -> Experiment:
     for own, others in _LIST_SHAPES if settings.recipe == "paper" else ():
         shape = EvaluateSettings(own_articles=own, other_articles=others, max_requests=MAX_REQUESTS)
         with suppress(TooLittleDataError):
-            if len((experiment := paper(timeline, shape, seed, VALIDATION_HALF)).questions) >= _ENOUGH_REQUESTS:
+            if len((experiment := paper(timeline, shape, seed, VALIDATION_HALF)).queries) >= _ENOUGH_REQUESTS:
                 return experiment
     with suppress(TooLittleDataError):
         if (
-            len((experiment := impressions(timeline, time_cut(timeline), MAX_REQUESTS, seed)).questions)
+            len((experiment := impressions(timeline, time_cut(timeline), MAX_REQUESTS, seed)).queries)
             >= _ENOUGH_REQUESTS
         ):
             return experiment

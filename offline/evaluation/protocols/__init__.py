@@ -1,1 +1,1 @@
-"""Ways to turn a log into an experiment: events to train on, and questions whose answers the log knows."""
+"""Ways to turn a log into an experiment: events to train on, and queries with their relevant articles."""

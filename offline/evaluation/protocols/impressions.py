@@ -5,8 +5,8 @@ from collections import defaultdict
 import numpy as np
 
 from offline.evaluation import metrics
-from offline.evaluation.experiment import Experiment, Question, TooLittleDataError
-from offline.evaluation.protocols.splits import date, in_order
+from offline.evaluation.experiment import EvaluationQuery, Experiment, TooLittleDataError
+from offline.evaluation.protocols.splits import date, sorted_sample
 from offline.evaluation.timeline import Timeline
 from tidings.events import NOT_READS, Interaction, Request
 
@@ -32,13 +32,13 @@ def impressions(timeline: Timeline, cut: float, max_requests: int, seed: int) ->
             "give impressions and the reads that follow them the same request_id"
         )
 
-    rng, questions = np.random.default_rng(seed), []
-    for user_id, request_id in (possible[number] for number in in_order(len(possible), max_requests, seed)):
+    rng, queries = np.random.default_rng(seed), []
+    for user_id, request_id in (possible[number] for number in sorted_sample(len(possible), max_requests, seed)):
         key = user_id, request_id
         candidates = sorted(shown[key])
         rng.shuffle(candidates)  # or ties would keep the site's own order
         request = Request(request_id, user_id, float(timeline.times[starts[key]]), len(candidates), candidates)
-        questions.append(Question(starts[key], request, frozenset(read[key] & shown[key])))
+        queries.append(EvaluationQuery(starts[key], request, frozenset(read[key] & shown[key])))
     return Experiment(
         protocol="impressions",
         description=(
@@ -47,6 +47,6 @@ def impressions(timeline: Timeline, cut: float, max_requests: int, seed: int) ->
         ),
         training=training,
         timeline=timeline,
-        questions=questions,
+        queries=queries,
         metrics={"AUC": metrics.auc, "MRR": metrics.reciprocal_rank, "nDCG@10": metrics.ndcg},
     )

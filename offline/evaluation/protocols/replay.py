@@ -3,8 +3,8 @@
 import numpy as np
 
 from offline.evaluation import metrics
-from offline.evaluation.experiment import Experiment, Question, TooLittleDataError
-from offline.evaluation.protocols.splits import date, in_order
+from offline.evaluation.experiment import EvaluationQuery, Experiment, TooLittleDataError
+from offline.evaluation.protocols.splits import date, sorted_sample
 from offline.evaluation.timeline import Timeline, only_reads
 from tidings.engine.kinds import PUBLISH
 from tidings.events import Request
@@ -22,12 +22,12 @@ def replay(timeline: Timeline, cut: float, max_requests: int, seed: int) -> Expe
     if not len(possible):
         raise TooLittleDataError(f"nobody reads a known article for the first time from {date(cut)} on")
 
-    asked = possible[in_order(len(possible), max_requests, seed)]
+    asked = possible[sorted_sample(len(possible), max_requests, seed)]
     user_ids, article_ids = list(timeline.readers), list(timeline.articles)
-    questions, earlier_reads = [], []
+    queries, earlier_reads = [], []
     for position, at, reader, article, _ in reads[asked].tolist():
         request = Request(str(position), user_ids[reader], at, metrics.TOP)
-        questions.append(Question(position, request, frozenset([article_ids[article]])))
+        queries.append(EvaluationQuery(position, request, frozenset([article_ids[article]])))
         earlier_reads.append(len(only_reads(timeline.history(reader, position))))
     return Experiment(
         protocol="replay",
@@ -37,7 +37,7 @@ def replay(timeline: Timeline, cut: float, max_requests: int, seed: int) -> Expe
         ),
         training=timeline.before(cut),
         timeline=timeline,
-        questions=questions,
+        queries=queries,
         metrics={"nDCG@10": metrics.ndcg, "HR@10": metrics.hit_rate, "MRR@10": metrics.reciprocal_rank},
         slices={
             "cold articles": is_first[asked],

@@ -38,7 +38,7 @@ def without_test_data(timeline: Timeline) -> list[Article | Interaction]:
     return [event for event in events if not is_held_out(event.article_id, TEST_HALF)]
 
 
-def in_order(count: int, limit: int, seed: int) -> Array:
+def sorted_sample(count: int, limit: int, seed: int) -> Array:
     """A sorted random sample of the numbers below `count`."""
     return np.sort(np.random.default_rng(seed).choice(count, min(count, limit), replace=False))
 

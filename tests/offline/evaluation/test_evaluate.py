@@ -17,7 +17,7 @@ SMALL = ("--topic-count", 4, "--cluster-count", 4, "--max-requests", 150)
 
 @pytest.fixture
 def evaluate(event_file, tmp_path, monkeypatch):
-    monkeypatch.setattr(summaries, "_LEAST_FOR_TSNE", math.inf)  # the browser tests draw the slow layout
+    monkeypatch.setattr(summaries, "_MIN_TSNE_ARTICLES", math.inf)  # the browser tests draw the slow layout
 
     def run(events, *options):
         arguments = ["evaluate", event_file(events), "--out", tmp_path / "report.html", *SMALL, *options]

@@ -15,8 +15,8 @@ mixed_list = st.lists(st.booleans(), min_size=2, max_size=40).filter(lambda mark
 
 
 def hits_of(lists):
-    wanted = [{str(place) for place in np.flatnonzero(marks)} for marks in lists]
-    return Hits.find([list(map(str, range(len(marks)))) for marks in lists], wanted)
+    relevant = [{str(place) for place in np.flatnonzero(marks)} for marks in lists]
+    return Hits.find([list(map(str, range(len(marks)))) for marks in lists], relevant)
 
 
 def falling(marks):
@@ -42,7 +42,7 @@ def test_average_precision_at_a_depth_is_that_of_the_top_scaled_by_the_hits_that
 
 
 @given(st.integers(0, 29))
-def test_one_wanted_article_agrees_with_scikit_learn(place):
+def test_one_relevant_article_agrees_with_scikit_learn(place):
     marks = np.arange(30) == place
     hits, scores = hits_of([marks]), [falling(marks)]
     assert metrics.reciprocal_rank(hits) == pytest.approx([sk.label_ranking_average_precision_score([marks], scores)])

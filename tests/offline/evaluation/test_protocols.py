@@ -35,11 +35,11 @@ def test_paper_lists_hold_the_readers_own_among_articles_that_nobody_has_read(ti
     reads = {(event.user_id, event.article_id) for event in site if getattr(event, "kind", "") == "click"}
     seen = {event.article_id for event in experiment.training}
     seen |= {event.article_id for event in experiment.timeline.events if isinstance(event, Interaction)}
-    assert len(experiment.questions) == 60
-    for question in experiment.questions:
-        candidates, reader = question.request.candidates, question.request.user_id
-        assert (len(set(candidates)), len(question.wanted)) == (46, 6)
-        assert {article for article in candidates if (reader, article) in reads} == question.wanted
+    assert len(experiment.queries) == 60
+    for query in experiment.queries:
+        candidates, reader = query.request.candidates, query.request.user_id
+        assert (len(set(candidates)), len(query.relevant)) == (46, 6)
+        assert {article for article in candidates if (reader, article) in reads} == query.relevant
         assert not seen & set(candidates)
 
 
@@ -64,7 +64,7 @@ def test_replay_asks_before_first_reads_of_known_articles_only():
     ]
     experiment = replay(Timeline(events), T + 10, 100, 0)
     assert experiment.training == events[:3]
-    assert [(question.position, question.wanted) for question in experiment.questions] == [(9, {"b"}), (10, {"b"})]
+    assert [(query.position, query.relevant) for query in experiment.queries] == [(9, {"b"}), (10, {"b"})]
     assert experiment.slices["cold articles"].tolist() == [True, False]
     assert experiment.slices["new readers"].tolist() == [False, True]
 
@@ -85,13 +85,13 @@ def test_impressions_are_asked_before_any_event_of_their_list():
         event("f", "click", 15, "all read"),
         event("g", "impression", 16, "none read"),
     ]
-    (question,) = impressions(Timeline(events), T + 10, 100, 0).questions
-    assert (question.position, question.wanted, sorted(question.request.candidates)) == (4, {"d"}, ["d", "e"])
+    (query,) = impressions(Timeline(events), T + 10, 100, 0).queries
+    assert (query.position, query.relevant, sorted(query.request.candidates)) == (4, {"d"}, ["d", "e"])
 
 
 def test_tuning_data_holds_nothing_that_a_protocol_tests(timeline):
     kept = without_test_data(timeline)
-    asked = {article for question in paper(timeline, SHORT_LISTS, 7).questions for article in question.wanted}
+    asked = {article for query in paper(timeline, SHORT_LISTS, 7).queries for article in query.relevant}
     assert len(kept) > len(timeline.events) / 4
     assert max(map(time_of, kept)) < time_cut(timeline)
     assert not asked & {event.article_id for event in kept}
@@ -106,7 +106,7 @@ def test_reads_without_times_cannot_be_cut_but_can_be_tuned_on(site):
 
 @pytest.mark.parametrize("seed", range(3))
 def test_baselines_agree_with_a_plain_recount(seed, monkeypatch):
-    monkeypatch.setattr(baselines, "_POOL_PLACES", 25)  # so that the pool is pruned
+    monkeypatch.setattr(baselines, "_POOL_SIZE", 25)  # so that the pool is pruned
     rng, events, published = random.Random(seed), [], 0
     for at in range(T, T + 60 * 1500, 60):
         if published < 30 or rng.random() < 0.2:
@@ -120,18 +120,18 @@ def test_baselines_agree_with_a_plain_recount(seed, monkeypatch):
     experiment = replay(Timeline(events), T + 60 * 900, 60, seed)
     lists = baseline_lists(experiment, seed)
 
-    for number, question in enumerate(experiment.questions):
+    for number, query in enumerate(experiment.queries):
         articles, seen, reads, trending, follows = {}, defaultdict(set), defaultdict(list), Counter(), Counter()
-        for event in events[: question.position]:
+        for event in events[: query.position]:
             if isinstance(event, Article):
                 articles[event.article_id] = articles.get(event.article_id, event).updated(event)
             elif event.kind != "impression" and event.article_id not in seen[event.user_id]:
                 seen[event.user_id].add(event.article_id)
                 if event.kind == "click":
-                    trending[event.article_id] += 2 ** ((event.at - question.request.at) / 3600)
+                    trending[event.article_id] += 2 ** ((event.at - query.request.at) / 3600)
                     follows[*reads[event.user_id][-1:], event.article_id] += 1
                     reads[event.user_id].append(event.article_id)
-        reader, now = question.request.user_id, question.request.at
+        reader, now = query.request.user_id, query.request.at
         offered = [
             article_id
             for article_id, article in articles.items()
