@@ -19,8 +19,8 @@ UNDATED = float("-inf")
 
 
 @dataclass
-class Reading:
-    """What the readers of one set of files share."""
+class ReadContext:
+    """The state that the format readers share while they read one set of files."""
 
     settings: FileSettings
     skipped: Counter[str] = field(default_factory=Counter)

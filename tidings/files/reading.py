@@ -12,7 +12,7 @@ from msgspec.structs import replace
 
 from tidings.errors import TidingsError
 from tidings.events import Article, Event, Interaction
-from tidings.files.entries import ARTICLES, TRAFFIC, UNDATED, Entry, Reading
+from tidings.files.entries import ARTICLES, TRAFFIC, UNDATED, Entry, ReadContext
 from tidings.files.log import EventLog
 from tidings.files.settings import FileSettings
 from tidings.files.sorting import SortedEntries
@@ -31,26 +31,26 @@ def read_events(paths: Sequence[Path], settings: FileSettings = FileSettings()) 
     from tidings.files.tables.columns import check_mapping_used
     from tidings.files.times import time_range
 
-    reading = Reading(settings)
-    timeline = _Timeline(reading, *time_range(settings))
+    context = ReadContext(settings)
+    builder = _LogBuilder(context, *time_range(settings))
     with tqdm(desc="reading", unit=" events", unit_scale=True, disable=None, leave=False, delay=1) as progress:
         for path in find_files(paths):
             progress.set_postfix_str(ascii(path.name), refresh=False)
-            for batch in _batches(entries_of(path, reading)):
-                timeline.add(batch)
+            for batch in _batches(entries_of(path, context)):
+                builder.add(batch)
                 progress.update(len(batch))
-    check_mapping_used(reading)
-    return timeline.finish()
+    check_mapping_used(context)
+    return builder.finish()
 
 
-class _Timeline:
+class _LogBuilder:
     """Sorts the entries inside the time range, and holds the undated ones back until all times are known."""
 
-    def __init__(self, reading: Reading, since: float, until: float) -> None:
+    def __init__(self, context: ReadContext, since: float, until: float) -> None:
         if since >= until:
             raise TidingsError("--since is not before --until; swap or widen them")
-        self._reading, self._since, self._until = reading, since, until
-        self._dated = SortedEntries(reading.settings.limit or None)
+        self._context, self._since, self._until = context, since, until
+        self._dated = SortedEntries(context.settings.limit or None)
         self._undated = SortedEntries()
         self._types: Counter[type[Event]] = Counter()
         self._first, self._last, self._last_kept = math.inf, -math.inf, -math.inf
@@ -65,7 +65,7 @@ class _Timeline:
         self._first, self._last = min(self._first, first), max(self._last, last)
         if first < self._since or last >= self._until:
             inside = [entry for entry in batch if self._since <= entry[0] < self._until]
-            self._reading.skipped["outside the time range"] += len(batch) - len(inside)
+            self._context.skipped["outside the time range"] += len(batch) - len(inside)
             self.add(inside)
             return
         self._last_kept = max(self._last_kept, last)
@@ -75,30 +75,30 @@ class _Timeline:
     def finish(self) -> EventLog:
         for batch in _batches(self._place_undated()):
             self.add(batch)
-        reading, limit = self._reading, self._reading.settings.limit
+        context, limit = self._context, self._context.settings.limit
         if 0 < limit < self._types.total():
-            reading.skipped["past the limit"] = self._types.total() - limit
+            context.skipped["past the limit"] = self._types.total() - limit
             self._types.clear()
             for self._last_kept, _, event in islice(self._dated, limit):  # noqa: B020
                 self._types[type(event)] += 1
         start = next((time for time, _, _ in self._dated), TIME_OF_UNDATED_LOGS)
         counts = Counter({f"{event_type.__name__.lower()}s": count for event_type, count in self._types.items()})
-        return EventLog(self._dated, start, max(start, self._last_kept), counts, reading.skipped, reading.assumed)
+        return EventLog(self._dated, start, max(start, self._last_kept), counts, context.skipped, context.assumed)
 
     def _place_undated(self) -> Iterator[Entry]:
         """Articles of tables go to their first mention, their interactions to the end, and the rest to the start."""
         first, last = (self._first, self._last) if self._first <= self._last else (TIME_OF_UNDATED_LOGS,) * 2
         mentions = self._first_mentions()
-        has_traffic = bool(self._reading.readers_with_history)
+        has_traffic = bool(self._context.readers_with_history)
         for _, precedence, event in self._undated:
             time = last if precedence == TRAFFIC else first
             if precedence == ARTICLES and isinstance(event, Article):
                 time = mentions.get(event.article_id, first)
-                if has_traffic and event.article_id in self._reading.shown_only and event.article_id not in mentions:
-                    self._reading.skipped["articles that nobody was shown"] += 1
+                if has_traffic and event.article_id in self._context.shown_only and event.article_id not in mentions:
+                    self._context.skipped["articles that nobody was shown"] += 1
                     continue
-            self._reading.assumed["without a time"] += 1
-            yield time, precedence, _dated(event, time, self._reading)
+            self._context.assumed["without a time"] += 1
+            yield time, precedence, _dated(event, time, self._context)
 
     def _first_mentions(self) -> dict[str, float]:
         wanted = {event.article_id for _, _, event in self._undated if isinstance(event, Article)}
@@ -109,12 +109,12 @@ class _Timeline:
         return mentions
 
 
-def _dated(event: Event, time: float, reading: Reading) -> Event:
+def _dated(event: Event, time: float, context: ReadContext) -> Event:
     if not isinstance(event, Article):
         return replace(event, at=time)
-    if event.title is None or event.article_id in reading.given_a_date:
+    if event.title is None or event.article_id in context.given_a_date:
         return event  # an update
-    reading.given_a_date.add(event.article_id)
+    context.given_a_date.add(event.article_id)
     return replace(event, published_at=time)
 
 

@@ -29,7 +29,7 @@ SAVED = {
     "empty rows": CLEAN.replace("\n", "\n,,\n\n"),
     "trailing separators": CLEAN.replace(":00\n", ":00,,\n"),
     "repeated header": CLEAN.replace("8,Two", "article_id,title,published_at\n8,Two"),
-    "dressed ids": CLEAN.replace("007", "'007").replace("8,Two", "8.0,Two"),
+    "wrapped ids": CLEAN.replace("007", "'007").replace("8,Two", "8.0,Two"),
     "loose accents": CLEAN.replace("é", "e\u0301"),
     "wrapped cell": CLEAN.replace("é, ", "é,\xa0\n"),
 }

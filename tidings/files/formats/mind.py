@@ -7,7 +7,7 @@ from pathlib import Path
 
 from tidings.errors import BadEventError
 from tidings.events import MAX_ID_LENGTH, Article, Interaction
-from tidings.files.entries import ARTICLES, TRAFFIC, UNDATED, BadFileError, Entry, Reading
+from tidings.files.entries import ARTICLES, TRAFFIC, UNDATED, BadFileError, Entry, ReadContext
 from tidings.files.opening import text_lines
 from tidings.files.tables.cells import checked
 from tidings.files.times import TimeParser
@@ -18,27 +18,27 @@ _HISTORY_SECONDS = 14 * 86_400
 _SHOWN = re.compile(rf"([^\s-]{{1,{MAX_ID_LENGTH}}})(?:-([01]))?")  # the test set has no labels
 
 
-def read_news(path: Path, reading: Reading) -> Iterator[Entry]:
-    for number, (article_id, section, subsection, title, abstract, url, _, _) in _rows(path, reading, 8):
+def read_news(path: Path, context: ReadContext) -> Iterator[Entry]:
+    for number, (article_id, section, subsection, title, abstract, url, _, _) in _rows(path, context, 8):
         fields = {"article_id": article_id, "title": title, "body": abstract, "section": section, "url": url}
         try:
             article = checked(fields | {"tags": [subsection] if subsection else []}, Article)
         except BadEventError as error:
             raise BadFileError(path, number, error) from None
         if article.title is None:
-            reading.skipped["rows without a title"] += 1
+            context.skipped["rows without a title"] += 1
             continue
-        reading.shown_only.add(article_id)
+        context.shown_only.add(article_id)
         yield UNDATED, ARTICLES, article
 
 
-def read_behaviours(path: Path, reading: Reading) -> Iterator[Entry]:
-    start = min(time for _, time, _ in _impressions(path, reading))
-    for number, time, (request_id, user_id, _, history, shown) in _impressions(path, reading):
+def read_behaviours(path: Path, context: ReadContext) -> Iterator[Entry]:
+    start = min(time for _, time, _ in _impressions(path, context))
+    for number, time, (request_id, user_id, _, history, shown) in _impressions(path, context):
         if not all(0 < len(name) <= MAX_ID_LENGTH for name in (request_id, user_id, *history.split())):
             raise BadFileError(path, number, f"an id is missing, or longer than {MAX_ID_LENGTH} characters")
-        if user_id not in reading.readers_with_history:  # every row repeats it
-            reading.readers_with_history.add(user_id)
+        if user_id not in context.readers_with_history:  # every row repeats it
+            context.readers_with_history.add(user_id)
             yield from _history(user_id, history.split(), start)
         for item in shown.split():
             if not (match := _SHOWN.fullmatch(item)):
@@ -56,17 +56,17 @@ def _history(user_id: str, article_ids: list[str], end: float) -> Iterator[Entry
         yield time, TRAFFIC, Interaction(user_id, article_id, "click", time)
 
 
-def _impressions(path: Path, reading: Reading) -> Iterator[tuple[int, float, list[str]]]:
-    parse = TimeParser(reading.settings, day_first=lambda: False)
-    for number, cells in _rows(path, reading, 5):
+def _impressions(path: Path, context: ReadContext) -> Iterator[tuple[int, float, list[str]]]:
+    parse = TimeParser(context.settings, day_first=lambda: False)
+    for number, cells in _rows(path, context, 5):
         try:
             yield number, parse(cells[2]), cells
         except BadEventError as error:
             raise BadFileError(path, number, error) from None
 
 
-def _rows(path: Path, reading: Reading, width: int) -> Iterator[tuple[int, list[str]]]:
-    for number, line in enumerate(text_lines(path, reading.settings.encoding), 1):
+def _rows(path: Path, context: ReadContext, width: int) -> Iterator[tuple[int, list[str]]]:
+    for number, line in enumerate(text_lines(path, context.settings.encoding), 1):
         cells = [cell.strip() for cell in line.split("\t")]
         if any(cells):
             if len(cells) < width or any(cells[width:]):

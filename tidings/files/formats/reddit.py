@@ -12,7 +12,7 @@ from msgspec import Meta, Struct
 
 from tidings.errors import TidingsError
 from tidings.events import MAX_ID_LENGTH, MAX_TITLE_LENGTH, MAX_URL_LENGTH, Article, Id, Interaction, Label, Time
-from tidings.files.entries import ARTICLES, TRAFFIC, Entry, Reading
+from tidings.files.entries import ARTICLES, TRAFFIC, Entry, ReadContext
 from tidings.files.opening import damaged, line_blocks
 
 _NOT_READERS = frozenset({None, "", "[deleted]", "[removed]", "AutoModerator"})
@@ -44,9 +44,9 @@ def recognises(start: bytes) -> bool:
     return b'"created_utc"' in start and b'"article_id"' not in start
 
 
-def read(path: Path, reading: Reading) -> Iterator[Entry]:
-    skipped = reading.skipped
-    wanted = {name.rpartition("/")[2] for name in reading.settings.subreddits.lower().replace(",", " ").split()}
+def read(path: Path, context: ReadContext) -> Iterator[Entry]:
+    skipped = context.skipped
+    wanted = {name.rpartition("/")[2] for name in context.settings.subreddits.lower().replace(",", " ").split()}
     number, last_not_json, readable = 0, -1, False
     for number, line in enumerate(chain.from_iterable(line_blocks(path)), 1):
         try:
@@ -64,7 +64,7 @@ def read(path: Path, reading: Reading) -> Iterator[Entry]:
         if wanted and (record.subreddit or "").lower() not in wanted:
             skipped["in other subreddits"] += 1
         elif record.link_id is None:
-            yield from _post(record, reading)
+            yield from _post(record, context)
         elif author is None or author in _NOT_READERS:
             skipped["comments by deleted accounts or bots"] += 1
         else:
@@ -75,13 +75,13 @@ def read(path: Path, reading: Reading) -> Iterator[Entry]:
         raise damaged(path, number - 1, "cut short")
 
 
-def _post(post: _RedditRecord, reading: Reading) -> Iterator[Entry]:
+def _post(post: _RedditRecord, context: ReadContext) -> Iterator[Entry]:
     if post.id is None or post.title is None:
-        reading.skipped["with a missing or bad field"] += 1
+        context.skipped["with a missing or bad field"] += 1
         return
     post_id, time, title = str(post.id), post.created_utc, _unescaped(post.title).strip()
     if title in _NO_TEXT:
-        reading.skipped["posts without a title"] += 1
+        context.skipped["posts without a title"] += 1
     else:
         body = _MARKS.sub("", _LINK.sub(r"\1", _unescaped((post.selftext or "")[:_MAX_BODY]))).strip()
         body_or_none = None if body in _NO_TEXT else body

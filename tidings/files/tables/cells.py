@@ -15,7 +15,7 @@ MISSING = frozenset({"", "-", "NA", "N/A", "n/a", "#N/A", "NULL", "null", "None"
 """What exports write for no value."""
 
 _ROUNDED = re.compile(r"\d[.,]\d+E\+\d+", re.IGNORECASE)
-_DRESSED_DIGITS = re.compile(r"""'(\d+)|="(\d+)"|(\d+)\.0""")  # kept as text by a spreadsheet; made a float by pandas
+_WRAPPED_DIGITS = re.compile(r"""'(\d+)|="(\d+)"|(\d+)\.0""")  # kept as text by a spreadsheet; made a float by pandas
 _TRUTH = dict.fromkeys(("true", "yes", "y", "t", "1"), True) | dict.fromkeys(("false", "no", "n", "f", "0"), False)
 _KINDS = {kind: kind for kind in get_args(Kind)} | dict.fromkeys(("view", "pageview", "page_view", "read"), "click")
 
@@ -25,8 +25,8 @@ def identifier(text: str) -> str:
         return text
     if _ROUNDED.fullmatch(text):
         raise BadEventError(f"a spreadsheet has rounded the id {text!r}; export the column again as text")
-    dressed = _DRESSED_DIGITS.fullmatch(text)
-    return "".join(dressed.groups("")) if dressed else text
+    wrapped = _WRAPPED_DIGITS.fullmatch(text)
+    return "".join(wrapped.groups("")) if wrapped else text
 
 
 def one_line(text: str) -> str:

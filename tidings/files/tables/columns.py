@@ -4,7 +4,7 @@ import re
 from collections.abc import Sequence
 
 from tidings.errors import BadEventError, TidingsError
-from tidings.files.entries import Reading
+from tidings.files.entries import ReadContext
 
 Columns = dict[str, int]
 """Each field's position in a row."""
@@ -65,10 +65,10 @@ def match_columns(header: Sequence[str], mapping: str) -> Columns | None:
     return None
 
 
-def check_mapping_used(reading: Reading) -> None:
+def check_mapping_used(context: ReadContext) -> None:
     """A mistyped name would otherwise silently leave a field empty."""
-    for field, name in _mapping(reading.settings.columns):
-        if reading.column_names and plain_name(name) not in reading.column_names:
+    for field, name in _mapping(context.settings.columns):
+        if context.column_names and plain_name(name) not in context.column_names:
             raise TidingsError(f"no table has the column {name!r} that --columns gives for {field}; check its spelling")
 
 

@@ -8,7 +8,7 @@ import xxhash
 
 from tidings.errors import BadEventError
 from tidings.events import Article, Interaction
-from tidings.files.entries import ARTICLES, TRAFFIC, UNDATED, BadFileError, Entry, Reading
+from tidings.files.entries import ARTICLES, TRAFFIC, UNDATED, BadFileError, Entry, ReadContext
 from tidings.files.settings import FileSettings
 from tidings.files.tables import cells
 from tidings.files.tables.columns import plain_name
@@ -19,39 +19,39 @@ Fields = dict[str, object]
 _TEXT_FIELDS = ("title", "body")  # where "NA" or "-" may be meant
 
 
-def read(path: Path, reading: Reading) -> Iterator[Entry]:
-    table = open_table(path, reading.settings)
-    reading.column_names.update(map(plain_name, table.header))
+def read(path: Path, context: ReadContext) -> Iterator[Entry]:
+    table = open_table(path, context.settings)
+    context.column_names.update(map(plain_name, table.header))
     has_interactions = "user_id" in table.columns
-    for number, fields in _records(path, table, reading.settings):
+    for number, fields in _records(path, table, context.settings):
         try:
             if has_interactions:
-                yield from _interaction(fields, reading)
+                yield from _interaction(fields, context)
             else:
-                yield from _article(fields, reading)
+                yield from _article(fields, context)
         except BadEventError as error:
             raise BadFileError(path, number, error) from None
 
 
-def _interaction(fields: Fields, reading: Reading) -> Iterator[Entry]:
+def _interaction(fields: Fields, context: ReadContext) -> Iterator[Entry]:
     if "user_id" not in fields or "article_id" not in fields:
-        reading.skipped["rows without a reader or an article"] += 1
+        context.skipped["rows without a reader or an article"] += 1
         return
     interaction = cells.checked(fields, Interaction)
-    if "title" in fields and interaction.article_id not in reading.article_times:  # a log joined to its articles
-        yield from _article(fields, reading)
+    if "title" in fields and interaction.article_id not in context.article_times:  # a log joined to its articles
+        yield from _article(fields, context)
     yield interaction.at or UNDATED, TRAFFIC, interaction
 
 
-def _article(fields: Fields, reading: Reading) -> Iterator[Entry]:
+def _article(fields: Fields, context: ReadContext) -> Iterator[Entry]:
     if "title" not in fields and not (fields.get("withdrawn") and "article_id" in fields):
-        reading.skipped["rows without a title"] += 1
+        context.skipped["rows without a title"] += 1
         return
     if "article_id" not in fields:
-        reading.assumed["without an id"] += 1
+        context.assumed["without an id"] += 1
         fields["article_id"] = xxhash.xxh3_64_hexdigest(repr(sorted(fields.items())).encode())
     article = cells.checked(fields, Article)
-    time = reading.article_times[article.article_id] = article.published_at or UNDATED
+    time = context.article_times[article.article_id] = article.published_at or UNDATED
     yield time, ARTICLES, article
 
 
