@@ -39,16 +39,16 @@ class Timeline:
         self.impressions = self.interactions[self.interactions["kinds"] & IMPRESSION != 0]
 
     @cached_property
-    def encounters(self) -> Array:
+    def first_interactions(self) -> Array:
         """Each reader's first read or dislike of each article."""
-        acts = self.interactions[self.interactions["kinds"] & IMPRESSION == 0]
-        firsts = np.unique(acts["reader"] * len(self.articles) + acts["article"], return_index=True)[1]
-        return np.asarray(acts[np.sort(firsts)])
+        actions = self.interactions[self.interactions["kinds"] & IMPRESSION == 0]
+        firsts = np.unique(actions["reader"] * len(self.articles) + actions["article"], return_index=True)[1]
+        return np.asarray(actions[np.sort(firsts)])
 
     @cached_property
     def reads(self) -> Array:
         """Without repeats."""
-        return only_reads(self.encounters)
+        return only_reads(self.first_interactions)
 
     @cached_property
     def publications(self) -> dict[int, int]:
@@ -63,16 +63,16 @@ class Timeline:
         return self.events[: self.times.searchsorted(time)]
 
     def history(self, reader: int, position: int) -> Array:
-        """A reader's encounters before a position, oldest first."""
+        """A reader's `first_interactions` before a position, oldest first."""
         return self._by_reader.before(reader, position)
 
     @cached_property
-    def _by_reader(self) -> "Groups":
-        return Groups(self.encounters, self.encounters["reader"], len(self.readers))
+    def _by_reader(self) -> "InteractionIndex":
+        return InteractionIndex(self.first_interactions, self.first_interactions["reader"], len(self.readers))
 
 
-class Groups:
-    """Interactions by a number, such as their reader's, each group in time order."""
+class InteractionIndex:
+    """Interactions grouped by a number, such as their reader's, each group in time order."""
 
     def __init__(self, interactions: Array, numbers: Array, count: int) -> None:
         self._interactions = interactions[numbers.argsort(kind="stable")]

@@ -1,15 +1,14 @@
-"""Runs trials in a process of its own: a job on standard input, a line of JSON for each trial on standard output."""
+"""Runs trials in a process of its own, and reports each to the search as it finishes."""
 
-import sys
 import time
 from collections.abc import Collection, Iterator
 from typing import Any, get_args
 
-import msgspec
 import numpy as np
 import optuna
 from msgspec.structs import asdict, replace
 
+from offline.child_process import serve_parent
 from offline.content.corpus import sample
 from offline.evaluation.clustering import SAMPLE, clustering_scores
 from offline.evaluation.experiment import Experiment
@@ -18,7 +17,7 @@ from offline.evaluation.results import Trial
 from offline.evaluation.study import PAPER_ENCODERS
 from offline.settings import EncoderName, TrainSettings
 from offline.training import current_articles, train
-from offline.tuning.messages import Finished, Job, Refused
+from offline.tuning.messages import SearchJob, SearchRefused, TrialFinished
 from offline.tuning.space import BY_CLUSTERER, RANGES, kept_settings
 from offline.tuning.validation import validation
 from tidings.engine.jit.kernel import Array
@@ -29,11 +28,11 @@ _RANDOM_TRIALS = 6
 _WORST = -1.0
 
 
-def run_trials(job: Job) -> Iterator[Finished]:
+def run_trials(job: SearchJob) -> Iterator[TrialFinished]:
     """The settings as given come first, so the best is never worse than they are."""
     experiment, kept = validation(job.events(), job.start), kept_settings(job.settings.tune_keep)
-    judge = _Judge(experiment, job.start.seed)
-    trial = judge.trial(job.start)
+    runner = _TrialRunner(experiment, job.start.seed)
+    trial = runner.run(job.start)
     start = trial.settings
     optuna.logging.set_verbosity(optuna.logging.ERROR)
     sampler = optuna.samplers.TPESampler(seed=start.seed, n_startup_trials=_RANDOM_TRIALS)
@@ -41,15 +40,15 @@ def run_trials(job: Job) -> Iterator[Finished]:
     if not trial.failure:
         study.enqueue_trial({name: value for name, value in asdict(start).items() if value})  # 0 means automatic
     tried = {start: trial}
-    yield Finished(experiment.headline, len(experiment.questions), trial)
+    yield TrialFinished(experiment.headline, len(experiment.queries), trial)
     for _ in range(job.settings.tune_trials * 2):  # a bound, since a small space keeps repeating itself
         if len(tried) == job.settings.tune_trials:
             return
         suggestion = study.ask()
         settings = _suggest(suggestion, start, kept)
         if settings not in tried:
-            tried[settings] = judge.trial(settings)
-            yield Finished(experiment.headline, len(experiment.questions), tried[settings])
+            tried[settings] = runner.run(settings)
+            yield TrialFinished(experiment.headline, len(experiment.queries), tried[settings])
         quality = tried[settings].quality
         study.tell(suggestion, _WORST if quality is None else quality)
 
@@ -70,14 +69,14 @@ def _suggest(suggestion: optuna.Trial, start: TrainSettings, kept: Collection[st
     return TrainSettings(**values)
 
 
-class _Judge:
+class _TrialRunner:
     def __init__(self, experiment: Experiment, seed: int) -> None:
         self._experiment, self._bootstrap = experiment, Bootstrap(experiment.user_ids, seed)
         articles = sample(current_articles(experiment.training), SAMPLE, np.random.default_rng(seed))
         self._texts = [article.text for article in articles]
         self._first: Array | None = None
 
-    def trial(self, settings: TrainSettings) -> Trial:
+    def run(self, settings: TrainSettings) -> Trial:
         """Its settings name the encoder and the k-means count that training chose, if they were left open."""
         started = time.monotonic()
         try:
@@ -100,14 +99,12 @@ class _Judge:
         )
 
 
-def _send(message: Finished | Refused) -> None:
-    sys.stdout.buffer.write(msgspec.json.encode(message) + b"\n")
-    sys.stdout.flush()
+def _work(job: SearchJob) -> Iterator[TrialFinished | SearchRefused]:
+    try:
+        yield from run_trials(job)
+    except TidingsError as refusal:
+        yield SearchRefused(str(refusal))
 
 
 if __name__ == "__main__":
-    try:
-        for finished in run_trials(msgspec.msgpack.decode(sys.stdin.buffer.read(), type=Job)):
-            _send(finished)
-    except TidingsError as refusal:
-        _send(Refused(str(refusal)))
+    serve_parent(SearchJob, _work)

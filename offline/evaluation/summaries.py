@@ -1,4 +1,4 @@
-"""Describes models by what they make of one sample of the articles."""
+"""Summarises each model's clusters and topics on one sample of the articles."""
 
 from collections import Counter
 from collections.abc import Sequence
@@ -10,17 +10,17 @@ from threadpoolctl import threadpool_limits
 from offline.content.clusters import keywords
 from offline.content.corpus import Corpus, sample
 from offline.evaluation.clustering import SAMPLE, agreement, clustering_scores
-from offline.evaluation.results import ArticleMap, Group, Portrait
+from offline.evaluation.results import ArticleMap, Group, ModelSummary
 from tidings.engine.jit.kernel import Array
 from tidings.events import Article
 from tidings.models import NOISE, Model
 
-MAPPED = 1500
+MAPPED_ARTICLES = 1500
 _HEADLINES = 4
-_LEAST_FOR_TSNE = 30
+_MIN_TSNE_ARTICLES = 30
 
 
-class Sample:
+class ArticleSample:
     def __init__(self, articles: Sequence[Article], seed: int) -> None:
         chosen = sample(articles, SAMPLE, np.random.default_rng(seed))
         self.headlines = [article.title or article.article_id for article in chosen]
@@ -28,12 +28,12 @@ class Sample:
         self._texts, self._seed = [article.text for article in chosen], seed
         self._corpus = Corpus.of_words(self._texts)
 
-    def portrait(self, name: str, model: Model) -> Portrait:
+    def summarise(self, name: str, model: Model) -> ModelSummary:
         assert model.embedder, "an untrained model has nothing to show"
         embeddings, points = model.embed(self._texts), model.embedder.points(self._texts)
         proportions = model.embedder.topics.encode(self._texts)
         topics = np.where(proportions.any(axis=1), proportions.argmax(axis=1), NOISE)
-        return Portrait(
+        return ModelSummary(
             name=name,
             id=model.id,
             encoder=model.info.encoder,
@@ -44,9 +44,9 @@ class Sample:
             clusters=self._groups(embeddings.clusters, embeddings.centrality, model.keywords),
             topics=self._groups(topics, proportions.max(axis=1), keywords(self._corpus, topics, proportions.shape[1])),
             map=ArticleMap(
-                clusters=embeddings.clusters[:MAPPED].tolist(),
-                plane=_layout(points[:MAPPED], 2, self._seed),
-                space=_layout(points[:MAPPED], 3, self._seed),
+                clusters=embeddings.clusters[:MAPPED_ARTICLES].tolist(),
+                plane=_layout(points[:MAPPED_ARTICLES], 2, self._seed),
+                space=_layout(points[:MAPPED_ARTICLES], 3, self._seed),
             ),
         )
 
@@ -75,7 +75,7 @@ def _layout(points: Array, dimensions: int, seed: int) -> list[list[float]]:
     distinct, copies = np.unique(points, axis=0, return_inverse=True)
     centred = np.pad(distinct - distinct.mean(axis=0), ((0, 0), (0, dimensions)))
     places = centred @ np.linalg.eigh(centred.T @ centred).eigenvectors[:, : -dimensions - 1 : -1]
-    if len(distinct) >= _LEAST_FOR_TSNE:
+    if len(distinct) >= _MIN_TSNE_ARTICLES:
         start = places / places[:, 0].std() * 1e-4
         perplexity = min(20, len(distinct) / 4)
         with threadpool_limits(1):
