@@ -7,14 +7,13 @@ from typing import Any
 
 import msgspec
 
-from tidings import events
 from tidings.brokers.kafka.topics import topic_config
 from tidings.brokers.settings import KafkaSettings, Topic
-from tidings.events import Article, Id, Interaction, Item, RankedList, Request, Time
-
-Json = dict[str, Any]
+from tidings.codecs.lenient import DEFINITIONS, Json, lenient_schema
+from tidings.events import Article, Interaction, Item, RankedList, Request
 
 DIALECT = "http://json-schema.org/draft-07/schema#"  # the one that AsyncAPI 3 builds on
+_REF = "#/definitions/{name}"
 INPUTS: dict[str, type[msgspec.Struct]] = {"article": Article, "interaction": Interaction, "request": Request}
 
 EXAMPLES: dict[str, list[Any]] = {
@@ -70,25 +69,6 @@ DESCRIPTIONS = {
     "items": "Best first.",
 }
 
-# What `events.convert` accepts in place of the canonical ids and times.
-_ID, _TIME = msgspec.json.schema(Id), msgspec.json.schema(Time)
-_LENIENT = {
-    "Id": {"description": "An integer means its decimal string.", "anyOf": [_ID, {"type": "integer"}]},
-    "Time": {
-        "description": "A time from 1980 to 2100.",
-        "anyOf": [
-            _TIME | {"title": "Unix seconds"},
-            _TIME | {"title": "Unix milliseconds"} | {bound: _TIME[bound] * 1000 for bound in ("minimum", "maximum")},
-            {
-                "title": "RFC 3339, with a zone",
-                "type": "string",
-                "format": "date-time",
-                "pattern": r"^\d{4}-\d\d-\d\d[Tt ]\d\d:\d\d:\d\d(\.\d+)?([Zz]|[+-]\d\d:?\d\d)$",
-            },
-        ],
-    },
-}
-
 _DEAD_LETTER_HEADERS = {
     "cause": "What is wrong with the record.",
     "topic": "The topic that it came from.",
@@ -110,7 +90,7 @@ def files() -> dict[str, str]:
 
 
 def _schema(event_type: type[msgspec.Struct]) -> Json:
-    _, definitions = msgspec.json.schema_components([event_type], ref_template="#/definitions/{name}")
+    _, definitions = msgspec.json.schema_components([event_type], ref_template=_REF)
     schema: Json = definitions.pop(event_type.__name__)
     for name, field in schema["properties"].items():
         field["description"] = DESCRIPTIONS[name]
@@ -118,22 +98,7 @@ def _schema(event_type: type[msgspec.Struct]) -> Json:
 
 
 def _input_schema(event_type: type[msgspec.Struct]) -> Json:
-    schema = _schema(event_type)
-    for name, field in schema["properties"].items():
-        notes = {note: field.pop(note) for note in ("description", "default") if note in field}
-        forms = [_lenient(form) for form in field.get("anyOf", [field]) if form != {"type": "null"}]
-        nothing = [] if name in schema["required"] else [{"type": "null"}]
-        schema["properties"][name] = notes | {"anyOf": forms + nothing}
-    schema["description"] += (
-        f" Null means omitted, unknown fields are ignored, and a record has at most {events.MAX_RECORD_BYTES:,} bytes."
-    )
-    return schema | {"definitions": _LENIENT}
-
-
-def _lenient(form: Json) -> Json:
-    if "items" in form:
-        return form | {"items": _lenient(form["items"])}
-    return {"$ref": "#/definitions/Id"} if form == _ID else {"$ref": "#/definitions/Time"} if form == _TIME else form
+    return lenient_schema(_schema(event_type), _REF) | {"definitions": DEFINITIONS}
 
 
 def _event_file_schema() -> Json:
