@@ -13,15 +13,14 @@ import math
 import time
 from collections import OrderedDict
 from collections.abc import Iterable, Iterator
-from contextlib import suppress
 from typing import Any, Self
 
 import msgspec
 from kafka import KafkaProducer
-from kafka.errors import KafkaError
 
 from tidings.brokers.kafka.connection import check_connection_blocking, connection_options, kafka_errors
 from tidings.brokers.kafka.follower import Follower
+from tidings.brokers.kafka.kafka_python_adapter import abort_producer
 from tidings.brokers.kafka.topics import ensure_topics
 from tidings.brokers.settings import KafkaSettings, Topic
 from tidings.errors import BadEventError
@@ -119,7 +118,7 @@ class Client:
     def _producer(self, topic: Topic) -> Any:
         if topic not in self._producers:
             ensure_topics(self.settings, [topic])
-            self._producers[topic] = _Producer(
+            self._producers[topic] = KafkaProducer(
                 **connection_options(self.settings),
                 enable_idempotence=True,
                 acks="all",
@@ -132,16 +131,7 @@ class Client:
 
     def _close_producers(self) -> None:
         while self._producers:
-            self._producers.popitem()[1].abandon()
-
-
-class _Producer(KafkaProducer):  # type: ignore[misc]
-    def abandon(self) -> None:
-        """Drop what `publish` reported as unsent. `close` would keep trying, and deliver it after later events."""
-        self._sender.force_close()
-        self._sender.join(1)
-        with suppress(KafkaError):
-            self.close(timeout=0)
+            abort_producer(self._producers.popitem()[1])
 
 
 def _record(event: Article | Interaction) -> tuple[Topic, bytes, bytes]:

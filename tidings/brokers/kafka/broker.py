@@ -6,7 +6,7 @@ import time
 from collections.abc import AsyncIterator, Iterator, Mapping, Sequence
 from typing import Any
 
-from aiokafka import AIOKafkaConsumer, TopicPartition
+from aiokafka import AIOKafkaConsumer, ConsumerRebalanceListener, TopicPartition
 from aiokafka import errors as kafka
 
 from tidings.brokers.broker import (
@@ -19,6 +19,7 @@ from tidings.brokers.broker import (
     Subscription,
     TopicOffsets,
 )
+from tidings.brokers.kafka.aiokafka_adapter import Positions, on_metadata_update, stop_consumer
 from tidings.brokers.kafka.connection import check_connection, connection_options, kafka_errors
 from tidings.brokers.kafka.producer import BatchProducer
 from tidings.brokers.kafka.topics import TopicInfo, describe_topics, ensure_topics
@@ -30,7 +31,8 @@ SESSION_SECONDS = 6  # the least that brokers allow by default; a dead worker's 
 _JOIN_SECONDS = 30
 _TOPIC_CHECK_SECONDS = 5
 _TOPICS_CHANGED = "a topic was created again or given more partitions"
-_BLIND_SECONDS = 1  # between two fetches; a topic could be replaced in a longer gap without our seeing an error
+_REBALANCING = "the consumer group is rebalancing"
+_LONG_FETCH_GAP_SECONDS = 1  # in a longer gap, a topic could be replaced without our seeing an error
 
 
 class KafkaBroker:
@@ -88,37 +90,52 @@ class KafkaBroker:
                 consumer.assign(partitions)
                 yield consumer
         finally:
-            await _stop(consumer)
+            await stop_consumer(consumer)
+
+
+class _RebalanceListener(ConsumerRebalanceListener):  # type: ignore[misc]
+    def __init__(self) -> None:
+        self.is_rebalancing = True
+        self.rebalances = 0
+
+    def on_partitions_revoked(self, revoked: object) -> None:
+        self.is_rebalancing = True
+        self.rebalances += 1
+
+    def on_partitions_assigned(self, assigned: object) -> None:
+        self.is_rebalancing = False
 
 
 class _GroupSubscription:
+    _positions: Positions
+
     def __init__(self, settings: KafkaSettings, timeout: float) -> None:
         self._settings, self._timeout = settings, timeout
         self._topics = {settings.topic(topic): topic for topic in INPUTS}
         self._consumer: Any = None
-        self._assignment: Any = None
+        self._group = _RebalanceListener()
+        self._rebalances_at_claim = 0
         self._claimed: dict[Partition, TopicPartition] = {}
         self._ends: dict[Partition, int] = {}
         self._watch: asyncio.Task[None] | None = None
         self._infos: list[TopicInfo] = []
-        self._has_doubts, self._fetched_at = False, 0.0
+        self._topic_check_due, self._fetched_at = False, 0.0
 
     async def claim(self) -> dict[Partition, Assignment]:
         self._stop_watching()
         with self._errors():
             async with asyncio.timeout(_JOIN_SECONDS):
                 await self._join()
-                state = self._consumer._subscription
-                while state.reassignment_in_progress:
+                while self._group.is_rebalancing:
                     with contextlib.suppress(kafka.NoOffsetForPartitionError, kafka.OffsetOutOfRangeError):
                         await self._consumer.getmany(timeout_ms=50, max_records=1)
-                self._assignment = state.subscription.assignment
-            self._has_doubts, self._fetched_at = False, time.monotonic()
+            self._rebalances_at_claim, self._positions = self._group.rebalances, Positions(self._consumer)
+            assigned = list(self._consumer.assignment())
+            self._topic_check_due, self._fetched_at = False, time.monotonic()
             self._infos = await _describe(self._settings, *INPUTS)
-            cluster = self._consumer._client.cluster
-            if any(len(cluster.partitions_for_topic(info.name) or ()) != info.partitions for info in self._infos):
-                raise UnavailableError(_TOPICS_CHANGED)  # the shares were made without some of the partitions
-            ids, assigned = {info.name: info.id for info in self._infos}, list(self._assignment.tps)
+            if any(len(self._consumer.partitions_for_topic(name) or ()) != count for name, _, count in self._infos):
+                raise UnavailableError(_TOPICS_CHANGED)  # the assignment was made without some of the partitions
+            ids = {info.name: info.id for info in self._infos}
             async with asyncio.timeout(self._timeout):
                 starts = await self._consumer.beginning_offsets(assigned) if assigned else {}
                 ends = await self._consumer.end_offsets(assigned) if assigned else {}
@@ -145,16 +162,15 @@ class _GroupSubscription:
             async with asyncio.timeout(_JOIN_SECONDS):
                 fetched = await self._consumer.getmany(timeout_ms=wait * 1000)
             self._check()
-        self._has_doubts |= time.monotonic() - self._fetched_at > _BLIND_SECONDS
-        if fetched and self._has_doubts:  # a new topic's records, counted as the old one's, would be counted again
-            self._has_doubts = False
+        self._topic_check_due |= time.monotonic() - self._fetched_at > _LONG_FETCH_GAP_SECONDS
+        if fetched and self._topic_check_due:  # a new topic's records, taken for the old one's, would count twice
+            self._topic_check_due = False
             await self._check_topics()
         self._fetched_at = time.monotonic()
         return {Partition(self._topics[each.topic], each.partition): records for each, records in fetched.items()}
 
     async def unfetched(self, partition: Partition) -> int:
-        state = self._assignment.state_value(self._claimed[partition])
-        return max(0, max(state.lso or 0, self._ends[partition]) - state.position) if state.has_valid_position else 0
+        return self._positions.lag(self._claimed[partition], self._ends[partition])
 
     async def commit(self, offsets: Mapping[Partition, int]) -> None:
         with self._errors():
@@ -166,32 +182,33 @@ class _GroupSubscription:
         self._stop_watching()
         consumer, self._consumer = self._consumer, None
         if consumer:
-            await _stop(consumer)
+            await stop_consumer(consumer)
 
     async def _join(self) -> None:
         if self._consumer is None:
             await check_connection(self._settings)
             self._consumer = _consumer(
                 self._settings,
-                *self._topics,
                 group_id=self._settings.prefixed(WORKER_GROUP),
                 auto_offset_reset="none",  # we seek ourselves, and must hear if Kafka drops what we have yet to read
                 session_timeout_ms=SESSION_SECONDS * 1000,
                 rebalance_timeout_ms=SESSION_SECONDS * 1000,
                 heartbeat_interval_ms=500,
             )
-            self._consumer._client.cluster.add_listener(self._doubt)
+            self._group = _RebalanceListener()
+            self._consumer.subscribe(list(self._topics), listener=self._group)
+            on_metadata_update(self._consumer, self._request_topic_check)
             await self._consumer.start()
 
-    def _doubt(self, _: object) -> None:
+    def _request_topic_check(self) -> None:
         """The consumer asks for new metadata when a fetch finds its topic gone."""
-        self._has_doubts = True
+        self._topic_check_due = True
 
     def _check(self) -> None:
         if self._watch and self._watch.done():
             self._watch.result()
-        if not self._assignment.active or self._consumer._subscription.reassignment_in_progress:
-            raise RebalanceError("the workers are sharing the partitions anew")
+        if self._group.rebalances != self._rebalances_at_claim:
+            raise RebalanceError(_REBALANCING)
 
     async def _watch_topics(self) -> None:
         while True:
@@ -214,14 +231,13 @@ class _GroupSubscription:
             try:
                 yield
             except (kafka.CommitFailedError, kafka.IllegalStateError) as error:
-                raise RebalanceError("the workers are sharing the partitions anew") from error
+                raise RebalanceError(_REBALANCING) from error
             except kafka.OffsetOutOfRangeError as error:
                 raise RebalanceError("Kafka no longer has the next record to read") from error
 
 
-def _consumer(settings: KafkaSettings, *topics: str, **options: Any) -> Any:
+def _consumer(settings: KafkaSettings, **options: Any) -> Any:
     return AIOKafkaConsumer(
-        *topics,
         **connection_options(settings),
         enable_auto_commit=False,
         isolation_level="read_committed",
@@ -231,16 +247,6 @@ def _consumer(settings: KafkaSettings, *topics: str, **options: Any) -> Any:
         retry_backoff_ms=50,
         **options,
     )
-
-
-async def _stop(consumer: Any) -> None:
-    """With the broker down, `stop` can wait for ever."""
-    stopping = asyncio.create_task(consumer.stop())
-    await asyncio.wait([stopping], timeout=2)
-    if stopping.cancel() or stopping.cancelled() or stopping.exception():
-        for part in (consumer._fetcher, consumer._client):
-            if part is not None:
-                await asyncio.wait([asyncio.create_task(part.close())], timeout=1)
 
 
 async def _describe(settings: KafkaSettings, *topics: Topic) -> list[TopicInfo]:

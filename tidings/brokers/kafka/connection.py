@@ -9,9 +9,8 @@ from typing import Any
 
 import aiokafka.errors
 import kafka.errors
-from aiokafka.conn import create_conn, get_ip_port_afi
-from aiokafka.protocol.metadata import MetadataRequest
 
+from tidings.brokers.kafka.aiokafka_adapter import probe
 from tidings.brokers.settings import KafkaSettings
 from tidings.errors import TidingsError, UnavailableError
 
@@ -96,15 +95,10 @@ def _tls_context(settings: KafkaSettings) -> ssl.SSLContext:
 
 
 async def _connection_failure(settings: KafkaSettings, broker: str) -> TidingsError | None:
-    host, port, _ = get_ip_port_afi(broker)
     security = _security_options(settings)
     try:
         async with asyncio.timeout(_CONNECT_SECONDS):
-            connection = await create_conn(host, port, **security)
-            try:
-                await connection.send(MetadataRequest([]))  # a broker that wants a login hangs up on this
-            finally:
-                connection.close()
+            await probe(broker, security)
     except ssl.SSLCertVerificationError as error:
         return TidingsError(
             f"the certificate of Kafka at {broker} is not trusted ({error.verify_message}); "

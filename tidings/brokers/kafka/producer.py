@@ -9,6 +9,7 @@ from typing import Any, NamedTuple, Self
 
 from aiokafka import AIOKafkaProducer
 
+from tidings.brokers.kafka.aiokafka_adapter import abort_producer
 from tidings.brokers.kafka.connection import check_connection, connection_options, kafka_errors
 from tidings.brokers.kafka.partitions import partitions_of
 from tidings.brokers.settings import KafkaSettings
@@ -42,7 +43,7 @@ class BatchProducer:
     def __init__(self, settings: KafkaSettings, timeout: float = 10.0) -> None:
         self._settings = settings
         self._timeout = timeout
-        self._connection: _Connection | None = None
+        self._producer: AIOKafkaProducer | None = None
         self._waiting: list[_Send] = []
         self._delivery: asyncio.Task[None] | None = None
 
@@ -91,7 +92,7 @@ class BatchProducer:
             try:
                 with kafka_errors(self._settings):
                     async with asyncio.timeout(self._timeout):
-                        await (await self._connected()).deliver(sends)
+                        await _deliver(await self._connected(), sends)
             except Exception as error:
                 await self._disconnect()
                 failure, sends, self._waiting = error, sends + self._waiting, []
@@ -103,10 +104,10 @@ class BatchProducer:
                 else:
                     send.confirmed.set_result(None)
 
-    async def _connected(self) -> "_Connection":
-        if self._connection is None:
+    async def _connected(self) -> AIOKafkaProducer:
+        if self._producer is None:
             await check_connection(self._settings)
-            self._connection = _Connection(
+            self._producer = AIOKafkaProducer(
                 **connection_options(self._settings),
                 enable_idempotence=True,
                 max_batch_size=_BATCH_BYTES,
@@ -114,54 +115,46 @@ class BatchProducer:
                 retry_backoff_ms=50,
                 metadata_max_age_ms=30_000,
             )
-            await self._connection.start()
-        return self._connection
+            await self._producer.start()
+        return self._producer
 
     async def _disconnect(self) -> None:
-        connection, self._connection = self._connection, None
-        if connection:
-            await connection.abandon()
+        producer, self._producer = self._producer, None
+        if producer:
+            await abort_producer(producer)
 
 
-class _Connection(AIOKafkaProducer):  # type: ignore[misc]
-    async def deliver(self, sends: list[_Send]) -> None:
-        confirmations = []
-        queues = await self._batches(sends)
-        try:
-            # A request holds one batch of each partition, so hand them over in rounds.
-            for turn in range(max(map(len, queues.values()))):
-                for (topic, partition), batches in queues.items():
-                    if turn < len(batches):
-                        confirmations.append(await self.send_batch(batches[turn], topic, partition=partition))
-            for confirmation in confirmations:
-                await confirmation
-        finally:
-            for confirmation in confirmations:
-                if not confirmation.cancel() and not confirmation.cancelled():
-                    confirmation.exception()  # one error is reported; asyncio would log the others
+async def _deliver(producer: AIOKafkaProducer, sends: list[_Send]) -> None:
+    confirmations = []
+    queues = await _batches(producer, sends)
+    try:
+        # A request holds one batch of each partition, so hand them over in rounds.
+        for turn in range(max(map(len, queues.values()))):
+            for (topic, partition), batches in queues.items():
+                if turn < len(batches):
+                    confirmations.append(await producer.send_batch(batches[turn], topic, partition=partition))
+        for confirmation in confirmations:
+            await confirmation
+    finally:
+        for confirmation in confirmations:
+            if not confirmation.cancel() and not confirmation.cancelled():
+                confirmation.exception()  # one error is reported; asyncio would log the others
 
-    async def abandon(self) -> None:
-        """Close without flushing: `stop` waits for ever on records that a dead broker cannot take."""
-        self._closed = True
-        if sender := self._sender.sender_task:
-            while sender.cancel():  # once for its loop, and again for a request under way
-                await asyncio.wait([sender], timeout=0.05)
-        await self.client.close()
 
-    async def _batches(self, sends: list[_Send]) -> dict[tuple[str, int], list[Any]]:
-        queues: dict[tuple[str, int], list[Any]] = defaultdict(list)
-        now = int(time() * 1000)
-        for topic, keys, values, headers, _ in sends:
-            count = len(await self.partitions_for(topic))
-            partitions = partitions_of([key or b"" for key in keys], count).tolist()
-            filling = {}
-            for partition in set(partitions):
-                queue = queues[topic, partition]
-                if not queue:
-                    queue.append(self.create_batch())
-                filling[partition] = queue[-1].append
-            for partition, key, value, entry in zip(partitions, keys, values, headers or repeat([]), strict=False):
-                while filling[partition](timestamp=now, key=key, value=value, headers=entry) is None:
-                    queues[topic, partition].append(batch := self.create_batch())
-                    filling[partition] = batch.append
-        return queues
+async def _batches(producer: AIOKafkaProducer, sends: list[_Send]) -> dict[tuple[str, int], list[Any]]:
+    queues: dict[tuple[str, int], list[Any]] = defaultdict(list)
+    now = int(time() * 1000)
+    for topic, keys, values, headers, _ in sends:
+        count = len(await producer.partitions_for(topic))
+        partitions = partitions_of([key or b"" for key in keys], count).tolist()
+        filling = {}
+        for partition in set(partitions):
+            queue = queues[topic, partition]
+            if not queue:
+                queue.append(producer.create_batch())
+            filling[partition] = queue[-1].append
+        for partition, key, value, entry in zip(partitions, keys, values, headers or repeat([]), strict=False):
+            while filling[partition](timestamp=now, key=key, value=value, headers=entry) is None:
+                queues[topic, partition].append(batch := producer.create_batch())
+                filling[partition] = batch.append
+    return queues

@@ -1,0 +1,54 @@
+"""Every use of aiokafka's private and undocumented parts. Check each before raising its bound in pyproject.toml."""
+
+import asyncio
+from collections.abc import Callable
+from typing import Any
+
+from aiokafka import AIOKafkaConsumer, AIOKafkaProducer, TopicPartition
+from aiokafka.conn import create_conn, get_ip_port_afi
+from aiokafka.protocol.metadata import MetadataRequest
+
+
+class Positions:
+    """The consumer's positions in its present assignment. Its own `position` can wait, and fails after a rebalance."""
+
+    def __init__(self, consumer: AIOKafkaConsumer) -> None:
+        self._assignment = consumer._subscription.subscription.assignment
+
+    def lag(self, partition: TopicPartition, known_end: int) -> int:
+        """Records still to fetch, up to `known_end` or the last stable offset that a fetch has reported since."""
+        state = self._assignment.state_value(partition)
+        return max(0, max(state.lso or 0, known_end) - state.position) if state.has_valid_position else 0
+
+
+def on_metadata_update(consumer: AIOKafkaConsumer, callback: Callable[[], None]) -> None:
+    consumer._client.cluster.add_listener(lambda _: callback())
+
+
+async def stop_consumer(consumer: AIOKafkaConsumer) -> None:
+    """With the broker down, `stop` can wait for ever."""
+    stopping = asyncio.create_task(consumer.stop())
+    await asyncio.wait([stopping], timeout=2)
+    if stopping.cancel() or stopping.cancelled() or stopping.exception():
+        for part in (consumer._fetcher, consumer._client):
+            if part is not None:
+                await asyncio.wait([asyncio.create_task(part.close())], timeout=1)
+
+
+async def abort_producer(producer: AIOKafkaProducer) -> None:
+    """Close without flushing: `stop` waits for ever on records that a dead broker cannot take."""
+    producer._closed = True
+    if sender := producer._sender.sender_task:
+        while sender.cancel():  # once for its loop, and again for a request under way
+            await asyncio.wait([sender], timeout=0.05)
+    await producer.client.close()
+
+
+async def probe(broker: str, security: dict[str, Any]) -> None:
+    """Connect and log in once, and let the real error through. The public clients hide it."""
+    host, port, _ = get_ip_port_afi(broker)
+    connection = await create_conn(host, port, **security)
+    try:
+        await connection.send(MetadataRequest([]))  # a broker that wants a login hangs up on this
+    finally:
+        connection.close()
