@@ -16,7 +16,8 @@ from streams.demo.casting import breaking_article, featured_readers
 from streams.demo.display import SHOWN_ITEMS, Display
 from streams.demo.script import Script, Train
 from streams.demo.stage import Stage, running_stage
-from streams.http.server import Server, request_metrics, url_of
+from streams.http.server import Server, url_of
+from streams.http.serving.metrics import RequestMetrics
 from streams.http.settings import ServerSettings
 from streams.http.state.service import Service
 from tidings.engine.jit.warming import warm_kernels
@@ -134,7 +135,7 @@ async def _serve_console(
     stage: Stage, script: Script, listener: socket.socket, settings: ServerSettings, display: Display
 ) -> None:
     warm_lookups()
-    server = Server(Service(stage.control, stage.replica.settings, request_metrics(), script.about), settings)
+    server = Server(Service(stage.control, stage.replica.settings, RequestMetrics(), script.about), settings)
     for stop in (signal.SIGINT, signal.SIGTERM):
         asyncio.get_running_loop().add_signal_handler(stop, setattr, server, "should_exit", True)
     display.heading("4. The console")

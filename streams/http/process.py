@@ -13,7 +13,9 @@ from collections.abc import Callable
 import uvloop
 from threadpoolctl import threadpool_limits
 
-from streams.http.server import Server, bind, request_metrics, url_of
+from streams.http.server import Server, bind, url_of
+from streams.http.serving.metrics import RequestMetrics
+from streams.http.serving.prometheus_adapter import multiprocess_mode
 from streams.http.settings import ServerProcessSettings, ServerSettings
 from streams.http.state.service import Service
 from streams.starting import explaining_slow_kernels
@@ -36,14 +38,11 @@ def run_server(
     redis: RedisSettings,
     engine: EngineSettings,
 ) -> None:
-    metrics = request_metrics(process.processes)
-
     async def check_backend() -> None:
         async with connect(kafka, redis):
             pass
 
-    async def serve(listener: socket.socket, number: int) -> None:
-        metrics.process = number
+    async def serve(listener: socket.socket, metrics: RequestMetrics) -> None:
         async with connect(kafka, redis, process.backend_timeout) as control:
             service = Service(control, engine, metrics)
             server, loop = Server(service, settings), asyncio.get_running_loop()
@@ -63,17 +62,18 @@ def run_server(
             warm_kernels()
             warm_lookups()
         if process.processes == 1:
-            uvloop.run(serve(listener, 0))
+            uvloop.run(serve(listener, RequestMetrics()))
         else:
-            _run_forked(lambda number: uvloop.run(serve(listener, number)), process.processes)
+            with multiprocess_mode() as all_processes:
+                _run_forked(lambda: uvloop.run(serve(listener, RequestMetrics(all_processes))), process.processes)
 
 
-def _run_forked(serve: Callable[[int], None], count: int) -> None:
+def _run_forked(serve: Callable[[], None], count: int) -> None:
     """When one ends they all do, and whatever restarts the command restarts them."""
 
-    def child(number: int) -> None:
+    def child() -> None:
         try:
-            serve(number)
+            serve()
         except TidingsError as error:
             log.error("%s", error)
             sys.exit(1)
@@ -82,7 +82,7 @@ def _run_forked(serve: Callable[[int], None], count: int) -> None:
         for each in children:
             each.terminate()
 
-    children = [multiprocessing.get_context("fork").Process(target=child, args=[number]) for number in range(count)]
+    children = [multiprocessing.get_context("fork").Process(target=child) for _ in range(count)]
     for each in children:
         each.start()
     for number in _STOP_SIGNALS:

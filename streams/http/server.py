@@ -5,21 +5,20 @@ import contextlib
 import ipaddress
 import socket
 from collections.abc import Iterator
-from typing import Any
+from functools import partial
+from typing import Any, cast
 
 import uvicorn
 
-from streams.http.api.routes import ENDPOINTS
 from streams.http.serving.access import Access
 from streams.http.serving.app import make_app
-from streams.http.serving.metrics import RequestMetrics
-from streams.http.serving.protocol import Protocol
+from streams.http.serving.timeouts import KEEP_ALIVE_SECONDS, ClientTimeouts
+from streams.http.serving.uvicorn_adapter import EmbeddedServer, HttpProtocol
 from streams.http.settings import ServerSettings
 from streams.http.state.service import Service
 from tidings.errors import TidingsError
 
-_LAST_REQUEST_SECONDS = 8
-_KEEP_ALIVE_SECONDS = 75  # longer than a proxy's usual minute, so that the proxy is the one to close
+_SHUTDOWN_SECONDS = 8
 
 
 def bind(settings: ServerSettings) -> socket.socket:
@@ -48,19 +47,15 @@ def url_of(listener: socket.socket) -> str:
     return f"http://[{host}]:{port}" if ":" in host else f"http://{host}:{port}"
 
 
-def request_metrics(processes: int = 1) -> RequestMetrics:
-    return RequestMetrics([endpoint.name for endpoint in ENDPOINTS], processes)
-
-
-class Server(uvicorn.Server):
+class Server(EmbeddedServer):
     """`await run_on(listener)`; setting `should_exit` lets the requests under way finish, and returns from it."""
 
     def __init__(self, service: Service, settings: ServerSettings) -> None:
-        self._service = service
+        self._service, self._timeouts = service, ClientTimeouts()
         super().__init__(
             uvicorn.Config(
                 make_app(service, Access(settings)),
-                http=Protocol,
+                http=cast(type[asyncio.Protocol], partial(HttpProtocol, self._timeouts)),
                 ws="none",
                 lifespan="off",
                 interface="asgi3",
@@ -68,8 +63,8 @@ class Server(uvicorn.Server):
                 access_log=False,
                 proxy_headers=False,
                 server_header=False,
-                timeout_keep_alive=_KEEP_ALIVE_SECONDS,
-                timeout_graceful_shutdown=_LAST_REQUEST_SECONDS,
+                timeout_keep_alive=KEEP_ALIVE_SECONDS,
+                timeout_graceful_shutdown=_SHUTDOWN_SECONDS,
             )
         )
 
@@ -78,14 +73,10 @@ class Server(uvicorn.Server):
         with _listening_errors(listener.getsockname()):  # two can bind to one port while neither listens
             listener.listen()
         async with asyncio.TaskGroup() as tasks:
-            following = tasks.create_task(self._service.follow())
+            background = [tasks.create_task(self._service.follow()), tasks.create_task(self._timeouts.run())]
             await self.serve([listener])
-            following.cancel()
-
-    @contextlib.contextmanager
-    def capture_signals(self) -> Iterator[None]:
-        """Signals are the caller's."""
-        yield
+            for task in background:
+                task.cancel()
 
 
 @contextlib.contextmanager

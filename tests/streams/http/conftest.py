@@ -22,7 +22,8 @@ import pytest
 from offline.settings import TrainSettings
 from offline.training import train
 from streams.demo.stage import running_stage
-from streams.http.server import Server, bind, request_metrics, url_of
+from streams.http.server import Server, bind, url_of
+from streams.http.serving.metrics import RequestMetrics
 from streams.http.settings import ServerSettings
 from streams.http.state.service import Service
 from streams.services import free_port
@@ -176,7 +177,7 @@ def embedded(model):
 
     async def serve(server_settings, listener, started):
         async with running_stage(model) as stage:
-            service = Service(stage.control, EngineSettings(), request_metrics())
+            service = Service(stage.control, EngineSettings(), RequestMetrics())
             started.append((server := Server(service, server_settings), stage))
             await server.run_on(listener)
 

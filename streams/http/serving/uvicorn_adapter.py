@@ -1,43 +1,91 @@
-"""Uvicorn's HTTP/1.1, with a limit on a request's head, errors as problem documents, and one write a response."""
+"""Every use of uvicorn's private and undocumented parts. Check each before raising its bound in pyproject.toml.
+
+Uvicorn's own protocol waits for ever for a request, keeps a head of any size, and drops the body of a request that
+offers HTTP/2. `python -m benchmarks.protocols` compares the cost of the two.
+"""
 
 import asyncio
+import contextlib
 import sys
+from collections.abc import Iterator
 from typing import Any, cast
 
 import httptools
 import msgspec
+import uvicorn
 from uvicorn.protocols.http.httptools_impl import HttpToolsProtocol
 
 from streams.http.serving.endpoints import PROBLEM_JSON
 from streams.http.serving.problems import ProblemError
+from streams.http.serving.timeouts import KEEP_ALIVE_SECONDS, REQUEST_SECONDS, ClientTimeouts
 
 MAX_HEAD_BYTES = 64 * 1024
 
 
-class Protocol(HttpToolsProtocol):
-    _head_bytes = 0
-    _is_in_head = False
-    _data = b""
+class EmbeddedServer(uvicorn.Server):
+    """Leaves signals to the program that runs it, which sets `should_exit`."""
+
+    @contextlib.contextmanager
+    def capture_signals(self) -> Iterator[None]:
+        yield
+
+
+class HttpProtocol(HttpToolsProtocol):
+    def __init__(self, timeouts: ClientTimeouts, **uvicorn_arguments: Any) -> None:
+        super().__init__(**uvicorn_arguments)
+        self._timeouts = timeouts
+        self._is_in_request = self._is_in_head = False
+        self._head_bytes = 0
+        self._data = b""
 
     def connection_made(self, transport: asyncio.Transport) -> None:  # type: ignore[override]
         super().connection_made(transport)
         self.transport = cast(asyncio.Transport, _JoinedWrites(transport, self.loop))
+        self._timeouts.start(self.transport, REQUEST_SECONDS)
+        if len(self.connections) > self._timeouts.max_connections:
+            self._timeouts.evict_oldest()
+
+    def connection_lost(self, exc: Exception | None) -> None:
+        super().connection_lost(exc)
+        self._timeouts.stop(self.transport)
+
+    def data_received(self, data: bytes) -> None:
+        """Only reads that lie wholly within a head count towards its limit, so no body ever does."""
+        self._head_bytes, self._data = self._head_bytes + len(data), data
+        super().data_received(data)
+        self._data = b""
+        if self._is_in_request:
+            self._timeouts.extend(self.transport, len(data))
+        if self._is_in_head and self._head_bytes > MAX_HEAD_BYTES:
+            self._refuse(f"the request's line and headers are over {MAX_HEAD_BYTES:,} bytes")
 
     def on_message_begin(self) -> None:
         super().on_message_begin()
-        self._is_in_head, self._head_bytes = True, 0
+        self._is_in_request = self._is_in_head = True
+        self._head_bytes = 0
+        self._timeouts.start(self.transport, REQUEST_SECONDS)
 
     def on_headers_complete(self) -> None:
         self._is_in_head = False
         super().on_headers_complete()
 
-    def data_received(self, data: bytes) -> None:
-        """The parser would keep any amount. Only reads that lie wholly within a head count, so no body ever does."""
-        self._head_bytes, self._data = self._head_bytes + len(data), data
-        super().data_received(data)
-        self._data = b""
-        if self._is_in_head and self._head_bytes > MAX_HEAD_BYTES:
-            self._refuse(f"the request's line and headers are over {MAX_HEAD_BYTES:,} bytes")
+    def on_message_complete(self) -> None:
+        super().on_message_complete()
+        self._is_in_request = False
+        self._update_timeout()
+
+    def on_response_complete(self) -> None:
+        super().on_response_complete()
+        self._update_timeout()
+
+    def _update_timeout(self) -> None:
+        """Between requests, the client is timed unless it is the one waiting, for an answer that it is able to read."""
+        if self._is_in_request or self not in self.connections:
+            return
+        if self.cycle is None or self.cycle.response_complete or self.flow.write_paused:
+            self._timeouts.start(self.transport, KEEP_ALIVE_SECONDS)
+        else:
+            self._timeouts.stop(self.transport)
 
     def send_400_response(self, msg: str) -> None:
         self._refuse("this is not valid HTTP/1.1; in a URL, percent-encode spaces and all that is not ASCII")
