@@ -17,34 +17,37 @@ HELD_OUT_SHARE, MOST_HELD_OUT = 0.15, 8000
 SURE = 1.64  # standard errors by which a learned network must lead
 PENALTIES = (15.0, 70.0)  # on the squared correction, against the summed loss: more examples outweigh it more
 BATCH, PASSES, LEAST_STEPS, TRIAL_STEPS, MOST_STEPS = 128, 10, 200, 800, 5000
-PUPIL_PENALTY, PUPIL_SPEED = 0.5, 2  # teachers' scores hold little noise, so a pupil may follow them closely
+DISTILLATION_PENALTY, DISTILLATION_SPEED = 0.5, 2  # an ensemble's scores hold little noise, so may be followed closely
 FIRST_WEIGHT = 0.1
 LEAST_SPREAD = 0.1
 _SPREAD_SAMPLE = 8000
 
 
-class Pace(NamedTuple):
+class FitSchedule(NamedTuple):
     rate: float
     recency: float  # an example's chance to be drawn is its position to this power
-    teachers: int = 0  # so many networks are fitted, and the result learns their mean score: it has less luck in it
+    ensemble_size: int = 0  # so many networks are fitted and then distilled into one, which varies less with the seed
 
 
-def improve(base: Network, examples: Examples, pace: Pace, rng: np.random.Generator) -> Network | None:
+def improve(base: Network, examples: Examples, schedule: FitSchedule, rng: np.random.Generator) -> Network | None:
     """A correction of the linear `base`, or None unless one clearly beats it on the latest examples."""
     count = len(examples.offsets)
     if count < LEAST_EXAMPLES:
         return None
     cut = count - min(int(count * HELD_OUT_SHARE), MOST_HELD_OUT)
     earlier, later = examples.only(slice(cut)), examples.only(slice(cut, None))
-    losses = {penalty: _losses(_fit(base, earlier, pace, penalty, TRIAL_STEPS, rng), later) for penalty in PENALTIES}
+    losses = {
+        penalty: _losses(_fit(base, earlier, schedule, penalty, TRIAL_STEPS, rng), later) for penalty in PENALTIES
+    }
     penalty = min(losses, key=lambda penalty: losses[penalty].mean())
     gains = _losses(base, later) - losses[penalty]
     if gains.mean() <= SURE * gains.std() / np.sqrt(len(gains)):
         return None
-    if not pace.teachers:
-        return _fit(base, examples, pace, penalty, MOST_STEPS, rng)
-    teachers = [_fit(base, examples, pace, min(PENALTIES), MOST_STEPS, rng) for _ in range(pace.teachers)]
-    return _fit(base, examples, pace._replace(rate=PUPIL_SPEED * pace.rate), PUPIL_PENALTY, MOST_STEPS, rng, teachers)
+    if not schedule.ensemble_size:
+        return _fit(base, examples, schedule, penalty, MOST_STEPS, rng)
+    ensemble = [_fit(base, examples, schedule, min(PENALTIES), MOST_STEPS, rng) for _ in range(schedule.ensemble_size)]
+    faster = schedule._replace(rate=DISTILLATION_SPEED * schedule.rate)
+    return _fit(base, examples, faster, DISTILLATION_PENALTY, MOST_STEPS, rng, ensemble)
 
 
 def _losses(network: Network, examples: Examples) -> Array:
@@ -55,11 +58,11 @@ def _losses(network: Network, examples: Examples) -> Array:
 def _fit(
     base: Network,
     examples: Examples,
-    pace: Pace,
+    schedule: FitSchedule,
     penalty: float,
     most_steps: int,
     rng: np.random.Generator,
-    teachers: Sequence[Network] = (),
+    ensemble: Sequence[Network] = (),
 ) -> Network:
     """Adam, on a correction that sees standardised features."""
     count = len(examples.offsets)
@@ -74,14 +77,14 @@ def _fit(
 
     steps = min(max(PASSES * count // BATCH, LEAST_STEPS), most_steps)
     for step in progress("Fitting the ranker", "steps", range(1, steps + 1)):
-        drawn = (count * rng.power(1 + pace.recency, BATCH)).astype(int).clip(max=count - 1)
-        slopes = _gradient(corrected(), examples.only(drawn), teachers)
+        drawn = (count * rng.power(1 + schedule.recency, BATCH)).astype(int).clip(max=count - 1)
+        slopes = _gradient(corrected(), examples.only(drawn), ensemble)
         slopes.weights[:] = (slopes.weights - np.outer(mean, slopes.bias)) * scale[:, None]
         for part, slope, (first, second) in zip(correction, slopes, moments, strict=True):
             slope += penalty / count * part
             first += 0.1 * (slope - first)
             second += 0.01 * (slope * slope - second)
-            part -= pace.rate * (1 - step / steps) * first / (np.sqrt(second / (1 - 0.99**step)) + 1e-8)
+            part -= schedule.rate * (1 - step / steps) * first / (np.sqrt(second / (1 - 0.99**step)) + 1e-8)
             part[np.abs(part) < 1e-9] = 0  # denormal numbers are a hundred times slower
     return corrected()
 
@@ -95,14 +98,14 @@ def _standard(examples: Examples) -> tuple[Array, Array]:
     return real.mean(axis=0).astype(np.float32), (varies / np.maximum(real.std(axis=0), LEAST_SPREAD)).astype("f4")
 
 
-def _gradient(network: Network, batch: Examples, teachers: Sequence[Network] = ()) -> Network:
-    """Of the cross-entropy with what the reader chose or, if there are teachers, with what they expect."""
+def _gradient(network: Network, batch: Examples, ensemble: Sequence[Network] = ()) -> Network:
+    """Of the cross-entropy with what the reader chose or, in distillation, with what the ensemble expects."""
     features = batch.features.reshape(-1, FEATURE_COUNT).astype(np.float32)
     hidden = network.hidden(features)
     errors = softmax((hidden @ network.output).reshape(batch.offsets.shape) + batch.offsets, axis=1)
-    if teachers:
-        taught = np.mean([teacher.score(features) for teacher in teachers], axis=0)
-        errors -= softmax(taught.reshape(batch.offsets.shape) + batch.offsets, axis=1)
+    if ensemble:
+        targets = np.mean([member.score(features) for member in ensemble], axis=0)
+        errors -= softmax(targets.reshape(batch.offsets.shape) + batch.offsets, axis=1)
     else:
         errors[:, 0] -= 1
     errors = errors.ravel() / len(batch.offsets)

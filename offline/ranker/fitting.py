@@ -8,7 +8,7 @@ from threadpoolctl import threadpool_limits
 
 from offline.ranker.appeal import Appeal
 from offline.ranker.choices import choices_in
-from offline.ranker.descent import Pace, improve
+from offline.ranker.descent import FitSchedule, improve
 from offline.ranker.examples import Examples, collect_examples
 from offline.ranker.log import RememberingModel, recent_events
 from offline.ranker.reads import Reads
@@ -20,7 +20,7 @@ from tidings.engine.ranking.signals import SIGNALS, F
 from tidings.events import Event
 from tidings.models import Model
 
-FROM_READS, FROM_IMPRESSIONS = Pace(rate=0.015, recency=1), Pace(rate=0.005, recency=0, teachers=6)
+FROM_READS, FROM_IMPRESSIONS = FitSchedule(rate=0.015, recency=1), FitSchedule(rate=0.005, recency=0, ensemble_size=6)
 # These decide what gets shown, and say much less about which of the shown articles gets read.
 _EXPOSURE = ("trending", "new", "read_next")
 

@@ -21,7 +21,7 @@ FILLER = "today people report week morning says latest local story update"
 START = 1_700_000_000
 
 
-class Site(NamedTuple):
+class TextSite(NamedTuple):
     articles: list[Article]
     interactions: list[Interaction]
     subjects: list[int]
@@ -44,7 +44,7 @@ def _make_site(count=400, readers=120, seed=0, spell=" ".join):
         for reader in range(readers)
         for number in rng.sample(range(reader % len(SUBJECTS), count, len(SUBJECTS)), min(8, count // len(SUBJECTS)))
     ]
-    return Site(articles, sorted(interactions, key=lambda interaction: interaction.at), subjects)
+    return TextSite(articles, sorted(interactions, key=lambda interaction: interaction.at), subjects)
 
 
 @pytest.fixture(scope="session")

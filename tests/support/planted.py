@@ -37,7 +37,7 @@ def planted_model(**fields):
     return PlantedModel(id="planted", cluster_count=len(TOPICS), keywords=keywords, duplicate_similarity=0.9, **fields)
 
 
-class Site:
+class PlantedSite:
     """The engine, and a log of what was done to it."""
 
     topics = TOPICS
@@ -83,9 +83,9 @@ class Site:
 
 @pytest.fixture(scope="session")
 def new_site():
-    return Site
+    return PlantedSite
 
 
 @pytest.fixture
 def site():
-    return Site()
+    return PlantedSite()

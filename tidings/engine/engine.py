@@ -23,7 +23,7 @@ from tidings.engine.ranking.candidates import Scope, leaders
 from tidings.engine.ranking.ranker import Ranker
 from tidings.engine.ranking.reasons import Explainer
 from tidings.engine.ranking.runner import Outcome, Ranking, Runner
-from tidings.engine.ranking.selection import ListRules
+from tidings.engine.ranking.selection import ListLimits
 from tidings.engine.readers import Readers, date_after_articles, update_records
 from tidings.engine.settings import EngineSettings
 from tidings.events import Interaction, Item
@@ -83,14 +83,14 @@ class Engine:
         """Each reader's list."""
         if query.explain and len(readers.user_ids) > 1:
             return [self.rank(readers.only([one]), now, query)[0] for one in range(len(readers.user_ids))]
-        scope, rules = self._scope(now, query), self._list_rules(query.n or self.settings.list_length)
-        lists, strained, _ = self._run(readers, scope, rules, query.explain)
-        if strained and self.catalogue.size > len(scope.pool):
-            wanting = readers.only(strained)
-            longest_history = max(len(wanting.entries(one)) for one in range(len(strained)))
-            wide = self.catalogue.best(self._offered(scope), WIDE_CANDIDATES + longest_history + rules.length)
-            wider = self._run(wanting, scope._replace(pool=np.concatenate([scope.pool, wide])), rules, query.explain)
-            for position, ranking in zip(strained, wider.lists, strict=True):
+        scope, limits = self._scope(now, query), self._limits(query.n or self.settings.list_length)
+        lists, underfilled, _ = self._run(readers, scope, limits, query.explain)
+        if underfilled and self.catalogue.size > len(scope.pool):
+            wanting = readers.only(underfilled)
+            longest_history = max(len(wanting.entries(one)) for one in range(len(underfilled)))
+            wide = self.catalogue.best(self._offered(scope), WIDE_CANDIDATES + longest_history + limits.length)
+            wider = self._run(wanting, scope._replace(pool=np.concatenate([scope.pool, wide])), limits, query.explain)
+            for position, ranking in zip(underfilled, wider.lists, strict=True):
                 lists[position] = ranking
         return lists
 
@@ -140,17 +140,17 @@ class Engine:
         if (refused := query.refused(self.catalogue, now)) is not None:
             boosts = boosts.copy() if len(boosts) else np.zeros(self.catalogue.size, np.float32)
             boosts[: len(refused)][refused] = -np.inf
-        pool = np.concatenate([self.editorial.favoured, leaders(self.catalogue.boards(now))])
+        pool = np.concatenate([self.editorial.favoured, leaders(self.catalogue.leaderboards(now))])
         return Scope(pool, boosts, False, float(now), float(now - self.settings.retention))
 
     def _offered(self, scope: Scope) -> Array:
         is_open = self.catalogue.open_at(scope.now)
         return is_open & (scope.boosts[: len(is_open)] > -np.inf) if len(scope.boosts) else is_open
 
-    def _list_rules(self, length: int) -> ListRules:
+    def _limits(self, length: int) -> ListLimits:
         if self.ranker.is_paper:
             return _as_scored(length)
-        return ListRules(
+        return ListLimits(
             length,
             self.settings.distinct_stories,
             float(self.model.duplicate_similarity),
@@ -158,10 +158,10 @@ class Engine:
             explore_places=math.floor(length * self.settings.explore_share + 0.5),
         )
 
-    def _run(self, readers: Readers, scope: Scope, rules: ListRules, explain: bool) -> Outcome:
+    def _run(self, readers: Readers, scope: Scope, limits: ListLimits, explain: bool) -> Outcome:
         if readers.model_id != self.model.id:
             readers = self.readers(readers.user_ids, readers.records(), scope.now)
-        outcome = self._runner.run(readers, self.catalogue, self.ranker, scope, rules)
+        outcome = self._runner.run(readers, self.catalogue, self.ranker, scope, limits)
         if explain and len(outcome.last.rows):
             explainer = Explainer(self.catalogue, self.model, self.ranker, self._runner.work, outcome.last.candidates)
             reasons = explainer.reasons(outcome.last.rows, scope.boosts)
@@ -170,5 +170,5 @@ class Engine:
         return outcome
 
 
-def _as_scored(length: int) -> ListRules:
-    return ListRules(length, False, 0.0, most_of_a_cluster=length, explore_places=0)
+def _as_scored(length: int) -> ListLimits:
+    return ListLimits(length, False, 0.0, most_of_a_cluster=length, explore_places=0)

@@ -45,8 +45,8 @@ def similar(engine: Engine, row: int, now: float, query: Query = EVERYTHING) -> 
 
 def trending(engine: Engine, now: float, query: Query = EVERYTHING) -> list[Item]:
     """By reads that halve in weight every hour. Articles that nobody has read follow, newest first."""
-    board = engine.catalogue.boards(now).overall[HOURLY]["rows"]
-    rows = engine.offered_among(board[board != MISSING], now, query)
+    leaderboard = engine.catalogue.leaderboards(now).overall[HOURLY]["rows"]
+    rows = engine.offered_among(leaderboard[leaderboard != MISSING], now, query)
     if len(rows) < (query.n or engine.settings.list_length) * _SPARE_PER_ITEM:
         rows = np.flatnonzero(engine.offered(now, query))
     rows = _best(engine, rows, _popularity(engine, rows), query, shown=[])
@@ -105,7 +105,7 @@ def warm_lookups() -> None:
 
 def _popularity(engine: Engine, rows: Array) -> Array:
     tables = engine.catalogue.tables
-    newness = tables.listings["published"][rows] * 1e-9  # far below the heat of any read
+    newness = tables.listings["published"][rows] * 1e-9  # far below the log count of any read
     popularity: Array = np.maximum(tables.counters["decayed_reads"][rows, HOURLY], newness)
     return popularity
 
@@ -125,13 +125,13 @@ def _best(engine: Engine, rows: Array, merit: Array, query: Query, shown: list[i
     if not engine.settings.distinct_stories:
         return rows[:length]
     stories, same_meaning = np.append(np.array(shown, np.int64), rows), float(engine.model.duplicate_similarity)
-    is_first = _first_tellings(tables.signatures, tables.vectors, stories, same_meaning, len(shown) + length)
+    is_first = _first_of_each_story(tables.signatures, tables.vectors, stories, same_meaning, len(shown) + length)
     # A repeated story is better than a gap.
     return rows[np.sort(np.argsort(~is_first[len(shown) :], kind="stable")[:length])]
 
 
 @kernel
-def _first_tellings(signatures: Array, vectors: Array, rows: Array, same_meaning: float, enough: int) -> Array:
+def _first_of_each_story(signatures: Array, vectors: Array, rows: Array, same_meaning: float, enough: int) -> Array:
     is_first, found = np.zeros(len(rows), np.bool_), 0
     for place, row in enumerate(rows):
         is_first[place] = True

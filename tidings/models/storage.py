@@ -28,7 +28,7 @@ class _Version(msgspec.Struct):
     tidings_model_format: int
 
 
-class _Manifest(_Version):
+class _ModelFile(_Version):
     checksum: str
     model: dict[str, Any]
 
@@ -44,7 +44,7 @@ def checksum(model: object) -> str:
 
 def pack(model: object) -> Packed:
     fields, arrays = _split(model)
-    manifest = msgspec.json.encode(_Manifest(FORMAT, _checksum(fields, arrays), fields))
+    manifest = msgspec.json.encode(_ModelFile(FORMAT, _checksum(fields, arrays), fields))
     return Packed(msgspec.json.format(manifest) + b"\n", _zip({f"{name}.npy": _npy(a) for name, a in arrays.items()}))
 
 
@@ -111,7 +111,7 @@ def _split(model: object) -> tuple[dict[str, Any], dict[str, np.ndarray]]:
     return msgspec.json.decode(msgspec.json.encode(model, enc_hook=set_aside)), arrays
 
 
-def _unpack(manifest: _Manifest, archive: bytes, model_type: type[T]) -> T:
+def _unpack(manifest: _ModelFile, archive: bytes, model_type: type[T]) -> T:
     with zipfile.ZipFile(io.BytesIO(archive)) as files:
         arrays = {
             name.removesuffix(".npy"): np.lib.format.read_array(io.BytesIO(files.read(name)), allow_pickle=False)
@@ -129,9 +129,9 @@ def _checksum(fields: dict[str, Any], arrays: dict[str, np.ndarray]) -> str:
     return digest.hexdigest()
 
 
-def _manifest(text: bytes, source: str) -> _Manifest:
+def _manifest(text: bytes, source: str) -> _ModelFile:
     _check_format(text, source)
-    return msgspec.json.decode(text, type=_Manifest)
+    return msgspec.json.decode(text, type=_ModelFile)
 
 
 def _check_format(text: bytes, source: str) -> None:

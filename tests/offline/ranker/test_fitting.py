@@ -107,7 +107,7 @@ def test_the_gradient_is_the_slope_of_the_loss():
     assert sum(map(np.vdot, _gradient(network, batch), change)) == pytest.approx(rise, rel=1e-3)
 
 
-def test_a_pupil_is_drawn_to_its_teachers_mean_score_and_not_to_the_outcomes():
+def test_distillation_follows_the_ensembles_mean_score_and_not_the_outcomes():
     rng = np.random.default_rng(0)
     batch = Examples(rng.normal(size=(5, WIDTH, FEATURE_COUNT)), rng.normal(size=(5, WIDTH)), np.zeros(5))
     low, middle, high = (Network.built_in() for _ in range(3))

@@ -9,7 +9,7 @@ from tidings.models import Embeddings, Model
 START = 1_700_000_000.0
 
 
-class Site:
+class ClusteredSite:
     """An engine whose articles' clusters the test chooses, with its readers' records."""
 
     def __init__(self, **settings):
@@ -42,4 +42,4 @@ class Site:
 
 @pytest.fixture(scope="session")
 def new_site():
-    return Site
+    return ClusteredSite

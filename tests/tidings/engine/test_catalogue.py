@@ -11,7 +11,7 @@ from tidings.rules import Rule
 
 @pytest.fixture
 def busy(new_site):
-    """Far more articles than the boards hold; the oldest three are alone in their section and tag."""
+    """Far more articles than the leaderboards hold; the oldest three are alone in their section and tag."""
     site, rng = new_site(archive_articles=1000), random.Random(0)
     for number in range(1500):
         site.now += 60
@@ -25,7 +25,7 @@ def rule(action, **target):
     return Rule(rule_id=action, action=action, until=4e9, **target)
 
 
-def test_a_narrow_filter_finds_articles_that_are_on_no_board(busy):
+def test_a_narrow_filter_finds_articles_that_are_on_no_leaderboard(busy):
     assert set(busy.list_for("new", Query(sections=["rare", "absent"]))) == {"a0", "a1", "a2"}
     assert set(busy.list_for("new", Query(tags=["old"], exclude_ids=["a1"]))) == {"a0", "a2"}
     assert set(busy.list_for("new", Query(exclude_sections=["news"]))) == {"a0", "a1", "a2"}

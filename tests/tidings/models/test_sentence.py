@@ -52,8 +52,8 @@ def test_no_text_is_embedded_twice_and_the_cache_changes_nothing(restart, monkey
 
     restart()
     encoder.encode([])
-    runs, run = [], sentence._Network._run
-    monkeypatch.setattr(sentence._Network, "_run", lambda network, ids: runs.append(ids) or run(network, ids))
+    runs, run = [], sentence._Transformer._run
+    monkeypatch.setattr(sentence._Transformer, "_run", lambda network, ids: runs.append(ids) or run(network, ids))
     assert encoder.encode([*TEXTS, "News", "News"])[:3].tobytes() == together.tobytes()
     assert len(runs) == 1
 

@@ -6,9 +6,16 @@ from collections.abc import Iterable, Mapping, Sequence
 import msgspec
 import numpy as np
 
-from tidings.engine.catalogue import leaderboards as boards
 from tidings.engine.catalogue.counters import COUNTS, UNCOUNTED, UNFOLLOWED
 from tidings.engine.catalogue.index import MISSING, add_all, build_index, find_all, keys_of
+from tidings.engine.catalogue.leaderboards import (
+    CLOCK_SKEW,
+    Leaderboards,
+    count_deltas,
+    empty_leaderboards,
+    fresh_popularities,
+    place_articles,
+)
 from tidings.engine.catalogue.stories import SIGNATURE_WORDS, signatures_of
 from tidings.engine.catalogue.tables import NO_SECTION, UNLISTED, Tables, open_mask
 from tidings.engine.fields import copy_by_name
@@ -28,7 +35,7 @@ _BLANK_ROW = (
 _COUNTED = ("counters", "read_next")  # the tables that a checkpoint holds
 _LEAST_CAPACITY = 1024
 _ROWS_AT_ONCE = 1024  # fresh memory for a copy of every row can take a second on a busy machine
-_ROWS_PER_STALE_PLACE = 4096  # bounds the cost of redrawing the boards, per edit, whatever the catalogue's size
+_ROWS_PER_STALE_PLACE = 4096  # bounds the cost of redrawing the leaderboards, per edit, whatever the catalogue's size
 
 
 def rows_of_embeddings(embeddings: Embeddings, chosen: Array | list[int]) -> Embeddings:
@@ -47,7 +54,7 @@ class Catalogue:
         self.articles: Array = np.empty(0, object)  # without their bodies
         self.ids: Array = np.empty(0, object)
         self.tables = Tables(np.empty(0), *(np.empty((0, *blank.shape), blank.dtype) for blank in _BLANK_ROW))
-        self._boards = boards.empty_boards(0, 0)
+        self._leaderboards = empty_leaderboards(0, 0)
         self._swept_day, self._drawn_at, self._redraw_at, self._stale_places = 0.0, 0.0, 0.0, 0
         self._keep(np.arange(0), _LEAST_CAPACITY)
 
@@ -72,16 +79,16 @@ class Catalogue:
         tables.counters["last_seen"][rows] = np.maximum(tables.counters["last_seen"][rows], published)
         tables.signatures[rows] = signatures_of([article.title or "" for article in articles])
         self._embed(rows, embeddings)
-        if len(self._sections) > len(self._boards.by_section):
+        if len(self._sections) > len(self._leaderboards.by_section):
             self._redraw_at = -np.inf
         elif self._redraw_at > now:
-            boards.place_articles(tables, self._boards, rows[is_new], now)
+            place_articles(tables, self._leaderboards, rows[is_new], now)
             self._redraw_at = min(self._redraw_at, _next_change(tables.listings[rows], now))
         self.edits, self.revision = self.edits + 1, self.revision + 1
 
     def count(self, deltas: Array, now: float) -> None:
         rows = self._add(deltas["article"])
-        boards.count_deltas(self.tables, self.boards(now), deltas, rows, now)
+        count_deltas(self.tables, self.leaderboards(now), deltas, rows, now)
 
     def embed_again(self, cluster_count: int, ids: Sequence[str], embeddings: Embeddings) -> None:
         """Replace every embedding with another model's."""
@@ -120,15 +127,15 @@ class Catalogue:
         """When an article next comes out of embargo or expires."""
         return _next_change(self.tables.listings[: self.size], now, 0)
 
-    def boards(self, now: float) -> boards.Boards:
-        is_due = not self._drawn_at - boards.CLOCK_SKEW <= now < self._redraw_at
+    def leaderboards(self, now: float) -> Leaderboards:
+        is_due = not self._drawn_at - CLOCK_SKEW <= now < self._redraw_at
         if is_due or self._stale_places > self.size // _ROWS_PER_STALE_PLACE:
-            self._boards = boards.empty_boards(2 * len(self._sections), self.cluster_count)
+            self._leaderboards = empty_leaderboards(2 * len(self._sections), self.cluster_count)
             newest_first = np.arange(self.size, dtype=np.int32)[::-1].copy()  # so that few articles displace others
-            boards.place_articles(self.tables, self._boards, newest_first, now)
+            place_articles(self.tables, self._leaderboards, newest_first, now)
             self._drawn_at, self._stale_places = now, 0
             self._redraw_at = _next_change(self.tables.listings[: self.size], now)
-        return self._boards
+        return self._leaderboards
 
     def rows_of(self, ids: Iterable[str]) -> Array:
         return find_all(self.tables.keys, keys_of(ids))
@@ -162,11 +169,11 @@ class Catalogue:
         return mask
 
     def best(self, mask: Array, count: int) -> Array:
-        """The freshest or most popular of the rows in a mask, in no order. Unlike the boards, this visits every row."""
+        """The freshest or most popular of the rows in a mask, in no order. This visits every row."""
         rows = np.flatnonzero(mask).astype(np.int32)
         if len(rows) <= count:
             return rows
-        return rows[np.argpartition(-boards.standings(self.tables, rows), count)[:count]]
+        return rows[np.argpartition(-fresh_popularities(self.tables, rows), count)[:count]]
 
     def counted(self) -> dict[str, Array]:
         """A copy of everything that came from interactions, by table; `put` brings the rest back."""
@@ -229,6 +236,6 @@ class Catalogue:
         self.revision += 1
 
 
-def _next_change(listings: Array, now: float, early_by: float = boards.CLOCK_SKEW) -> float:
+def _next_change(listings: Array, now: float, early_by: float = CLOCK_SKEW) -> float:
     times = np.concatenate([listings["opens"] - early_by, listings["closes"]])
     return float(times.min(where=times > now, initial=np.inf))

@@ -1,6 +1,6 @@
 """What readers have done with each article.
 
-Heat is a count of reads that halves as it ages. It is stored as ln(sum(weight * 2 ** (time / half-life))), which only
+A decayed count halves as it ages. It is stored as a log count, ln(sum(weight * 2 ** (time / half-life))), which only
 ever rises, does not depend on the order of the reads, and needs no upkeep while nobody reads.
 """
 
@@ -66,14 +66,14 @@ def add_logs(a: float, b: float) -> float:
 
 
 @inline
-def decayed(heat: float, half_life: int, now: float) -> np.float32:
-    return rough.exp(np.float32(max(-30.0, min(30.0, heat - RATES[half_life] * now))))
+def decayed(log_count: float, half_life: int, now: float) -> np.float32:
+    return rough.exp(np.float32(max(-30.0, min(30.0, log_count - RATES[half_life] * now))))
 
 
 @step
 def count(counter: Record, delta: Record, now: float) -> float:
-    """Add one delta to its article's counter. Returns the weight that it added to the heat."""
-    at = min(delta["at"], now)  # a time in the future would stay hot until it came
+    """Add one delta to its article's counter. Returns the weight that it added to the decayed reads."""
+    at = min(delta["at"], now)  # a time in the future would not decay until it came
     before, after = delta["before"], delta["after"]
     counter["last_seen"] = max(counter["last_seen"], delta["at"])
     if after & IMPRESSION:

@@ -1,6 +1,6 @@
 """Leaderboards that keep the likeliest articles at hand, so that a list costs the same in a catalogue of any size.
 
-Every board sorts by a value that never falls as time passes, so only an article just read or published can move.
+Each sorts by a value that never falls as time passes, so only an article just read or published can move.
 """
 
 import math
@@ -24,37 +24,39 @@ from tidings.engine.kinds import READ
 from tidings.engine.settings import MINUTE
 
 PLACES = 48
-# `heat` is the hourly heat of all the articles that compete for a board; `output` counts their publications that way.
-BOARD = np.dtype([("decayed_reads", "f8"), ("output", "f8"), ("rows", "i4", PLACES), ("values", "f8", PLACES)])
-EMPTY_BOARD = np.array((NEVER, NEVER, MISSING, NEVER), BOARD)
-NEWEST = len(HALF_LIVES)  # the overall boards are one per half-life, then this one
+# The decayed counts are hourly, and sum over all the articles that compete for the leaderboard.
+LEADERBOARD = np.dtype(
+    [("decayed_reads", "f8"), ("decayed_publications", "f8"), ("rows", "i4", PLACES), ("values", "f8", PLACES)]
+)
+EMPTY_LEADERBOARD = np.array((NEVER, NEVER, MISSING, NEVER), LEADERBOARD)
+NEWEST = len(HALF_LIVES)  # the overall leaderboards are one per half-life, then this one
 CLOCK_SKEW = MINUTE  # an article due this soon takes its places at once
 
 
-class Boards(NamedTuple):
+class Leaderboards(NamedTuple):
     overall: Array
     by_section: Array
     by_cluster: Array  # the last is for noise, whose number is -1
 
 
-def empty_boards(sections: int, clusters: int) -> Boards:
-    return Boards(*(np.full(size, EMPTY_BOARD) for size in (NEWEST + 1, sections, clusters + 1)))
+def empty_leaderboards(sections: int, clusters: int) -> Leaderboards:
+    return Leaderboards(*(np.full(size, EMPTY_LEADERBOARD) for size in (NEWEST + 1, sections, clusters + 1)))
 
 
 @step
-def standing(listing: Record, counter: Record) -> float:
-    """Fresh or popular, in one number: the hourly heat, with publication as one more read."""
+def fresh_popularity(listing: Record, counter: Record) -> float:
+    """Fresh or popular, in one number: the hourly decayed reads, with publication as one more read."""
     return add_logs(counter["decayed_reads"][HOURLY], RATES[HOURLY] * listing["published"])
 
 
 @kernel
-def standings(tables: Tables, rows: Array) -> Array:
-    return np.array([standing(tables.listings[row], tables.counters[row]) for row in rows])
+def fresh_popularities(tables: Tables, rows: Array) -> Array:
+    return np.array([fresh_popularity(tables.listings[row], tables.counters[row]) for row in rows])
 
 
 @step
-def _offer(board: Record, row: int, value: float) -> None:
-    rows, values = board["rows"], board["values"]
+def _offer(leaderboard: Record, row: int, value: float) -> None:
+    rows, values = leaderboard["rows"], leaderboard["values"]
     if value <= values[PLACES - 1]:
         return
     place = 0
@@ -67,45 +69,51 @@ def _offer(board: Record, row: int, value: float) -> None:
 
 
 @step
-def _place(boards: Boards, listing: Record, counter: Record, cluster: int, row: int, now: float) -> None:
+def _place(leaderboards: Leaderboards, listing: Record, counter: Record, cluster: int, row: int, now: float) -> None:
     if not is_open(listing, counter, max(now, min(listing["opens"], now + CLOCK_SKEW)), NEVER):
         return
     for half_life in range(len(HALF_LIVES)):
-        _offer(boards.overall[half_life], row, counter["decayed_reads"][half_life])
-    _offer(boards.overall[NEWEST], row, listing["published"] + row * 1e-6)  # within a second, the later arrival
-    value = standing(listing, counter)
-    _offer(boards.by_section[listing["section"]], row, value)
-    _offer(boards.by_cluster[cluster], row, value)
+        _offer(leaderboards.overall[half_life], row, counter["decayed_reads"][half_life])
+    _offer(leaderboards.overall[NEWEST], row, listing["published"] + row * 1e-6)  # within a second, the later arrival
+    value = fresh_popularity(listing, counter)
+    _offer(leaderboards.by_section[listing["section"]], row, value)
+    _offer(leaderboards.by_cluster[cluster], row, value)
 
 
 @step
-def _warm(boards: Boards, listing: Record, cluster: int, heat: float) -> None:
+def _add_traffic(leaderboards: Leaderboards, listing: Record, cluster: int, log_count: float) -> None:
     if listing["published"] > 0:  # reads that come before their article are counted when it is placed
-        for board in (boards.overall[HOURLY], boards.by_section[listing["section"]], boards.by_cluster[cluster]):
-            board["decayed_reads"] = add_logs(board["decayed_reads"], heat)
+        for leaderboard in (
+            leaderboards.overall[HOURLY],
+            leaderboards.by_section[listing["section"]],
+            leaderboards.by_cluster[cluster],
+        ):
+            leaderboard["decayed_reads"] = add_logs(leaderboard["decayed_reads"], log_count)
 
 
 @kernel
-def place_articles(tables: Tables, boards: Boards, rows: Array, now: float) -> None:
-    """Enter articles that the boards have not seen, with whatever reads came before them."""
+def place_articles(tables: Tables, leaderboards: Leaderboards, rows: Array, now: float) -> None:
+    """Enter articles that the leaderboards have not seen, with whatever reads came before them."""
     listings, counters, clusters = tables.listings, tables.counters, tables.clusters
     for row in rows:
-        _place(boards, listings[row], counters[row], clusters[row], row, now)
-        _warm(boards, listings[row], clusters[row], counters[row]["decayed_reads"][HOURLY])
-        section = boards.by_section[listings[row]["section"]]
+        _place(leaderboards, listings[row], counters[row], clusters[row], row, now)
+        _add_traffic(leaderboards, listings[row], clusters[row], counters[row]["decayed_reads"][HOURLY])
+        section = leaderboards.by_section[listings[row]["section"]]
         if listings[row]["opens"] <= now + CLOCK_SKEW:
-            section["output"] = add_logs(section["output"], RATES[HOURLY] * listings[row]["published"])
+            section["decayed_publications"] = add_logs(
+                section["decayed_publications"], RATES[HOURLY] * listings[row]["published"]
+            )
 
 
 @kernel
-def count_deltas(tables: Tables, boards: Boards, deltas: Array, rows: Array, now: float) -> None:
+def count_deltas(tables: Tables, leaderboards: Leaderboards, deltas: Array, rows: Array, now: float) -> None:
     listings, counters, clusters = tables.listings, tables.counters, tables.clusters
     for position, row in enumerate(rows):
         delta = deltas[position]
         weight = count(counters[row], delta, now)
         if weight > 0:
-            _place(boards, listings[row], counters[row], clusters[row], row, now)
-            heat = RATES[HOURLY] * min(delta["at"], now) + math.log(weight)
-            _warm(boards, listings[row], clusters[row], heat)
+            _place(leaderboards, listings[row], counters[row], clusters[row], row, now)
+            log_count = RATES[HOURLY] * min(delta["at"], now) + math.log(weight)
+            _add_traffic(leaderboards, listings[row], clusters[row], log_count)
             if not delta["before"] & READ:
                 link_to_previous(tables.read_next, tables.keys, delta, row, now)

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from tidings.engine.catalogue.leaderboards import standings
+from tidings.engine.catalogue.leaderboards import fresh_popularities
 from tidings.engine.engine import Engine
 from tidings.engine.query import Query
 from tidings.engine.settings import EngineSettings
@@ -17,6 +17,6 @@ def warm_kernels() -> None:
     engine.catalogue.count(deltas, now)
     engine.rank(readers, now, Query(explain=True))
     engine.offered(now)
-    standings(engine.catalogue.tables, np.zeros(1, np.int32))
+    fresh_popularities(engine.catalogue.tables, np.zeros(1, np.int32))
     readers.last_active()
     readers.membership(0)

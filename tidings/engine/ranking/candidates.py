@@ -5,13 +5,13 @@ from typing import NamedTuple
 import numpy as np
 
 from tidings.engine.catalogue.index import MISSING
-from tidings.engine.catalogue.leaderboards import PLACES, Boards
+from tidings.engine.catalogue.leaderboards import PLACES, Leaderboards
 from tidings.engine.catalogue.tables import NO_SECTION, Tables, is_open
 from tidings.engine.jit.kernel import Array, inline, kernel, step
 from tidings.engine.jit.prefetch import prefetch
 from tidings.engine.ranking.workspace import Workspace
 
-FROM_OVERALL = (48, 32, 48, 32, 16, 40)  # by board: each half-life, then the newest
+FROM_OVERALL = (48, 32, 48, 32, 16, 40)  # by leaderboard: each half-life, then the newest
 FROM_SECTIONS = (40, 16, 8)  # these three are by rank: the reader's strongest section, then the next
 FROM_CLUSTERS = (6, 4, 4)
 FROM_READ_NEXT = (16, 6, 4)
@@ -29,11 +29,11 @@ class Scope(NamedTuple):
 
 
 @kernel
-def leaders(boards: Boards) -> Array:
+def leaders(leaderboards: Leaderboards) -> Array:
     rows = np.empty(sum(FROM_OVERALL), np.int32)
     count = 0
-    for board, places in enumerate(FROM_OVERALL):
-        for row in boards.overall[board]["rows"][:places]:
+    for leaderboard, places in enumerate(FROM_OVERALL):
+        for row in leaderboards.overall[leaderboard]["rows"][:places]:
             is_known = row == MISSING
             for earlier in range(count):
                 is_known |= rows[earlier] == row
@@ -43,12 +43,12 @@ def leaders(boards: Boards) -> Array:
 
 
 @step
-def gather(tables: Tables, boards: Boards, scope: Scope, is_paper: bool, work: Workspace) -> int:
+def gather(tables: Tables, leaderboards: Leaderboards, scope: Scope, is_paper: bool, work: Workspace) -> int:
     """Fill `work.rows` for the reader whose profile was just read. Returns how many there are."""
     profile = work.profile[0]
     if scope.is_given:
         for candidate, row in enumerate(scope.pool):
-            work.rows[candidate], work.marks[row] = row, profile["ticket"] + 1 + candidate
+            work.rows[candidate], work.marks[row] = row, profile["generation"] + 1 + candidate
         return len(scope.pool)
 
     for distance in range(min(len(FROM_READ_NEXT), profile["latest_count"])):
@@ -61,11 +61,11 @@ def gather(tables: Tables, boards: Boards, scope: Scope, is_paper: bool, work: W
     for places in FROM_SECTIONS:
         section = _take_strongest(work.section_interest, work.sections_read[: profile["sections"]])
         if section > NO_SECTION:
-            count = _admit(boards.by_section[section]["rows"][:places], tables, scope, work, count)
+            count = _admit(leaderboards.by_section[section]["rows"][:places], tables, scope, work, count)
     for places in FROM_CLUSTERS:
         cluster = _take_strongest(work.cluster_interest, range(len(work.cluster_interest) - 1))
         if cluster != MISSING:
-            rows = boards.by_cluster[cluster]["rows"][: PLACES if is_paper else places]
+            rows = leaderboards.by_cluster[cluster]["rows"][: PLACES if is_paper else places]
             count = _admit(rows, tables, scope, work, count)
     return count
 
@@ -82,12 +82,12 @@ def _prefetch_candidate(tables: Tables, work: Workspace, row: int) -> None:
 
 @inline
 def _admit(rows: Array, tables: Tables, scope: Scope, work: Workspace, count: int) -> int:
-    ticket, horizon = work.profile[0]["ticket"], work.profile[0]["horizon"]
+    generation, horizon = work.profile[0]["generation"], work.profile[0]["horizon"]
     for row in rows:
-        if row == MISSING or work.marks[row] >= ticket or (len(scope.boosts) and scope.boosts[row] == -np.inf):
+        if row == MISSING or work.marks[row] >= generation or (len(scope.boosts) and scope.boosts[row] == -np.inf):
             continue
         if is_open(tables.listings[row], tables.counters[row], scope.now, horizon):
-            work.rows[count], work.marks[row] = row, ticket + 1 + count
+            work.rows[count], work.marks[row] = row, generation + 1 + count
             count += 1
     return count
 
@@ -96,8 +96,8 @@ def _admit(rows: Array, tables: Tables, scope: Scope, work: Workspace, count: in
 def _take_strongest(interests: Array, groups: Array | range) -> int:
     strongest, most = MISSING, np.float32(0)
     for group in groups:
-        if interests[group]["pull"] > most:
-            strongest, most = group, interests[group]["pull"]
+        if interests[group]["affinity"] > most:
+            strongest, most = group, interests[group]["affinity"]
     if strongest != MISSING:
-        interests[strongest]["pull"] = 0
+        interests[strongest]["affinity"] = 0
     return strongest

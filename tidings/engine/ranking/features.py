@@ -4,7 +4,7 @@ import numpy as np
 
 from tidings.engine.catalogue.counters import FOLLOWERS, HALF_LIVES, HOURLY, LOOK_BACK, decayed, fading
 from tidings.engine.catalogue.index import MISSING
-from tidings.engine.catalogue.leaderboards import Boards
+from tidings.engine.catalogue.leaderboards import Leaderboards
 from tidings.engine.catalogue.tables import NO_SECTION, Tables
 from tidings.engine.jit.kernel import Array, Record, inline, step
 from tidings.engine.jit.rough import LONG_AGO, ONE, ZERO, exp, log, log_minutes
@@ -15,22 +15,24 @@ from tidings.engine.ranking.workspace import DISLIKED, LAST_READ, LONG_TERM, SHO
 from tidings.models import DIMENSIONS
 
 # Added to counts before their logarithms are taken.
-HEAT_FLOOR, OPENING_FLOOR, OUTPUT_FLOOR, SECTION_FLOOR = np.array([0.01, 0.1, 0.3, 0.05], np.float32)
+READS_FLOOR, OPENING_FLOOR, OUTPUT_FLOOR, SECTION_FLOOR = np.array([0.01, 0.1, 0.3, 0.05], np.float32)
 UNSEEN_SHOWINGS = 25.0  # a click rate starts as if from one click in this many
 FOLLOWED_READS = 8
 SHARPNESS = np.float32(12)
 
 
 @step
-def describe(tables: Tables, boards: Boards, ranker: Ranker, now: float, work: Workspace, count: int) -> None:
+def describe(
+    tables: Tables, leaderboards: Leaderboards, ranker: Ranker, now: float, work: Workspace, count: int
+) -> None:
     profile, features = work.profile[0], work.features
-    profile["features"][F.SITE_TRAFFIC] = _log_traffic(boards.overall[HOURLY], now)
+    profile["features"][F.SITE_TRAFFIC] = _log_traffic(leaderboards.overall[HOURLY], now)
     for candidate, row in enumerate(work.rows[:count]):
         description = work.descriptions[row]
         if description["batch"] != profile["batch"]:
             description["batch"] = profile["batch"]
             _describe_counts(tables.counters[row], tables.listings[row], now, description["features"])
-            _describe_subject(tables, boards, ranker, row, now, description["features"])
+            _describe_subject(tables, leaderboards, ranker, row, now, description["features"])
             weigh(ranker.networks[profile["is_given"]], description["features"], 0, PAIR_START, description["sums"])
         for feature in range(PAIR_START):
             features[candidate, feature] = description["features"][feature]
@@ -45,8 +47,8 @@ def describe(tables: Tables, boards: Boards, ranker: Ranker, now: float, work: W
 @inline
 def _describe_counts(counter: Record, listing: Record, now: float, out: Array) -> None:
     for half_life in range(len(HALF_LIVES)):
-        out[half_life] = log(HEAT_FLOOR + decayed(counter["decayed_reads"][half_life], half_life, now))
-    out[F.OPENING_HEAT] = log(OPENING_FLOOR + decayed(counter["decayed_openings"], HOURLY, now))
+        out[half_life] = log(READS_FLOOR + decayed(counter["decayed_reads"][half_life], half_life, now))
+    out[F.OPENING_READS] = log(OPENING_FLOOR + decayed(counter["decayed_openings"], HOURLY, now))
     out[F.READS] = log(1 + counter["reads"])
     out[F.SINCE_READ] = log_minutes(now - max(counter["last_read"], listing["published"]))
     out[F.UNREAD] = counter["reads"] <= counter["authors"]
@@ -61,22 +63,24 @@ def _describe_counts(counter: Record, listing: Record, now: float, out: Array) -
 
 
 @inline
-def _describe_subject(tables: Tables, boards: Boards, ranker: Ranker, row: int, now: float, out: Array) -> None:
+def _describe_subject(
+    tables: Tables, leaderboards: Leaderboards, ranker: Ranker, row: int, now: float, out: Array
+) -> None:
     listing, cluster = tables.listings[row], tables.clusters[row]
     out[F.LIFE_LEFT] = -log(1 + max(0.0, now - listing["published"]) / ranker.lifespans[cluster])
     appeal = ZERO
     for dimension in range(DIMENSIONS):
         appeal += ranker.appeal[dimension] * tables.vectors[row, dimension]
     out[F.APPEAL] = appeal
-    section, traffic = boards.by_section[listing["section"]], _log_traffic(boards.overall[HOURLY], now)
+    section, traffic = leaderboards.by_section[listing["section"]], _log_traffic(leaderboards.overall[HOURLY], now)
     out[F.SECTION_TRAFFIC] = _log_traffic(section, now) - traffic
-    out[F.SECTION_OUTPUT] = log(OUTPUT_FLOOR + decayed(section["output"], HOURLY, now))
-    out[F.CLUSTER_TRAFFIC] = _log_traffic(boards.by_cluster[cluster], now) - traffic
+    out[F.SECTION_OUTPUT] = log(OUTPUT_FLOOR + decayed(section["decayed_publications"], HOURLY, now))
+    out[F.CLUSTER_TRAFFIC] = _log_traffic(leaderboards.by_cluster[cluster], now) - traffic
 
 
 @inline
-def _log_traffic(board: Record, now: float) -> np.float32:
-    return log(ONE + decayed(board["decayed_reads"], HOURLY, now))
+def _log_traffic(leaderboard: Record, now: float) -> np.float32:
+    return log(ONE + decayed(leaderboard["decayed_reads"], HOURLY, now))
 
 
 @inline
@@ -157,8 +161,8 @@ def _describe_read_next(read_next: Array, now: float, work: Workspace, count: in
             total += followers["weights"][place]
         percent = np.float32(100 * fade / (1 + fade * total))
         for place, row in enumerate(followers["rows"]):
-            if row != MISSING and work.marks[row] > profile["ticket"]:
-                candidate = work.marks[row] - profile["ticket"] - 1
+            if row != MISSING and work.marks[row] > profile["generation"]:
+                candidate = work.marks[row] - profile["generation"] - 1
                 features[candidate, feature] += followers["weights"][place] * percent
     for candidate in range(count):
         for feature in (F.READ_NEXT, F.READ_SOON, F.READ_LATER):

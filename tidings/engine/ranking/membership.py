@@ -15,10 +15,10 @@ def _weight(rarity: Array, interests: Array, cluster: int) -> float:
 
 
 @step
-def pull_by_membership(rarity: Array, interests: Array) -> None:
+def set_affinity_by_membership(rarity: Array, interests: Array) -> None:
     """Draw the candidates from the clusters that will score highest."""
     for cluster in range(len(rarity)):
-        interests[cluster]["pull"] = _weight(rarity, interests, cluster)
+        interests[cluster]["affinity"] = _weight(rarity, interests, cluster)
 
 
 @step

@@ -13,10 +13,10 @@ FLOORS = np.where(np.arange(UNITS) == LINEAR, -np.inf, 0).astype(np.float32)
 NETWORK = np.dtype([("weights", "f4", (FEATURE_COUNT, UNITS)), ("bias", "f4", UNITS), ("output", "f4", UNITS)])
 
 BUILT_IN_WEIGHTS = {
-    F.HEAT_3M: 0.1,
-    F.HEAT_15M: 0.05,
-    F.HEAT_1H: 0.4,
-    F.HEAT_6H: 0.1,
+    F.READS_3M: 0.1,
+    F.READS_15M: 0.05,
+    F.READS_1H: 0.4,
+    F.READS_6H: 0.1,
     F.READS: 0.1,
     F.UNREAD: 0.8,
     F.DISLIKES: -3.0,

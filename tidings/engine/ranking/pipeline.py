@@ -4,16 +4,16 @@ from typing import NamedTuple
 
 import numpy as np
 
-from tidings.engine.catalogue.leaderboards import Boards
+from tidings.engine.catalogue.leaderboards import Leaderboards
 from tidings.engine.catalogue.tables import Tables
 from tidings.engine.jit.kernel import Array, step, threaded_kernel
 from tidings.engine.ranking.candidates import Scope, gather
 from tidings.engine.ranking.features import describe
-from tidings.engine.ranking.membership import pull_by_membership, score_by_membership
+from tidings.engine.ranking.membership import score_by_membership, set_affinity_by_membership
 from tidings.engine.ranking.network import score_by_network
 from tidings.engine.ranking.profile import read_profile
 from tidings.engine.ranking.ranker import Ranker
-from tidings.engine.ranking.selection import PINNED, ListRules, select
+from tidings.engine.ranking.selection import PINNED, ListLimits, select
 from tidings.engine.ranking.workspace import Workspace
 from tidings.engine.readers import entries_of, header_of, members_of
 
@@ -23,7 +23,7 @@ class Ranked(NamedTuple):
     scores: Array
     ends: Array  # these three are by list; `ends` starts with a zero
     expiries: Array
-    is_strained: Array
+    is_underfilled: Array
     candidates: int  # how many the last reader had
 
 
@@ -32,17 +32,17 @@ def rank_batch(
     data: Array,
     starts: Array,
     tables: Tables,
-    boards: Boards,
+    leaderboards: Leaderboards,
     ranker: Ranker,
     scope: Scope,
-    rules: ListRules,
+    limits: ListLimits,
     work: Workspace,
 ) -> Ranked:
     readers, profile = len(starts) - 1, work.profile[0]
-    rows, scores = np.empty(readers * rules.length, np.int32), np.empty(readers * rules.length, np.float64)
-    ends, is_strained = np.zeros(readers + 1, np.int64), np.zeros(readers, np.bool_)
+    rows, scores = np.empty(readers * limits.length, np.int32), np.empty(readers * limits.length, np.float64)
+    ends, is_underfilled = np.zeros(readers + 1, np.int64), np.zeros(readers, np.bool_)
     expiries = np.full(readers, np.inf)
-    chosen = np.empty(rules.length, np.int64)
+    chosen = np.empty(limits.length, np.int64)
     profile["is_given"] = scope.is_given
     count = 0
     for reader in range(readers):
@@ -50,17 +50,17 @@ def rank_batch(
         profile["horizon"] = max(scope.horizon, header_of(record)["floor"] + 1.0)  # entries keep whole seconds
         read_profile(entries_of(record), members_of(record), tables, scope.now, work)
         if ranker.is_paper:
-            pull_by_membership(ranker.rarity, work.cluster_interest)
-        count = gather(tables, boards, scope, ranker.is_paper, work)
-        describe(tables, boards, ranker, scope.now, work, count)
+            set_affinity_by_membership(ranker.rarity, work.cluster_interest)
+        count = gather(tables, leaderboards, scope, ranker.is_paper, work)
+        describe(tables, leaderboards, ranker, scope.now, work, count)
         _score(tables, ranker, scope.boosts, work, count)
-        length, is_strained[reader] = select(tables, rules, work, count, chosen)
+        length, is_underfilled[reader] = select(tables, limits, work, count, chosen)
         for place in range(length):
             row = rows[ends[reader] + place] = work.rows[chosen[place]]
             expiries[reader] = min(expiries[reader], tables.listings[row]["closes"])
             scores[ends[reader] + place] = np.rint(work.scores[chosen[place]] * 1e4) / 1e4  # short in JSON
         ends[reader + 1] = ends[reader] + length
-    return Ranked(rows[: ends[-1]], scores[: ends[-1]], ends, expiries, is_strained, count)
+    return Ranked(rows[: ends[-1]], scores[: ends[-1]], ends, expiries, is_underfilled, count)
 
 
 @step

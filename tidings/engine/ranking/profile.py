@@ -18,7 +18,7 @@ from tidings.models import DIMENSIONS
 
 RECENCY = np.float32(0.75)  # in the short term, each read counts this much of the one after it
 _PREFETCHED_READS = 10
-TICKETS = 1 << 20  # more than any list's candidates
+GENERATION_STEP = 1 << 20  # more than any list's candidates
 FIRST_AGE, FIRST_READS = math.log(HOUR / MINUTE), math.log(20)  # habits start as if from one such read
 
 
@@ -29,7 +29,7 @@ def read_profile(entries: Array, members: Array, tables: Tables, now: float, wor
     _prefetch_latest(entries, tables, work)
     _clear(work)
     for member in members:
-        clusters[member["cluster"]]["count"] = clusters[member["cluster"]]["pull"] = member["count"]
+        clusters[member["cluster"]]["count"] = clusters[member["cluster"]]["affinity"] = member["count"]
 
     reads = dislikes = visit = chosen = 0
     recency, weight, ages, popularity = ONE, ZERO, ZERO, ZERO
@@ -38,7 +38,7 @@ def read_profile(entries: Array, members: Array, tables: Tables, now: float, wor
         row = find(tables.keys, entry["article"])
         if row == MISSING:
             continue
-        work.marks[row] = profile["ticket"]
+        work.marks[row] = profile["generation"]
         if entry["kinds"] & DISLIKE:
             if dislikes < LATEST_READS:
                 _add(taste, DISLIKED, tables.vectors[row], ONE)
@@ -50,11 +50,11 @@ def read_profile(entries: Array, members: Array, tables: Tables, now: float, wor
             work.sections_read[profile["sections"]] = listing["section"]
             profile["sections"] += 1
         section["count"] += 1
-        section["pull"] += 1
+        section["affinity"] += 1
         if reads < LATEST_READS:
             for interest in (section, clusters[tables.clusters[row]]):
                 interest["recent"] += strength * recency
-                interest["pull"] += strength * recency
+                interest["affinity"] += strength * recency
             _remember(profile, reads, row, tables.vectors[row], strength, recency)
             if not entry["kinds"] & PUBLISH and listing["published"] > 0:
                 ages += log_minutes(entry["at"] - listing["published"])
@@ -92,13 +92,13 @@ def _clear(work: Workspace) -> None:
     profile = work.profile[0]
     for section in work.sections_read[: profile["sections"]]:
         interest = work.section_interest[section]
-        interest["count"] = interest["recent"] = interest["pull"] = 0
+        interest["count"] = interest["recent"] = interest["affinity"] = 0
     for interest in work.cluster_interest:
-        interest["count"] = interest["recent"] = interest["pull"] = 0
+        interest["count"] = interest["recent"] = interest["affinity"] = 0
     for which in range(TASTES):
         for dimension in range(DIMENSIONS):
             profile["taste"][which, dimension] = 0
-    profile["ticket"] += TICKETS
+    profile["generation"] += GENERATION_STEP
     profile["sections"] = profile["latest_count"] = 0
     profile["last_read"] = profile["recent_weight"] = 0
 

@@ -36,7 +36,7 @@ class Explainer:
         self._reads = [row for row in latest.tolist() if catalogue.articles[row] and catalogue.articles[row].title]
 
     def reasons(self, rows: Array, boosts: Array) -> list[list[Reason]]:
-        candidates = self._work.marks[rows] - self._work.profile[0]["ticket"] - 1
+        candidates = self._work.marks[rows] - self._work.profile[0]["generation"] - 1
         gains = {"interest": self._work.scores[candidates]} if self._ranker.is_paper else self._gains(candidates)
         explained = []
         for place, (row, candidate) in enumerate(zip(rows, candidates, strict=True)):
@@ -73,7 +73,7 @@ class Explainer:
                         earlier = self._catalogue.articles[earlier_row]
                         return Reason("read_next", f"Read by others after “{earlier.title}”", gain, earlier.article_id)
             case "trending" if (
-                tables.counters[row]["reads"] >= TREND_READS and features[F.HEAT_1H] >= self._average[F.HEAT_1H]
+                tables.counters[row]["reads"] >= TREND_READS and features[F.READS_1H] >= self._average[F.READS_1H]
             ):
                 return Reason("trending", "Trending", gain)
             case "new" if features[F.AGE] <= min(self._average[F.AGE], NEW):

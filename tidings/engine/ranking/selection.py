@@ -21,7 +21,7 @@ _TAKEN = np.iinfo(np.int64).min
 _NUMBER = 0xFFFFFFFF
 
 
-class ListRules(NamedTuple):
+class ListLimits(NamedTuple):
     length: int
     distinct_stories: bool
     same_meaning: float
@@ -30,33 +30,33 @@ class ListRules(NamedTuple):
 
 
 @step
-def select(tables: Tables, rules: ListRules, work: Workspace, count: int, chosen: Array) -> tuple[int, bool]:
+def select(tables: Tables, limits: ListLimits, work: Workspace, count: int, chosen: Array) -> tuple[int, bool]:
     """Put the list's candidates in `chosen`, best first. Returns its length, and whether more candidates would help."""
     order = work.order[:count]
-    pins = min(_queue(work.scores, order), rules.length)
+    pins = min(_queue(work.scores, order), limits.length)
     length = explored = 0
-    while length < max(pins, rules.length - max(0, rules.explore_places - explored)):
-        candidate = _take_acceptable(tables, rules, work, order, chosen[:length])
+    while length < max(pins, limits.length - max(0, limits.explore_places - explored)):
+        candidate = _take_acceptable(tables, limits, work, order, chosen[:length])
         if candidate < 0:
             break
         chosen[length], length = candidate, length + 1
         explored += _explores(work.features[candidate])
-    for _ in range(rules.length - length):
-        candidate = _take_exploration(tables, rules, work, order, chosen[:length])
-        candidate = candidate if candidate >= 0 else _take_acceptable(tables, rules, work, order, chosen[:length])
+    for _ in range(limits.length - length):
+        candidate = _take_exploration(tables, limits, work, order, chosen[:length])
+        candidate = candidate if candidate >= 0 else _take_acceptable(tables, limits, work, order, chosen[:length])
         if candidate < 0:
             break
         chosen[length], length = candidate, length + 1
 
-    is_strained = length < rules.length
-    if is_strained:  # a repeated story is better than a gap
+    is_underfilled = length < limits.length
+    if is_underfilled:  # a repeated story is better than a gap
         _queue(work.scores, order)
         for candidate in chosen[:length]:
             order[candidate] = _TAKEN
-        while length < min(rules.length, count):
+        while length < min(limits.length, count):
             chosen[length], length = _take_best(order), length + 1
     _sort_best_first(chosen[:length], work.scores)
-    return length, is_strained
+    return length, is_underfilled
 
 
 def explores(features: Array) -> bool:
@@ -96,15 +96,15 @@ def _take_best(order: Array) -> int:
 
 
 @step
-def _take_acceptable(tables: Tables, rules: ListRules, work: Workspace, order: Array, chosen: Array) -> int:
+def _take_acceptable(tables: Tables, limits: ListLimits, work: Workspace, order: Array, chosen: Array) -> int:
     while True:
         candidate = _take_best(order)
         if candidate < 0 or work.scores[candidate] >= PINNED:
             return candidate
-        if _repeats(tables, rules, work.rows, chosen, candidate):
+        if _repeats(tables, limits, work.rows, chosen, candidate):
             continue
-        if _crowds(tables.clusters, rules, work.rows, chosen, candidate):
-            other = _best_alternative(tables, rules, work, order, chosen, candidate)
+        if _crowds(tables.clusters, limits, work.rows, chosen, candidate):
+            other = _best_alternative(tables, limits, work, order, chosen, candidate)
             if other >= 0:
                 order[candidate], order[other] = _priority(work.scores[candidate], candidate), _TAKEN
                 return other
@@ -120,15 +120,15 @@ def _priority(score: float, candidate: int) -> int:
 
 @inline
 def _best_alternative(
-    tables: Tables, rules: ListRules, work: Workspace, order: Array, chosen: Array, crowding: int
+    tables: Tables, limits: ListLimits, work: Workspace, order: Array, chosen: Array, crowding: int
 ) -> int:
     clusters, rows, scores = tables.clusters, work.rows, work.scores
     best, least = -1, scores[crowding] - GOOD_ALTERNATIVE
     for candidate in range(len(order)):
         is_better = scores[candidate] > least and order[candidate] != _TAKEN
         is_other = is_better and clusters[rows[candidate]] != clusters[rows[crowding]]
-        if is_other and not _crowds(clusters, rules, rows, chosen, candidate):
-            if _repeats(tables, rules, rows, chosen, candidate):
+        if is_other and not _crowds(clusters, limits, rows, chosen, candidate):
+            if _repeats(tables, limits, rows, chosen, candidate):
                 order[candidate] = _TAKEN
             else:
                 best, least = candidate, scores[candidate]
@@ -136,33 +136,33 @@ def _best_alternative(
 
 
 @inline
-def _take_exploration(tables: Tables, rules: ListRules, work: Workspace, order: Array, chosen: Array) -> int:
+def _take_exploration(tables: Tables, limits: ListLimits, work: Workspace, order: Array, chosen: Array) -> int:
     best, features = -1, work.features
     for candidate in range(len(order)):
         if _explores(features[candidate]) and order[candidate] > (order[best] if best >= 0 else _TAKEN):
-            best = best if _repeats(tables, rules, work.rows, chosen, candidate) else candidate
+            best = best if _repeats(tables, limits, work.rows, chosen, candidate) else candidate
     if best >= 0:
         order[best] = _TAKEN
     return best
 
 
 @inline
-def _repeats(tables: Tables, rules: ListRules, rows: Array, chosen: Array, candidate: int) -> bool:
+def _repeats(tables: Tables, limits: ListLimits, rows: Array, chosen: Array, candidate: int) -> bool:
     signatures, vectors = tables.signatures, tables.vectors
-    for other in chosen[: len(chosen) if rules.distinct_stories else 0]:
-        if same_story(signatures, vectors, rows[candidate], rows[other], rules.same_meaning):
+    for other in chosen[: len(chosen) if limits.distinct_stories else 0]:
+        if same_story(signatures, vectors, rows[candidate], rows[other], limits.same_meaning):
             return True
     return False
 
 
 @inline
-def _crowds(clusters: Array, rules: ListRules, rows: Array, chosen: Array, candidate: int) -> bool:
-    if len(chosen) < rules.most_of_a_cluster or clusters[rows[candidate]] < 0:
+def _crowds(clusters: Array, limits: ListLimits, rows: Array, chosen: Array, candidate: int) -> bool:
+    if len(chosen) < limits.most_of_a_cluster or clusters[rows[candidate]] < 0:
         return False
     alike = 0
     for other in chosen:
         alike += clusters[rows[other]] == clusters[rows[candidate]]
-    return alike >= rules.most_of_a_cluster
+    return alike >= limits.most_of_a_cluster
 
 
 @inline

@@ -7,12 +7,12 @@ from tidings.engine.catalogue.counters import HALF_LIVES
 
 class Feature(IntEnum):
     # Of the article
-    HEAT_3M = 0
-    HEAT_15M = auto()
-    HEAT_1H = auto()
-    HEAT_6H = auto()
-    HEAT_3D = auto()
-    OPENING_HEAT = auto()
+    READS_3M = 0
+    READS_15M = auto()
+    READS_1H = auto()
+    READS_6H = auto()
+    READS_3D = auto()
+    OPENING_READS = auto()
     READS = auto()
     SINCE_READ = auto()
     UNREAD = auto()
@@ -59,11 +59,11 @@ class Feature(IntEnum):
 
 F = Feature
 PAIR_START, READER_START, FEATURE_COUNT = int(F.SECTION_SHARE), int(F.HISTORY), len(F)
-assert len(HALF_LIVES) == F.OPENING_HEAT
+assert len(HALF_LIVES) == F.OPENING_READS
 
-_HEATS = (F.HEAT_3M, F.HEAT_15M, F.HEAT_1H, F.HEAT_6H, F.HEAT_3D, F.OPENING_HEAT)
+_DECAYED = (F.READS_3M, F.READS_15M, F.READS_1H, F.READS_6H, F.READS_3D, F.OPENING_READS)
 SIGNALS: dict[str, tuple[Feature, ...]] = {
-    "trending": (*_HEATS, F.READS, F.SINCE_READ, F.UNREAD, F.AUTHORED),
+    "trending": (*_DECAYED, F.READS, F.SINCE_READ, F.UNREAD, F.AUTHORED),
     "click_rate": (F.SHOWN, F.CLICK_RATE, F.RECENTLY_SHOWN, F.RECENT_CLICK_RATE),
     "new": (F.AGE, F.LIFE_LEFT, F.SINCE_VISIT, F.PUBLISHED_GAP, F.AGE_GAP),
     "appeal": (F.APPEAL,),

@@ -19,13 +19,13 @@ def _whole_lines(fields: list[Any]) -> np.dtype[Any]:
     return np.dtype([*fields, ("padding", "u1", -np.dtype(fields).itemsize % CACHE_LINE)])
 
 
-# `pull` decides which sections and clusters supply candidates, and is spent as they do.
-INTEREST = np.dtype([("count", "f4"), ("recent", "f4"), ("pull", "f4")])
+# `affinity` decides which sections and clusters supply candidates, and is spent as they do.
+INTEREST = np.dtype([("count", "f4"), ("recent", "f4"), ("affinity", "f4")])
 PROFILE = _whole_lines(
     [
         ("taste", "f4", (TASTES, DIMENSIONS)),
         ("sums", "f4", UNITS),
-        ("ticket", "i8"),  # marks below this are an earlier reader's
+        ("generation", "i8"),  # marks below this are an earlier reader's
         ("batch", "i8"),
         ("horizon", "f8"),
         ("last_read", "f8"),
@@ -46,7 +46,7 @@ class Workspace(NamedTuple):
     section_interest: Array
     sections_read: Array
     cluster_interest: Array
-    marks: Array  # by row: the ticket if the reader is done with it, the ticket + 1 + its number if it is a candidate
+    marks: Array  # by row: the generation if the reader is done with it; for a candidate, that + 1 + its number
     descriptions: Array  # by row: what is the same for every reader of a batch
     rows: Array  # from here on, by candidate
     features: Array

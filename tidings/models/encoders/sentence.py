@@ -60,7 +60,7 @@ class SentenceEncoder(msgspec.Struct, frozen=True, tag="sentence"):
         pieces = [network.tokenizer.encode(word, add_special_tokens=False, padding=None).ids for word in words]
         return sum(len(ids) == 1 and network.special.isdisjoint(ids) for ids in pieces) / max(len(words), 1)
 
-    def _tokens(self, network: "_Network", texts: Sequence[str]) -> list[list[int]]:
+    def _tokens(self, network: "_Transformer", texts: Sequence[str]) -> list[list[int]]:
         """Empty for a text with no known words."""
         openings = [prose(text)[: self.max_tokens * _CHARACTERS_PER_TOKEN] for text in texts]
         return [
@@ -68,7 +68,7 @@ class SentenceEncoder(msgspec.Struct, frozen=True, tag="sentence"):
             for opening, ids in zip(openings, network.tokenize(openings, self.max_tokens), strict=True)
         ]
 
-    def _network(self) -> "_Network":
+    def _network(self) -> "_Transformer":
         network = _network(self.source, self.revision)
         if network.digest != self.digest:
             raise SentenceModelError(
@@ -78,7 +78,7 @@ class SentenceEncoder(msgspec.Struct, frozen=True, tag="sentence"):
         return network
 
 
-class _Network:
+class _Transformer:
     def __init__(self, network_file: Path, tokenizer_file: Path, revision: str | None) -> None:
         import onnxruntime
         import tokenizers
@@ -122,7 +122,7 @@ class _Network:
 
 
 @functools.lru_cache(maxsize=4)
-def _network(source: str, revision: str | None) -> _Network:
+def _network(source: str, revision: str | None) -> _Transformer:
     if Path(source).is_absolute() or source.startswith((".", "~")):
         return _load(Path(source), None)
     snapshot = _download(source, revision)
@@ -134,14 +134,14 @@ def _network(source: str, revision: str | None) -> _Network:
 
 
 @functools.lru_cache(maxsize=4)
-def _load(folder: Path, revision: str | None) -> _Network:
+def _load(folder: Path, revision: str | None) -> _Transformer:
     network_file = _network_file(folder)
     if network_file is None:
         raise SentenceModelError(
             f"{folder} has no sentence model ({_TOKENIZER_FILE} and onnx/model.onnx); put one there, {_WITHOUT}"
         )
     try:
-        return _Network(network_file, folder / _TOKENIZER_FILE, revision)
+        return _Transformer(network_file, folder / _TOKENIZER_FILE, revision)
     except Exception as error:  # neither library has a base class for its errors
         raise SentenceModelError(
             f"cannot run the sentence model in {folder} ({_first_line(error)}); fetch it again, {_WITHOUT}"
