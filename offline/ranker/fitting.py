@@ -15,8 +15,8 @@ from offline.ranker.reads import Reads
 from offline.settings import TrainSettings
 from tidings.engine.jit.kernel import Array
 from tidings.engine.ranking.network import Network
-from tidings.engine.ranking.ranker import network_arrays
-from tidings.engine.ranking.signals import SIGNALS, F
+from tidings.engine.ranking.signals import FEATURE_NAMES, SIGNALS, F
+from tidings.engine.ranking.weights import network_arrays
 from tidings.events import Event
 from tidings.models import Model
 
@@ -37,7 +37,7 @@ def fit_ranker(model: Model, events: Sequence[Event], settings: TrainSettings, w
         playing = replace(remembering, ranker=arrays)
         examples = collect_examples(playing, events, choices_in(events, rng), appeal, rng)
         networks = fit_networks(examples, without, rng)
-    return model.with_ranker(arrays | {"appeal": appeal.weights} | network_arrays(networks))
+    return model.with_ranker(arrays | {"appeal": appeal.weights} | network_arrays(networks), FEATURE_NAMES)
 
 
 def fit_networks(examples: Examples, without: Collection[str], rng: np.random.Generator) -> list[Network]:

@@ -7,7 +7,7 @@ from typing import Self
 import numpy as np
 
 from tidings.engine.jit.kernel import Array
-from tidings.engine.ranking.ranker import USUAL_LIFESPAN
+from tidings.engine.ranking.weights import USUAL_LIFESPAN
 from tidings.engine.settings import MINUTE
 from tidings.events import NOT_READS, Article, Event, Interaction
 from tidings.models import Model

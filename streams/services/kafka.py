@@ -44,7 +44,7 @@ class KafkaServer(LocalServer):
     """`config` holds server.properties entries. Clients use the listener named CLIENT."""
 
     name = "Kafka"
-    _ready_line = b"Kafka LocalServer started"
+    _ready_line = b"Kafka Server started"
 
     @property
     def address(self) -> str:

@@ -20,10 +20,10 @@ from tidings.engine.jit.kernel import Array
 from tidings.engine.kinds import BITS, FROM_LIST, READ
 from tidings.engine.query import EVERYTHING, Query
 from tidings.engine.ranking.candidates import Scope, leaders
-from tidings.engine.ranking.ranker import Ranker
 from tidings.engine.ranking.reasons import Explainer
 from tidings.engine.ranking.runner import Outcome, Ranking, Runner
 from tidings.engine.ranking.selection import ListLimits
+from tidings.engine.ranking.weights import RankerWeights
 from tidings.engine.readers import Readers, date_after_articles, update_records
 from tidings.engine.settings import EngineSettings
 from tidings.events import Interaction, Item
@@ -35,14 +35,14 @@ _BITS_FROM_LIST = {kind: bits | FROM_LIST if bits & READ else bits for kind, bit
 
 class Engine:
     def __init__(self, model: Model, settings: EngineSettings) -> None:
-        self.model, self.ranker, self.settings = model, Ranker.of(model), settings
+        self.model, self.weights, self.settings = model, RankerWeights.of(model), settings
         self.catalogue = Catalogue(model.cluster_count, settings)
         self.editorial = Editorial()
         self._runner = Runner()
 
     def use(self, model: Model, ids: Sequence[str], embeddings: Embeddings) -> None:
         """Switch to another model, given its embeddings of the catalogue's articles."""
-        self.model, self.ranker = model, Ranker.of(model)
+        self.model, self.weights = model, RankerWeights.of(model)
         self.catalogue.embed_again(model.cluster_count, ids, embeddings)
 
     def configure(self, settings: EngineSettings) -> None:
@@ -99,7 +99,7 @@ class Engine:
         ids = list(dict.fromkeys(candidates))
         rows = self.catalogue.rows_of(ids)
         is_known = (rows != MISSING) & (self.catalogue.tables.listings["published"][rows] > 0)
-        self.editorial.refresh(self.catalogue, now, self.ranker.is_paper)
+        self.editorial.refresh(self.catalogue, now, self.weights.is_paper)
         boosts = self.editorial.boosts
         if len(boosts):
             boosts = np.where(boosts == -np.inf, np.float32(0), boosts)  # leaving out is the caller's choice
@@ -135,7 +135,7 @@ class Engine:
         return known
 
     def _scope(self, now: float, query: Query) -> Scope:
-        self.editorial.refresh(self.catalogue, now, self.ranker.is_paper)
+        self.editorial.refresh(self.catalogue, now, self.weights.is_paper)
         boosts = self.editorial.boosts
         if (refused := query.refused(self.catalogue, now)) is not None:
             boosts = boosts.copy() if len(boosts) else np.zeros(self.catalogue.size, np.float32)
@@ -148,7 +148,7 @@ class Engine:
         return is_open & (scope.boosts[: len(is_open)] > -np.inf) if len(scope.boosts) else is_open
 
     def _limits(self, length: int) -> ListLimits:
-        if self.ranker.is_paper:
+        if self.weights.is_paper:
             return _as_scored(length)
         return ListLimits(
             length,
@@ -161,9 +161,9 @@ class Engine:
     def _run(self, readers: Readers, scope: Scope, limits: ListLimits, explain: bool) -> Outcome:
         if readers.model_id != self.model.id:
             readers = self.readers(readers.user_ids, readers.records(), scope.now)
-        outcome = self._runner.run(readers, self.catalogue, self.ranker, scope, limits)
+        outcome = self._runner.run(readers, self.catalogue, self.weights, scope, limits)
         if explain and len(outcome.last.rows):
-            explainer = Explainer(self.catalogue, self.model, self.ranker, self._runner.work, outcome.last.candidates)
+            explainer = Explainer(self.catalogue, self.model, self.weights, self._runner.work, outcome.last.candidates)
             reasons = explainer.reasons(outcome.last.rows, scope.boosts)
             for item, its_reasons in zip(outcome.lists[0].items, reasons, strict=True):
                 item.reasons = its_reasons

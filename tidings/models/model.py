@@ -7,6 +7,7 @@ from typing import Literal, Self
 
 import numpy as np
 
+from tidings.errors import TidingsError
 from tidings.models import storage
 from tidings.models.embedder import Embedder
 from tidings.models.embeddings import Embeddings
@@ -14,6 +15,14 @@ from tidings.models.info import ModelInfo
 
 Recipe = Literal["learned", "paper"]
 NEVER_DUPLICATES = 2.0
+
+
+class UnservableModelError(TidingsError):
+    def __init__(self, model_id: str, cause: str) -> None:
+        super().__init__(model_id, cause)
+
+    def __str__(self) -> str:
+        return "model {} cannot serve: {}".format(*self.args)
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
@@ -28,6 +37,8 @@ class Model:
     """Two articles whose vectors have a cosine above this tell the same story."""
     ranker: dict[str, np.ndarray] = field(default_factory=dict, repr=False)
     """The ranker's weights; empty means the built-in ones."""
+    ranker_features: list[str] = field(default_factory=list, repr=False)
+    """The feature that each row of `ranker["weights"]` is for."""
     info: ModelInfo = field(default_factory=ModelInfo)
     embedder: Embedder | None = field(default=None, repr=False)
 
@@ -40,8 +51,9 @@ class Model:
         """Each row depends on its own text alone, bit for bit. Threads may call this at once."""
         return self.embedder.embed(texts) if self.embedder else Embeddings.blank(len(texts))
 
-    def with_ranker(self, arrays: Mapping[str, np.ndarray]) -> Self:
-        return replace(self, ranker={name: np.array(arrays[name]) for name in sorted(arrays)}).identified()
+    def with_ranker(self, arrays: Mapping[str, np.ndarray], features: Sequence[str] = ()) -> Self:
+        ranker = {name: np.array(arrays[name]) for name in sorted(arrays)}
+        return replace(self, ranker=ranker, ranker_features=list(features)).identified()
 
     def identified(self) -> Self:
         """The same model, with the id that its contents call for."""

@@ -15,8 +15,8 @@ import numpy as np
 import xxhash
 
 from tidings.errors import TidingsError
+from tidings.models.formats import FORMAT, READABLE_FORMATS, upgraded
 
-FORMAT = 1
 MANIFEST = "model.json"
 _ARRAYS = "arrays.npz"
 _OWN_FILE = re.compile(r"arrays-[0-9a-f]{16}\.npz(\.partial)?|model\.json\.partial")
@@ -83,7 +83,7 @@ def save(model: object, folder: Path) -> None:
 
 
 def check_destination(folder: Path) -> None:
-    """Refuse anything but a new or empty folder, or a model in this format (even a damaged one)."""
+    """Refuse anything but a new or empty folder, or a model in a known format (even a damaged one)."""
     nearest = next(path for path in (folder, *folder.absolute().parents) if path.exists())
     if not nearest.is_dir() or not os.access(nearest, os.W_OK):
         raise TidingsError(f"{nearest} is not a folder that can be written to; save the model somewhere else")
@@ -119,7 +119,8 @@ def _unpack(manifest: _ModelFile, archive: bytes, model_type: type[T]) -> T:
         }
     if _checksum(manifest.model, arrays) != manifest.checksum:
         raise ValueError("its contents do not match its checksum")
-    return msgspec.convert(manifest.model, model_type, dec_hook=lambda _, name: arrays[name])
+    fields = upgraded(manifest.model, manifest.tidings_model_format)
+    return msgspec.convert(fields, model_type, dec_hook=lambda _, name: arrays[name])
 
 
 def _checksum(fields: dict[str, Any], arrays: dict[str, np.ndarray]) -> str:
@@ -136,9 +137,9 @@ def _manifest(text: bytes, source: str) -> _ModelFile:
 
 def _check_format(text: bytes, source: str) -> None:
     found = msgspec.json.decode(text, type=_Version).tidings_model_format
-    if found != FORMAT:
+    if found not in READABLE_FORMATS:
         raise TidingsError(
-            f"{source} has format {found} and this release reads format {FORMAT}; "
+            f"{source} has format {found} and this release reads formats up to {FORMAT}; "
             "use the release that wrote it, or train a model into a new folder"
         )
 

@@ -12,8 +12,8 @@ from offline.ranker.reads import Reads
 from offline.settings import TrainSettings
 from offline.training import _without_labels
 from tidings.engine.ranking.network import LINEAR, UNITS, Network
-from tidings.engine.ranking.ranker import Ranker
 from tidings.engine.ranking.signals import FEATURE_COUNT, SIGNALS, F
+from tidings.engine.ranking.weights import RankerWeights
 from tidings.engine.settings import DAY, HOUR
 from tidings.events import Interaction
 
@@ -87,7 +87,7 @@ def test_signals_can_be_left_out(new_site, events):
 @pytest.mark.parametrize("size", [0, 1, 2, 100])
 def test_the_built_in_weights_stand_with_little_history(new_site, events, size):
     model = fit_ranker(new_site.model(), events[:size], SETTINGS)
-    np.testing.assert_array_equal(Ranker.of(model).networks, Ranker.of(new_site.model()).networks)
+    np.testing.assert_array_equal(RankerWeights.of(model).networks, RankerWeights.of(new_site.model()).networks)
 
 
 def test_a_correction_that_does_not_validate_is_dropped():

@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 from tidings.errors import TidingsError
 from tidings.models import Model
 
-FIXTURE = Path(__file__).parent / "format-1"
+FIXTURE = Path(__file__).parent / "format-1" / "hdbscan"
 
 
 @pytest.fixture
@@ -70,10 +70,10 @@ def test_a_folder_that_is_not_a_model_is_left_alone(tmp_path, name):
 
 
 def test_an_unknown_format_is_refused_and_left_untouched(folder):
-    (folder / "model.json").write_text(json.dumps({"tidings_model_format": 2, "laid out": "otherwise"}))
+    (folder / "model.json").write_text(json.dumps({"tidings_model_format": 3, "laid out": "otherwise"}))
     before = contents(folder)
     for action in Model.load, Model.untrained().save:
-        with pytest.raises(TidingsError, match="has format 2 and this release reads format 1"):
+        with pytest.raises(TidingsError, match="has format 3 and this release reads formats up to 2"):
             action(folder)
     assert contents(folder) == before
 

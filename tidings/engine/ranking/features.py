@@ -9,8 +9,8 @@ from tidings.engine.catalogue.tables import NO_SECTION, Tables
 from tidings.engine.jit.kernel import Array, Record, inline, step
 from tidings.engine.jit.rough import LONG_AGO, ONE, ZERO, exp, log, log_minutes
 from tidings.engine.ranking.network import weigh
-from tidings.engine.ranking.ranker import Ranker
 from tidings.engine.ranking.signals import FEATURE_COUNT, PAIR_START, READER_START, F
+from tidings.engine.ranking.weights import RankerWeights
 from tidings.engine.ranking.workspace import DISLIKED, LAST_READ, LONG_TERM, SHORT_TERM, Workspace
 from tidings.models import DIMENSIONS
 
@@ -23,7 +23,7 @@ SHARPNESS = np.float32(12)
 
 @step
 def describe(
-    tables: Tables, leaderboards: Leaderboards, ranker: Ranker, now: float, work: Workspace, count: int
+    tables: Tables, leaderboards: Leaderboards, weights: RankerWeights, now: float, work: Workspace, count: int
 ) -> None:
     profile, features = work.profile[0], work.features
     profile["features"][F.SITE_TRAFFIC] = _log_traffic(leaderboards.overall[HOURLY], now)
@@ -32,8 +32,8 @@ def describe(
         if description["batch"] != profile["batch"]:
             description["batch"] = profile["batch"]
             _describe_counts(tables.counters[row], tables.listings[row], now, description["features"])
-            _describe_subject(tables, leaderboards, ranker, row, now, description["features"])
-            weigh(ranker.networks[profile["is_given"]], description["features"], 0, PAIR_START, description["sums"])
+            _describe_subject(tables, leaderboards, weights, row, now, description["features"])
+            weigh(weights.networks[profile["is_given"]], description["features"], 0, PAIR_START, description["sums"])
         for feature in range(PAIR_START):
             features[candidate, feature] = description["features"][feature]
         for feature in range(READER_START, FEATURE_COUNT):
@@ -64,13 +64,13 @@ def _describe_counts(counter: Record, listing: Record, now: float, out: Array) -
 
 @inline
 def _describe_subject(
-    tables: Tables, leaderboards: Leaderboards, ranker: Ranker, row: int, now: float, out: Array
+    tables: Tables, leaderboards: Leaderboards, weights: RankerWeights, row: int, now: float, out: Array
 ) -> None:
     listing, cluster = tables.listings[row], tables.clusters[row]
-    out[F.LIFE_LEFT] = -log(1 + max(0.0, now - listing["published"]) / ranker.lifespans[cluster])
+    out[F.LIFE_LEFT] = -log(1 + max(0.0, now - listing["published"]) / weights.lifespans[cluster])
     appeal = ZERO
     for dimension in range(DIMENSIONS):
-        appeal += ranker.appeal[dimension] * tables.vectors[row, dimension]
+        appeal += weights.appeal[dimension] * tables.vectors[row, dimension]
     out[F.APPEAL] = appeal
     section, traffic = leaderboards.by_section[listing["section"]], _log_traffic(leaderboards.overall[HOURLY], now)
     out[F.SECTION_TRAFFIC] = _log_traffic(section, now) - traffic

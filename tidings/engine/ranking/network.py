@@ -12,30 +12,6 @@ LINEAR = 0
 FLOORS = np.where(np.arange(UNITS) == LINEAR, -np.inf, 0).astype(np.float32)
 NETWORK = np.dtype([("weights", "f4", (FEATURE_COUNT, UNITS)), ("bias", "f4", UNITS), ("output", "f4", UNITS)])
 
-BUILT_IN_WEIGHTS = {
-    F.READS_3M: 0.1,
-    F.READS_15M: 0.05,
-    F.READS_1H: 0.4,
-    F.READS_6H: 0.1,
-    F.READS: 0.1,
-    F.UNREAD: 0.8,
-    F.DISLIKES: -3.0,
-    F.AGE: -0.2,
-    F.LIFE_LEFT: 0.1,
-    F.CLICK_RATE: 0.5,
-    F.SECTION_SHARE: 0.3,
-    F.RECENT_SECTION_SHARE: 1.0,
-    F.CLUSTER_SHARE: 1.0,
-    F.RECENT_CLUSTER_SHARE: 0.3,
-    F.LIKE_LONG_TERM: 2.4,
-    F.LIKE_SHORT_TERM: 0.4,
-    F.LIKE_DISLIKED: -3.0,
-    F.LIKE_NEAREST_READ: 0.2,
-    F.READ_NEXT: 0.5,
-    F.READ_SOON: 0.25,
-    F.SINCE_VISIT: 0.5,
-}
-
 
 class Network(NamedTuple):
     """score = output · max(features · weights + bias, FLOORS). Kernels read it as a NETWORK record."""
@@ -47,7 +23,7 @@ class Network(NamedTuple):
     @classmethod
     def built_in(cls) -> Self:
         network = cls.of(np.zeros((), NETWORK))
-        network.weights[list(BUILT_IN_WEIGHTS), LINEAR] = list(BUILT_IN_WEIGHTS.values())
+        network.weights[:, LINEAR] = [feature.built_in_weight for feature in F]
         network.output[LINEAR] = 1
         return network
 

@@ -12,8 +12,8 @@ from tidings.engine.ranking.features import describe
 from tidings.engine.ranking.membership import score_by_membership, set_affinity_by_membership
 from tidings.engine.ranking.network import score_by_network
 from tidings.engine.ranking.profile import read_profile
-from tidings.engine.ranking.ranker import Ranker
 from tidings.engine.ranking.selection import PINNED, ListLimits, select
+from tidings.engine.ranking.weights import RankerWeights
 from tidings.engine.ranking.workspace import Workspace
 from tidings.engine.readers import entries_of, header_of, members_of
 
@@ -33,7 +33,7 @@ def rank_batch(
     starts: Array,
     tables: Tables,
     leaderboards: Leaderboards,
-    ranker: Ranker,
+    weights: RankerWeights,
     scope: Scope,
     limits: ListLimits,
     work: Workspace,
@@ -49,11 +49,11 @@ def rank_batch(
         record = data[starts[reader] : starts[reader + 1]]
         profile["horizon"] = max(scope.horizon, header_of(record)["floor"] + 1.0)  # entries keep whole seconds
         read_profile(entries_of(record), members_of(record), tables, scope.now, work)
-        if ranker.is_paper:
-            set_affinity_by_membership(ranker.rarity, work.cluster_interest)
-        count = gather(tables, leaderboards, scope, ranker.is_paper, work)
-        describe(tables, leaderboards, ranker, scope.now, work, count)
-        _score(tables, ranker, scope.boosts, work, count)
+        if weights.is_paper:
+            set_affinity_by_membership(weights.rarity, work.cluster_interest)
+        count = gather(tables, leaderboards, scope, weights.is_paper, work)
+        describe(tables, leaderboards, weights, scope.now, work, count)
+        _score(tables, weights, scope.boosts, work, count)
         length, is_underfilled[reader] = select(tables, limits, work, count, chosen)
         for place in range(length):
             row = rows[ends[reader] + place] = work.rows[chosen[place]]
@@ -64,12 +64,12 @@ def rank_batch(
 
 
 @step
-def _score(tables: Tables, ranker: Ranker, boosts: Array, work: Workspace, count: int) -> None:
+def _score(tables: Tables, weights: RankerWeights, boosts: Array, work: Workspace, count: int) -> None:
     profile, rows, scores = work.profile[0], work.rows[:count], work.scores
-    if ranker.is_paper:
-        score_by_membership(ranker.rarity, work.cluster_interest, tables, rows, scores)
+    if weights.is_paper:
+        score_by_membership(weights.rarity, work.cluster_interest, tables, rows, scores)
     else:
-        score_by_network(ranker.networks[profile["is_given"]], profile, work.descriptions, rows, work.features, scores)
+        score_by_network(weights.networks[profile["is_given"]], profile, work.descriptions, rows, work.features, scores)
     for candidate in range(count if len(boosts) else 0):
         boost = boosts[rows[candidate]]
         scores[candidate] = boost if boost >= PINNED else scores[candidate] + boost

@@ -8,9 +8,9 @@ from tidings.engine.catalogue.catalogue import Catalogue
 from tidings.engine.jit.kernel import Array
 from tidings.engine.ranking.features import FOLLOWED_READS
 from tidings.engine.ranking.network import Network
-from tidings.engine.ranking.ranker import Ranker
 from tidings.engine.ranking.selection import PINNED, explores
-from tidings.engine.ranking.signals import SIGNALS, F
+from tidings.engine.ranking.signals import F
+from tidings.engine.ranking.weights import RankerWeights
 from tidings.engine.ranking.workspace import Workspace
 from tidings.engine.settings import DAY, MINUTE
 from tidings.events import Reason
@@ -19,31 +19,29 @@ from tidings.models import Model
 MOST_REASONS = 3
 TREND_READS = 3
 NEW = math.log1p(DAY / MINUTE)
-_POPULARITY = SIGNALS["trending"] + SIGNALS["click_rate"]
-_EXPLAINED = {name: SIGNALS[name] for name in ("interest", "section", "similar", "read_next", "new")} | {
-    "trending": _POPULARITY
-}
-_IS_AVERAGED = np.array([np.isin(list(F), members) for members in [(), *_EXPLAINED.values()]])
+_EXPLAINED = list(dict.fromkeys(feature.reason for feature in F if feature.reason))
+# The first row averages nothing, and so gives the real score.
+_IS_AVERAGED = np.array([[False] * len(F), *([feature.reason == reason for feature in F] for reason in _EXPLAINED)])
 
 
 class Explainer:
     """For the reader whose candidates the workspace still describes."""
 
-    def __init__(self, catalogue: Catalogue, model: Model, ranker: Ranker, work: Workspace, count: int) -> None:
-        self._catalogue, self._model, self._ranker, self._work = catalogue, model, ranker, work
+    def __init__(self, catalogue: Catalogue, model: Model, weights: RankerWeights, work: Workspace, count: int) -> None:
+        self._catalogue, self._model, self._weights, self._work = catalogue, model, weights, work
         self._average = work.features[:count].mean(axis=0)
         latest = work.profile[0]["latest"][: work.profile[0]["latest_count"]]
         self._reads = [row for row in latest.tolist() if catalogue.articles[row] and catalogue.articles[row].title]
 
     def reasons(self, rows: Array, boosts: Array) -> list[list[Reason]]:
         candidates = self._work.marks[rows] - self._work.profile[0]["generation"] - 1
-        gains = {"interest": self._work.scores[candidates]} if self._ranker.is_paper else self._gains(candidates)
+        gains = {"interest": self._work.scores[candidates]} if self._weights.is_paper else self._gains(candidates)
         explained = []
         for place, (row, candidate) in enumerate(zip(rows, candidates, strict=True)):
             by_gain = sorted(((round(float(gain[place]), 4), signal) for signal, gain in gains.items()), reverse=True)
             found = (self._reason(signal, gain, row, candidate) for gain, signal in by_gain if gain > 0)
             reasons = [*self._editorial(boosts[row] if len(boosts) else 0), *filter(None, found)][:MOST_REASONS]
-            if not self._ranker.is_paper and explores(self._work.features[candidate]):
+            if not self._weights.is_paper and explores(self._work.features[candidate]):
                 reasons.append(Reason("explore", "Looking for its first readers", 0))
             explained.append(reasons or [Reason("new", "One of the best that are left for you", 0)])
         return explained
@@ -51,7 +49,7 @@ class Explainer:
     def _gains(self, candidates: Array) -> dict[str, Array]:
         """What each item's score loses when one signal's features are those of the average candidate."""
         features = self._work.features[candidates]
-        network = Network.of(self._ranker.networks[self._work.profile[0]["is_given"]])
+        network = Network.of(self._weights.networks[self._work.profile[0]["is_given"]])
         scores = network.score(np.where(_IS_AVERAGED[:, None], self._average, features))
         return dict(zip(_EXPLAINED, scores[0] - scores[1:], strict=True))
 

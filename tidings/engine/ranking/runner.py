@@ -12,8 +12,8 @@ from msgspec import Struct
 from tidings.engine.catalogue.catalogue import Catalogue
 from tidings.engine.ranking.candidates import PERSONAL_CANDIDATES, Scope
 from tidings.engine.ranking.pipeline import Ranked, rank_batch
-from tidings.engine.ranking.ranker import Ranker
 from tidings.engine.ranking.selection import ListLimits
+from tidings.engine.ranking.weights import RankerWeights
 from tidings.engine.ranking.workspace import Workspace, make_workspace
 from tidings.engine.readers import Readers
 from tidings.engine.settings import HOUR
@@ -45,10 +45,12 @@ class Runner:
         """After a batch of one, this describes that reader's candidates."""
         return self._workspaces[0]
 
-    def run(self, readers: Readers, catalogue: Catalogue, ranker: Ranker, scope: Scope, limits: ListLimits) -> Outcome:
+    def run(
+        self, readers: Readers, catalogue: Catalogue, weights: RankerWeights, scope: Scope, limits: ListLimits
+    ) -> Outcome:
         lists: list[Ranking] = []
         underfilled: list[int] = []
-        for ranked in self._ranked_parts(readers, catalogue, ranker, scope, limits):
+        for ranked in self._ranked_parts(readers, catalogue, weights, scope, limits):
             underfilled += (len(lists) + np.flatnonzero(ranked.is_underfilled)).tolist()
             items = list(map(Item, catalogue.ids[ranked.rows].tolist(), ranked.scores.tolist()))
             valid_until = np.clip(ranked.expiries, scope.now, scope.now + SHELF_LIFE).tolist()
@@ -56,12 +58,12 @@ class Runner:
         return Outcome(lists, underfilled, ranked)
 
     def _ranked_parts(
-        self, readers: Readers, catalogue: Catalogue, ranker: Ranker, scope: Scope, limits: ListLimits
+        self, readers: Readers, catalogue: Catalogue, weights: RankerWeights, scope: Scope, limits: ListLimits
     ) -> Iterator[Ranked]:
         """A list depends on its reader alone, so how the batch is cut changes nothing."""
         leaderboards, count = catalogue.leaderboards(scope.now), len(readers.starts) - 1
         sizes = (len(catalogue.articles), len(leaderboards.by_section), len(leaderboards.by_cluster))
-        shared = (catalogue.tables, leaderboards, ranker, scope, limits)
+        shared = (catalogue.tables, leaderboards, weights, scope, limits)
         if (parts := min(_MOST_PARTS, count // _LEAST_PART // THREADS * THREADS)) < THREADS:
             yield rank_batch(readers.data, readers.starts, *shared, self._prepared(0, sizes, scope))
             return

@@ -1,76 +1,102 @@
-"""The ranker's inputs by name, and the signal that each belongs to."""
+"""Declares each of the network's features: its name, signal, built-in weight and definition.
 
-from enum import IntEnum, auto
+To add one, declare it in its group here, compute it in `features.py` (or `profile.py`, if it is of the reader), and run
+`make docs`. Models store features by name, so a name must keep its meaning; the order within a group is free.
+"""
+
+from enum import IntEnum
+from typing import Self
 
 from tidings.engine.catalogue.counters import HALF_LIVES
 
+# A signal is a family of features. Those of one reason are explained together; None gives no reason.
+REASON_OF_SIGNAL = {
+    "trending": "trending",
+    "click_rate": "trending",
+    "new": "new",
+    "appeal": None,
+    "section": "section",
+    "interest": "interest",
+    "similar": "similar",
+    "read_next": "read_next",
+    "dislikes": None,
+    "habits": None,
+}
+
 
 class Feature(IntEnum):
-    # Of the article
-    READS_3M = 0
-    READS_15M = auto()
-    READS_1H = auto()
-    READS_6H = auto()
-    READS_3D = auto()
-    OPENING_READS = auto()
-    READS = auto()
-    SINCE_READ = auto()
-    UNREAD = auto()
-    AUTHORED = auto()
-    DISLIKES = auto()
-    AGE = auto()
-    LIFE_LEFT = auto()
-    SHOWN = auto()
-    CLICK_RATE = auto()
-    RECENTLY_SHOWN = auto()
-    RECENT_CLICK_RATE = auto()
-    APPEAL = auto()
-    SECTION_TRAFFIC = auto()
-    SECTION_OUTPUT = auto()
-    CLUSTER_TRAFFIC = auto()
-    # Of the article and the reader
-    SECTION_SHARE = auto()
-    RECENT_SECTION_SHARE = auto()
-    LAST_SECTION = auto()
-    MEMBERSHIP = auto()
-    CLUSTER_SHARE = auto()
-    RECENT_CLUSTER_SHARE = auto()
-    LIKE_LONG_TERM = auto()
-    LIKE_SHORT_TERM = auto()
-    LIKE_DISLIKED = auto()
-    LIKE_LAST_READ = auto()
-    LIKE_NEAREST_READ = auto()
-    LIKE_ANY_READ = auto()
-    READ_NEXT = auto()
-    READ_SOON = auto()
-    READ_LATER = auto()
-    SINCE_VISIT = auto()
-    PUBLISHED_GAP = auto()
-    AGE_GAP = auto()
-    # Of the reader and the moment
-    HISTORY = auto()
-    AWAY = auto()
-    USUAL_AGE = auto()
-    USUAL_READS = auto()
-    FOCUS = auto()
-    VISIT = auto()
-    SITE_TRAFFIC = auto()
+    """A member's value is its column. In definitions, "log" is the natural logarithm of a smoothed value."""
+
+    signal: str
+    built_in_weight: float
+    definition: str
+
+    def __new__(cls, signal: str, built_in_weight: float, definition: str) -> Self:
+        feature = int.__new__(cls, len(cls.__members__))
+        feature._value_ = int(feature)
+        feature.signal, feature.built_in_weight, feature.definition = signal, built_in_weight, definition
+        return feature
+
+    @property
+    def reason(self) -> str | None:
+        return REASON_OF_SIGNAL[self.signal]
+
+    # Of the article, so computed once for a batch. The first five follow HALF_LIVES.
+    READS_3M = "trending", 0.1, "Log of the article's reads, decayed with a half-life of 3 minutes"
+    READS_15M = "trending", 0.05, "Log of its reads, decayed with a half-life of 15 minutes"
+    READS_1H = "trending", 0.4, "Log of its reads, decayed with a half-life of 1 hour"
+    READS_6H = "trending", 0.1, "Log of its reads, decayed with a half-life of 6 hours"
+    READS_3D = "trending", 0, "Log of its reads, decayed with a half-life of 3 days"
+    OPENING_READS = "trending", 0, "Log of its recent reads that opened a visit"
+    READS = "trending", 0.1, "Log of the number of its readers"
+    SINCE_READ = "trending", 0, "Log of the minutes since its last read, or else since its publication"
+    UNREAD = "trending", 0.8, "1 if nobody but its author has read it"
+    AUTHORED = "trending", 0, "1 if a reader published it, as on a forum"
+    DISLIKES = "dislikes", -3.0, "Its dislikes after the first, as a smoothed share of its dislikes and reads"
+    AGE = "new", -0.2, "Log of the minutes since its publication"
+    LIFE_LEFT = "new", 0.1, "Minus the log of its age, measured in lifespans of its cluster"
+    SHOWN = "click_rate", 0, "Log of its impressions"
+    CLICK_RATE = "click_rate", 0.5, "Log of its click rate, relative to a prior of 1 in 25"
+    RECENTLY_SHOWN = "click_rate", 0, "Log of its recent impressions"
+    RECENT_CLICK_RATE = "click_rate", 0, "Log of its recent click rate, relative to the same prior"
+    APPEAL = "appeal", 0, "How well articles with a similar vector did in training"
+    SECTION_TRAFFIC = "section", 0, "Log of its section's share of the site's recent reads"
+    SECTION_OUTPUT = "section", 0, "Log of its section's recent publications"
+    CLUSTER_TRAFFIC = "interest", 0, "Log of its cluster's share of the site's recent reads"
+
+    # Of the article and the reader, so computed for each candidate. PAIR_START names the first.
+    SECTION_SHARE = "section", 0.3, "Log of the share of the reader's history that is in the article's section"
+    RECENT_SECTION_SHARE = "section", 1.0, "Square root of the section's share of their short-term history"
+    LAST_SECTION = "section", 0, "1 if their last read was in the section"
+    MEMBERSHIP = "interest", 0, "ln(1 + the number of articles that they have read in the article's cluster)"
+    CLUSTER_SHARE = "interest", 1.0, "Square root of the cluster's share of their history"
+    RECENT_CLUSTER_SHARE = "interest", 0.3, "Square root of the cluster's share of their short-term history"
+    LIKE_LONG_TERM = "similar", 2.4, "Cosine to the mean of their last 64 reads"
+    LIKE_SHORT_TERM = "similar", 0.4, "Cosine to the mean of their short-term history"
+    LIKE_DISLIKED = "dislikes", -3.0, "Cosine to the mean of their last 64 dislikes, if it is positive"
+    LIKE_LAST_READ = "similar", 0, "Cosine to their last read"
+    LIKE_NEAREST_READ = "similar", 0.2, "Cosine to the nearest of their last five reads"
+    LIKE_ANY_READ = "similar", 0, "Soft maximum of the cosines to their last 64 reads; for given candidates only"
+    READ_NEXT = "read_next", 0.5, "Log of the percentage of readers who went on to it from this reader's last read"
+    READ_SOON = "read_next", 0.25, "Log of that percentage, summed over their second and third last reads"
+    READ_LATER = "read_next", 0, "Log of that percentage, summed over their fourth to eighth last reads"
+    SINCE_VISIT = "new", 0.5, "1 if it was published after their last read"
+    PUBLISHED_GAP = "new", 0, "Log of the minutes between its publication and that of their last read"
+    AGE_GAP = "new", 0, "The distance between `age` and `usual_age`"
+
+    # Of the reader and the moment, so computed once for a list. READER_START names the first.
+    HISTORY = "habits", 0, "Log of the number of the reader's reads"
+    AWAY = "habits", 0, "Log of the minutes since their last read"
+    USUAL_AGE = "habits", 0, "Mean log age, in minutes, of their last 64 reads when they read them"
+    USUAL_READS = "habits", 0, "Mean log number of readers of their last 64 reads"
+    FOCUS = "habits", 0, "Length of the mean vector of their last 64 reads, which is high if those are alike"
+    VISIT = "habits", 0, "Log of the number of their reads in the last hour"
+    SITE_TRAFFIC = "habits", 0, "Log of the whole site's recent reads"
 
 
 F = Feature
 PAIR_START, READER_START, FEATURE_COUNT = int(F.SECTION_SHARE), int(F.HISTORY), len(F)
-assert len(HALF_LIVES) == F.OPENING_READS
+assert (0, len(HALF_LIVES) - 1) == (F.READS_3M, F.READS_3D)
 
-_DECAYED = (F.READS_3M, F.READS_15M, F.READS_1H, F.READS_6H, F.READS_3D, F.OPENING_READS)
-SIGNALS: dict[str, tuple[Feature, ...]] = {
-    "trending": (*_DECAYED, F.READS, F.SINCE_READ, F.UNREAD, F.AUTHORED),
-    "click_rate": (F.SHOWN, F.CLICK_RATE, F.RECENTLY_SHOWN, F.RECENT_CLICK_RATE),
-    "new": (F.AGE, F.LIFE_LEFT, F.SINCE_VISIT, F.PUBLISHED_GAP, F.AGE_GAP),
-    "appeal": (F.APPEAL,),
-    "section": (F.SECTION_TRAFFIC, F.SECTION_OUTPUT, F.SECTION_SHARE, F.RECENT_SECTION_SHARE, F.LAST_SECTION),
-    "interest": (F.CLUSTER_TRAFFIC, F.MEMBERSHIP, F.CLUSTER_SHARE, F.RECENT_CLUSTER_SHARE),
-    "similar": (F.LIKE_LONG_TERM, F.LIKE_SHORT_TERM, F.LIKE_LAST_READ, F.LIKE_NEAREST_READ, F.LIKE_ANY_READ),
-    "read_next": (F.READ_NEXT, F.READ_SOON, F.READ_LATER),
-    "dislikes": (F.DISLIKES, F.LIKE_DISLIKED),
-    "habits": (F.HISTORY, F.AWAY, F.USUAL_AGE, F.USUAL_READS, F.FOCUS, F.VISIT, F.SITE_TRAFFIC),
-}
+FEATURE_NAMES = [feature.name.lower() for feature in F]
+SIGNALS = {signal: tuple(feature for feature in F if feature.signal == signal) for signal in REASON_OF_SIGNAL}

@@ -4,8 +4,8 @@ import numpy as np
 import pytest
 
 from tidings.engine.ranking.network import LINEAR, Network
-from tidings.engine.ranking.ranker import network_arrays
-from tidings.engine.ranking.signals import SIGNALS
+from tidings.engine.ranking.signals import FEATURE_NAMES, SIGNALS
+from tidings.engine.ranking.weights import network_arrays
 from tidings.engine.settings import DAY, HOUR
 from tidings.rules import Rule
 
@@ -118,6 +118,6 @@ def test_a_reason_weighs_what_its_signal_adds_to_the_score(paper):
 def test_a_signal_that_the_model_ignores_is_never_a_reason(paper, new_site):
     network = Network.built_in()
     network.weights[np.array(SIGNALS["similar"])] = 0
-    blind = new_site(new_site.model(ranker=network_arrays([network, network])))
+    blind = new_site(new_site.model(ranker=network_arrays([network, network]), ranker_features=FEATURE_NAMES))
     blind.log = paper.log
     assert [reason.signal for reason in reasons_of(blind)["alike"]] == ["interest"]

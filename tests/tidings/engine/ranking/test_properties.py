@@ -12,10 +12,9 @@ from tidings.engine.jit import rough
 from tidings.engine.kinds import BITS
 from tidings.engine.playback import Playback
 from tidings.engine.ranking.network import UNITS, Network
-from tidings.engine.ranking.ranker import Ranker, network_arrays
-from tidings.engine.ranking.signals import FEATURE_COUNT, SIGNALS, F
+from tidings.engine.ranking.signals import FEATURE_COUNT, FEATURE_NAMES, SIGNALS, F
+from tidings.engine.ranking.weights import network_arrays
 from tidings.engine.settings import EngineSettings
-from tidings.errors import TidingsError
 from tidings.events import Article, Interaction, Request
 
 seeds, sizes = st.integers(0, 2**32 - 1), st.sampled_from([3, 20, 150])
@@ -25,7 +24,7 @@ READERS = ("ann", "bo", "cy", "stranger")
 def any_model(new_site, rng):
     shapes = [(FEATURE_COUNT, UNITS), UNITS, UNITS]
     networks = [Network(*(rng.normal(0, 0.2, shape) for shape in shapes)) for _ in range(2)]
-    return new_site.model(ranker=network_arrays(networks))
+    return new_site.model(ranker=network_arrays(networks), ranker_features=FEATURE_NAMES)
 
 
 def any_site(new_site, seed, size, is_in_order=False):
@@ -90,7 +89,7 @@ def test_kernels_score_as_the_network_that_training_fits(new_site, is_given):
     rows, _ = engine.features(reader, site.now)
     rows, features = engine.features(reader, site.now, rows if is_given else None)
     ids = engine.catalogue.ids[rows].tolist()
-    expected = dict(zip(ids, Network.of(engine.ranker.networks[int(is_given)]).score(features), strict=True))
+    expected = dict(zip(ids, Network.of(engine.weights.networks[int(is_given)]).score(features), strict=True))
     scores = site.scores("ann", *ids) if is_given else {item.article_id: item.score for item in site.items("ann")}
     assert len(scores) >= 10
     assert scores == pytest.approx({article_id: expected[article_id] for article_id in scores}, abs=1e-3)
@@ -107,10 +106,20 @@ def test_rough_logarithms_and_powers_are_good_to_one_percent():
     assert both(0.0) == (0, 1)
 
 
-@pytest.mark.parametrize("arrays", [{"bias": np.zeros(3)}, {"rarity": np.full(5, np.nan)}, {"other": np.zeros(1)}])
-def test_damaged_weights_are_refused(new_site, arrays):
-    with pytest.raises(TidingsError, match="damaged"):
-        Ranker.of(new_site.model(ranker=arrays))
+@pytest.mark.parametrize("dropped", [[], [F.READS_1H, F.LIKE_LONG_TERM, F.HISTORY]])
+def test_features_are_found_by_name_and_one_that_a_model_lacks_has_no_effect(new_site, dropped):
+    site = any_site(new_site, seed=4, size=100)
+    arrays = site.engine.model.ranker
+    arrays["weights"][:, dropped] = 0
+    kept = [feature for feature in reversed(F) if feature not in dropped]
+    older = {"weights": arrays["weights"][:, kept]}
+    lists = []
+    for ranker, names in (arrays, FEATURE_NAMES), (arrays | older, [FEATURE_NAMES[feature] for feature in kept]):
+        other = new_site(new_site.model(ranker=ranker, ranker_features=names))
+        other.log, other.now = site.log, site.now
+        lists.append(other.items("ann"))
+    assert len(lists[0]) == 10
+    assert lists[0] == lists[1]
 
 
 def test_an_explained_list_is_the_same_list(new_site):
