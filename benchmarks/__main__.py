@@ -15,7 +15,7 @@ from benchmarks.figures import Figures
 from benchmarks.http import get, post, time_requests
 from benchmarks.loads import Log, Site, trained, user_id
 from benchmarks.rig import Rig, fresh_rig
-from tidings.engine.jit.warming import warm_kernels
+from tidings.engine.serving import warm_kernels
 from tidings.events import Article
 from tidings.models import Model
 

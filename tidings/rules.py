@@ -1,6 +1,7 @@
 """Editorial rules: pin, boost or block articles until a given time."""
 
-from typing import Annotated, Literal
+from collections.abc import Iterable
+from typing import Annotated, Literal, NamedTuple
 
 from msgspec import Meta, Struct
 
@@ -26,3 +27,20 @@ class Rule(Struct, frozen=True, kw_only=True, omit_defaults=True):
             raise ValueError("a rule needs exactly one of `article_id`, `section` and `tag`")
         if self.action == "pin" and not self.article_id:
             raise ValueError("a pin needs an `article_id`")
+
+
+class RuleTargets(NamedTuple):
+    """An article matches if it has any of these."""
+
+    ids: set[str]
+    sections: set[str]
+    tags: set[str]
+
+
+def targets_of(rules: Iterable[Rule]) -> RuleTargets:
+    targets = RuleTargets(set(), set(), set())
+    for rule in rules:
+        for names, name in zip(targets, (rule.article_id, rule.section, rule.tag), strict=True):
+            if name:
+                names.add(name)
+    return targets

@@ -9,7 +9,6 @@ import numpy as np
 from offline.content.progress import progress
 from offline.ranker.appeal import Appeal
 from offline.ranker.choices import Choice
-from tidings.engine.catalogue.index import MISSING
 from tidings.engine.engine import Engine
 from tidings.engine.jit.kernel import Array
 from tidings.engine.playback import Playback
@@ -70,7 +69,7 @@ def _seen(playback: Playback, choice: Choice, appeal: Appeal) -> tuple[Array, Ar
     catalogue, shown = playback.engine.catalogue, None
     if choice.shown is not None:
         shown = catalogue.rows_of(choice.shown)
-        shown = shown[(shown != MISSING) & (catalogue.tables.listings["published"][shown] > 0)]
+        shown = shown[catalogue.is_dated(shown)]
     rows, features = playback.engine.features(playback.reader(choice.user_id), playback.now, shown)
     features[:, F.APPEAL] = appeal.unseen(catalogue.tables.vectors[rows], catalogue.tables.listings["published"][rows])
     return features, (rows[:, None] == catalogue.rows_of(choice.wanted)).any(axis=1)

@@ -19,10 +19,10 @@ from streams.demo.stage import Stage, running_stage
 from streams.http.server import Server, request_metrics, url_of
 from streams.http.settings import ServerSettings
 from streams.http.state.service import Service
-from tidings.engine.jit.warming import warm_kernels
-from tidings.engine.lookups import trending, warm_lookups
+from tidings.engine.lookups import trending
 from tidings.engine.query import Query
 from tidings.engine.readers import Readers
+from tidings.engine.serving import warm_kernels
 from tidings.events import Article, Interaction, Item
 from tidings.state.replica import Replica
 
@@ -133,7 +133,6 @@ def _reach_by_beat(beats: Mapping[str, str], reached: Iterable[str]) -> str:
 async def _serve_console(
     stage: Stage, script: Script, listener: socket.socket, settings: ServerSettings, display: Display
 ) -> None:
-    warm_lookups()
     server = Server(Service(stage.control, stage.replica.settings, request_metrics(), script.about), settings)
     for stop in (signal.SIGINT, signal.SIGTERM):
         asyncio.get_running_loop().add_signal_handler(stop, setattr, server, "should_exit", True)

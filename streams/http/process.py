@@ -18,8 +18,7 @@ from streams.http.settings import ServerProcessSettings, ServerSettings
 from streams.http.state.service import Service
 from streams.starting import explaining_slow_kernels
 from tidings.brokers.settings import KafkaSettings
-from tidings.engine.jit.warming import warm_kernels
-from tidings.engine.lookups import warm_lookups
+from tidings.engine.serving import warm_kernels
 from tidings.engine.settings import EngineSettings
 from tidings.errors import TidingsError
 from tidings.state.backend import connect
@@ -61,7 +60,6 @@ def run_server(
         uvloop.run(check_backend())  # before the kernels, which can take a while
         with explaining_slow_kernels():
             warm_kernels()
-            warm_lookups()
         if process.processes == 1:
             uvloop.run(serve(listener, 0))
         else:

@@ -13,8 +13,7 @@ from streams.worker.poison import find_poison
 from tidings.brokers.broker import Broker, Headers, Partition, Record
 from tidings.brokers.settings import Topic
 from tidings.codecs.lists import ranked_lists
-from tidings.engine.query import Query
-from tidings.engine.ranking.runner import Ranking
+from tidings.engine.query import Query, Ranking
 from tidings.engine.readers import Readers
 from tidings.events import MAX_RECORD_BYTES
 from tidings.state import layout

@@ -13,7 +13,7 @@ from streams.starting import explaining_slow_kernels
 from streams.worker.settings import WorkerSettings
 from streams.worker.worker import Worker, end_tasks
 from tidings.brokers.settings import KafkaSettings
-from tidings.engine.jit.warming import warm_kernels
+from tidings.engine.serving import warm_kernels
 from tidings.engine.settings import EngineSettings
 from tidings.models import Model
 from tidings.registry.models import publish_model

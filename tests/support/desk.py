@@ -16,7 +16,7 @@ from streams.worker.settings import WorkerSettings
 from streams.worker.worker import Worker, end_tasks
 from tidings.brokers.broker import INPUTS, Partition
 from tidings.brokers.settings import Topic
-from tidings.engine.jit.warming import warm_kernels
+from tidings.engine.serving import warm_kernels
 from tidings.engine.settings import EngineSettings
 from tidings.events import Article, RankedList
 from tidings.registry.models import publish_model

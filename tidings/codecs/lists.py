@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from itertools import repeat
 
-from tidings.engine.ranking.runner import Ranking
+from tidings.engine.query import Ranking
 from tidings.events import RankedList
 
 

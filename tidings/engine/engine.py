@@ -2,10 +2,9 @@
 
 readers, deltas = engine.observe(user_ids, records, interactions, now)  # changes nothing
 engine.catalogue.count(deltas, now)                                      # once the records are safely stored
-lists = engine.rank(readers, now)
+lists = engine.rank(readers, now)                                        # or Query(ranker=..., policy=...)
 """
 
-import math
 from collections.abc import Sequence
 
 import numpy as np
@@ -13,15 +12,15 @@ from xxhash import xxh32_intdigest
 
 from tidings.engine.catalogue.catalogue import Catalogue
 from tidings.engine.catalogue.counters import COUNTER_DELTA
-from tidings.engine.catalogue.index import MISSING, find_all, keys_of
-from tidings.engine.catalogue.tables import open_mask
+from tidings.engine.catalogue.index import find_all, keys_of
 from tidings.engine.editorial import Editorial
 from tidings.engine.jit.kernel import Array
 from tidings.engine.kinds import BITS, FROM_LIST, READ
-from tidings.engine.query import EVERYTHING, Query
-from tidings.engine.ranking.candidates import Scope, leaders
+from tidings.engine.query import EVERYTHING, ListPolicy, Query, RankerName, Ranking
+from tidings.engine.ranking.candidates import Scope, Scorer, leaders
+from tidings.engine.ranking.rankers import Ranker, ranker_of
 from tidings.engine.ranking.reasons import Explainer
-from tidings.engine.ranking.runner import Outcome, Ranking, Runner
+from tidings.engine.ranking.runner import Outcome, Runner
 from tidings.engine.ranking.selection import ListLimits
 from tidings.engine.ranking.weights import RankerWeights
 from tidings.engine.readers import Readers, date_after_articles, update_records
@@ -30,6 +29,7 @@ from tidings.events import Interaction, Item
 from tidings.models import Embeddings, Model
 
 WIDE_CANDIDATES = 512  # taken from the whole catalogue when the usual candidates cannot fill a list
+_AS_SCORED = ListPolicy()
 _BITS_FROM_LIST = {kind: bits | FROM_LIST if bits & READ else bits for kind, bits in BITS.items()}
 
 
@@ -79,96 +79,112 @@ class Engine:
         """Stored records brought up to date with the time, the catalogue and the model."""
         return self.observe(user_ids, records, (), now)[0]
 
+    def policy(self, ranker: RankerName | None = None) -> ListPolicy:
+        """What a ranker's lists follow when the query gives no policy."""
+        return ranker_of(self.model, ranker).policy(self.settings)
+
     def rank(self, readers: Readers, now: float, query: Query = EVERYTHING) -> list[Ranking]:
         """Each reader's list."""
         if query.explain and len(readers.user_ids) > 1:
             return [self.rank(readers.only([one]), now, query)[0] for one in range(len(readers.user_ids))]
-        scope, limits = self._scope(now, query), self._limits(query.n or self.settings.list_length)
-        lists, underfilled, _ = self._run(readers, scope, limits, query.explain)
-        if underfilled and self.catalogue.size > len(scope.pool):
+        ranker, policy = ranker_of(self.model, query.ranker), query.policy or self.policy(query.ranker)
+        limits = ListLimits.of(policy, query.n or self.settings.list_length, self.model.duplicate_similarity)
+        scope = self._scope(now, query, ranker, policy)
+        usual = self._with_usual_pool(scope, ranker, limits)
+        lists, underfilled, _ = self._run(readers, ranker, usual, limits, query.explain)
+        if underfilled and self.catalogue.size > len(usual.pool):
             wanting = readers.only(underfilled)
             longest_history = max(len(wanting.entries(one)) for one in range(len(underfilled)))
-            wide = self.catalogue.best(self._offered(scope), WIDE_CANDIDATES + longest_history + limits.length)
-            wider = self._run(wanting, scope._replace(pool=np.concatenate([scope.pool, wide])), limits, query.explain)
+            wide = self._with_wide_pool(scope, ranker, WIDE_CANDIDATES + longest_history + limits.length)
+            wider = self._run(wanting, ranker, wide, limits, query.explain)
             for position, ranking in zip(underfilled, wider.lists, strict=True):
                 lists[position] = ranking
         return lists
 
-    def order(self, reader: Readers, candidates: Sequence[str], now: float, explain: bool = False) -> Ranking:
+    def order(
+        self,
+        reader: Readers,
+        candidates: Sequence[str],
+        now: float,
+        explain: bool = False,
+        ranker: RankerName | None = None,
+    ) -> Ranking:
         """One reader's order for these articles, whatever their age, read or not. Unknown ones come last."""
-        ids = list(dict.fromkeys(candidates))
+        ids, chosen = list(dict.fromkeys(candidates)), ranker_of(self.model, ranker)
         rows = self.catalogue.rows_of(ids)
-        is_known = (rows != MISSING) & (self.catalogue.tables.listings["published"][rows] > 0)
-        self.editorial.refresh(self.catalogue, now, self.weights.is_paper)
-        boosts = self.editorial.boosts
-        if len(boosts):
-            boosts = np.where(boosts == -np.inf, np.float32(0), boosts)  # leaving out is the caller's choice
-        scope = Scope(rows[is_known], boosts, True, float(now), 0.0)
-        (ranking,) = self._run(reader, scope, _as_scored(len(scope.pool)), explain).lists
+        is_known = self.catalogue.is_dated(rows)
+        scope = self._scope(now, Query(explain=explain), chosen, self.policy(ranker))
+        boosts = np.where(scope.boosts == -np.inf, np.float32(0), scope.boosts)  # leaving out is the caller's choice
+        scope = scope._replace(pool=rows[is_known], boosts=boosts, is_given=True, horizon=0.0)
+        if chosen.order:
+            scope = chosen.order.scope_of(self.catalogue.tables, scope.pool, scope)
+        (ranking,) = self._run(reader, chosen, scope, ListLimits.of(_AS_SCORED, len(scope.pool)), explain).lists
         lowest = ranking.items[-1].score - 1 if ranking.items else 0
         ranking.items += [Item(ids[position], lowest) for position in np.flatnonzero(~is_known)]
         return ranking
 
     def features(self, reader: Readers, now: float, candidates: Array | None = None) -> tuple[Array, Array]:
-        """One reader's candidates, as rows of the catalogue, and what the ranker would see of each."""
-        scope = self._scope(now, EVERYTHING)
+        """One reader's candidates, as rows of the catalogue, and what the network would see of each."""
+        ranker, limits = ranker_of(self.model, None), ListLimits.of(_AS_SCORED, 0)
+        scope = self._scope(now, EVERYTHING, ranker, self.policy())._replace(needs_features=True)
+        scope = self._with_usual_pool(scope, ranker, limits)
         if candidates is not None:
             scope = scope._replace(pool=candidates.astype(np.int32), is_given=True)
-        count = self._run(reader, scope, _as_scored(0), False).last.candidates
+        count = self._run(reader, ranker, scope, limits, False).last.candidates
         return self._runner.work.rows[:count].copy(), self._runner.work.features[:count].copy()
 
     def offered(self, now: float, query: Query = EVERYTHING) -> Array:
         """Which rows are open, not blocked, and pass the filters."""
-        return self._offered(self._scope(now, query))
-
-    def offered_among(self, rows: Array, now: float, query: Query = EVERYTHING) -> Array:
-        """Those of these rows that `offered` would give, without a look at any other."""
-        scope, tables = self._scope(now, query), self.catalogue.tables
-        is_open = open_mask(tables.listings[rows], tables.counters[rows], scope.now, scope.horizon)
-        offered: Array = rows[is_open & (scope.boosts[rows] > -np.inf) if len(scope.boosts) else is_open]
-        return offered
+        return self._offered(self._boosts(now, query, query.policy or self.policy(query.ranker)), now)
 
     def read_rows(self, readers: Readers, position: int) -> Array:
         """The rows of the known articles that a reader has read, oldest first."""
         rows = find_all(self.catalogue.tables.keys, readers.reads(position)["article"].copy())
-        known: Array = rows[(rows != MISSING) & (self.catalogue.tables.listings["published"][rows] > 0)]
+        known: Array = rows[self.catalogue.is_dated(rows)]
         return known
 
-    def _scope(self, now: float, query: Query) -> Scope:
-        self.editorial.refresh(self.catalogue, now, self.weights.is_paper)
-        boosts = self.editorial.boosts
+    def _boosts(self, now: float, query: Query, policy: ListPolicy) -> Array:
+        boosts = self.editorial.boosts(self.catalogue, now, policy)
         if (refused := query.refused(self.catalogue, now)) is not None:
             boosts = boosts.copy() if len(boosts) else np.zeros(self.catalogue.size, np.float32)
             boosts[: len(refused)][refused] = -np.inf
-        pool = np.concatenate([self.editorial.favoured, leaders(self.catalogue.leaderboards(now))])
-        return Scope(pool, boosts, False, float(now), float(now - self.settings.retention))
+        return boosts
 
-    def _offered(self, scope: Scope) -> Array:
-        is_open = self.catalogue.open_at(scope.now)
-        return is_open & (scope.boosts[: len(is_open)] > -np.inf) if len(scope.boosts) else is_open
+    def _offered(self, boosts: Array, now: float) -> Array:
+        is_open = self.catalogue.open_at(now)
+        return is_open & (boosts[: len(is_open)] > -np.inf) if len(boosts) else is_open
 
-    def _limits(self, length: int) -> ListLimits:
-        if self.weights.is_paper:
-            return _as_scored(length)
-        return ListLimits(
-            length,
-            self.settings.distinct_stories,
-            float(self.model.duplicate_similarity),
-            most_of_a_cluster=max(1, math.floor(length * self.settings.cluster_share + 1e-9)),
-            explore_places=math.floor(length * self.settings.explore_share + 0.5),
-        )
+    def _scope(self, now: float, query: Query, ranker: Ranker, policy: ListPolicy) -> Scope:
+        """Its pool is only what editors favour."""
+        boosts, horizon = self._boosts(now, query, policy), float(now - self.settings.retention)
+        needs_features = ranker.scorer == Scorer.NETWORK or query.explain or policy.explore_share > 0
+        return Scope(self.editorial.favoured, boosts, False, float(now), horizon, int(ranker.scorer), needs_features)
 
-    def _run(self, readers: Readers, scope: Scope, limits: ListLimits, explain: bool) -> Outcome:
+    def _with_usual_pool(self, scope: Scope, ranker: Ranker, limits: ListLimits) -> Scope:
+        """From the leaderboards, at a cost that does not grow with the catalogue."""
+        if not ranker.order:
+            return scope._replace(pool=np.concatenate([scope.pool, leaders(self.catalogue.leaderboards(scope.now))]))
+        if limits.explore_places:  # the articles to explore are seldom among an order's leaders
+            return scope._replace(pool=scope.pool[:0])
+        return ranker.order.scope_of(self.catalogue.tables, ranker.order.certain_leaders(self.catalogue, scope), scope)
+
+    def _with_wide_pool(self, scope: Scope, ranker: Ranker, count: int) -> Scope:
+        """The leaderboards' articles, and the best `count` of a search through the whole catalogue."""
+        catalogue, offered = self.catalogue, self._offered(scope.boosts, scope.now)
+        pool = np.concatenate([scope.pool, leaders(catalogue.leaderboards(scope.now))])
+        if not ranker.order:
+            return scope._replace(pool=np.concatenate([pool, catalogue.best(offered, count)]))
+        best = ranker.order.best(catalogue.tables, offered, scope, count)
+        return ranker.order.scope_of(catalogue.tables, np.union1d(pool, best), scope)
+
+    def _run(self, readers: Readers, ranker: Ranker, scope: Scope, limits: ListLimits, explain: bool) -> Outcome:
         if readers.model_id != self.model.id:
             readers = self.readers(readers.user_ids, readers.records(), scope.now)
         outcome = self._runner.run(readers, self.catalogue, self.weights, scope, limits)
         if explain and len(outcome.last.rows):
-            explainer = Explainer(self.catalogue, self.model, self.weights, self._runner.work, outcome.last.candidates)
-            reasons = explainer.reasons(outcome.last.rows, scope.boosts)
+            work, count = self._runner.work, outcome.last.candidates
+            explainer = Explainer(self.catalogue, self.model, self.weights, ranker, work, count)
+            reasons = explainer.reasons(outcome.last.rows, scope, limits.explore_places > 0)
             for item, its_reasons in zip(outcome.lists[0].items, reasons, strict=True):
                 item.reasons = its_reasons
         return outcome
-
-
-def _as_scored(length: int) -> ListLimits:
-    return ListLimits(length, False, 0.0, most_of_a_cluster=length, explore_places=0)

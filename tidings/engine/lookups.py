@@ -1,23 +1,39 @@
-"""Questions about the catalogue whose answers are the same for every reader."""
+"""Questions about articles and readers, asked by id and answered in plain values. No caller sees a row or an array."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from itertools import compress
 from typing import NamedTuple
 
 import numpy as np
 
-from tidings.engine.catalogue.counters import HOURLY, RATES
-from tidings.engine.catalogue.index import MISSING
-from tidings.engine.catalogue.stories import same_story
+from tidings.engine.catalogue.index import MISSING, find_all, keys_of
 from tidings.engine.engine import Engine
-from tidings.engine.jit.kernel import Array, kernel
-from tidings.engine.query import EVERYTHING, Query
-from tidings.engine.settings import EngineSettings
-from tidings.events import EARLIEST_TIME, Article, Item
-from tidings.models import Embeddings, Model
+from tidings.engine.jit.kernel import Array
+from tidings.engine.query import EVERYTHING, ListPolicy, Query
+from tidings.engine.ranking.orders import MostRead, log_recent_reads
+from tidings.engine.ranking.selection import ListLimits
+from tidings.engine.readers import Readers
+from tidings.engine.similarity import most_similar
+from tidings.events import Article, Item
+from tidings.models import NOISE
 
-_SPARE_PER_ITEM = 4  # looked at in case the best ones repeat a story
+PACKED_ID_BYTES = 8
 _PLACED_BY = 200  # articles whose mean stands for a cluster
+
+
+class ArticleFacts(NamedTuple):
+    article: Article | None  # without its body; None for one that is known only by its interactions
+    cluster: int
+    keywords: list[str]  # its cluster's
+    counts: dict[str, int]  # reads, authors, dislikes, shown and clicked
+    recommendable: bool
+
+
+class ReaderFacts(NamedTuple):
+    reads: int  # distinct articles
+    membership: dict[int, float]  # ln(1 + distinct articles read), by cluster
+    recent: list[Article]  # latest first
 
 
 class ClusterSummary(NamedTuple):
@@ -28,28 +44,77 @@ class ClusterSummary(NamedTuple):
     leaders: list[Item]
 
 
-def similar(engine: Engine, row: int, now: float, query: Query = EVERYTHING) -> list[Item]:
-    """By the cosine of the articles' vectors or, where the model has none for this one, of the headlines' trigrams."""
-    size, tables = engine.catalogue.size, engine.catalogue.tables
-    if tables.vectors[row].any():
-        likeness = tables.vectors[:size] @ tables.vectors[row]
-    else:
-        trigrams = np.bitwise_count(tables.signatures[:size]).sum(axis=1)
-        shared = np.bitwise_count(tables.signatures[:size] & tables.signatures[row]).sum(axis=1)
-        likeness = shared / np.sqrt(np.maximum(trigrams * trigrams[row], 1))
-    is_offered = engine.offered(now, query)
-    is_offered[row] = False
-    rows = _best(engine, np.flatnonzero(is_offered), likeness[is_offered], query, shown=[row])
-    return _items(engine, rows, likeness[rows])
+def article(engine: Engine, article_id: str) -> Article | None:
+    """As its updates leave it, without its body."""
+    return engine.catalogue.article(article_id)
+
+
+def articles_with_clusters(engine: Engine, article_ids: Sequence[str]) -> list[tuple[Article, int] | None]:
+    catalogue = engine.catalogue
+    rows = catalogue.rows_of(article_ids)
+    found = zip(rows.tolist(), catalogue.articles[rows], catalogue.tables.clusters[rows].tolist(), strict=True)
+    return [(known, cluster) if row != MISSING and known else None for row, known, cluster in found]
+
+
+def article_facts(engine: Engine, article_id: str, now: float) -> ArticleFacts | None:
+    """None for an id that no event has named. The cost does not grow with the catalogue."""
+    catalogue, editorial = engine.catalogue, engine.editorial
+    (row,) = rows = catalogue.rows_of([article_id])
+    if row == MISSING:
+        return None
+    cluster = int(catalogue.tables.clusters[row])
+    is_skipped = cluster == NOISE and engine.policy().skip_noise and not editorial.pins(article_id)
+    is_offered = catalogue.open_at(now, rows)[0] and not is_skipped and not editorial.blocks(catalogue, [article_id])[0]
+    keywords = [] if cluster == NOISE else engine.model.keywords[cluster]
+    return ArticleFacts(catalogue.articles[row], cluster, keywords, catalogue.counts(row), bool(is_offered))
+
+
+def reader_facts(engine: Engine, readers: Readers, position: int = 0, recent: int = 0) -> ReaderFacts:
+    """Of one of these readers, with up to `recent` of the articles that they read last."""
+    latest = engine.catalogue.articles[engine.read_rows(readers, position)[::-1][:recent]].tolist()
+    return ReaderFacts(len(readers.reads(position)), readers.membership(position), latest)
+
+
+def catalogue_size(engine: Engine) -> int:
+    """It includes articles that are known only by their interactions."""
+    return engine.catalogue.size
+
+
+def count_titled(engine: Engine) -> int:
+    return sum(1 for known in engine.catalogue.articles[: engine.catalogue.size] if known and known.title)
+
+
+def count_recommendable(engine: Engine, now: float) -> int:
+    return int(engine.offered(now).sum())
+
+
+def allowed(engine: Engine, article_ids: Sequence[str]) -> list[str]:
+    """Those that are neither withdrawn nor blocked."""
+    catalogue = engine.catalogue
+    rows = catalogue.rows_of(article_ids)
+    is_kept = (rows == MISSING) | (catalogue.tables.listings["opens"][rows] < np.inf)
+    for position in np.flatnonzero(~is_kept):
+        known = catalogue.articles[rows[position]]
+        is_kept[position] = not (known and known.withdrawn)
+    return list(compress(article_ids, (is_kept & ~engine.editorial.blocks(catalogue, article_ids)).tolist()))
+
+
+def similar(engine: Engine, article_id: str, now: float, query: Query = EVERYTHING) -> list[Item]:
+    """The articles most like this one, scored by cosine. An unknown one has none."""
+    (row,) = engine.catalogue.rows_of([article_id])
+    if row == MISSING:
+        return []
+    policy, length = query.policy or _unpromoted(engine), query.n or engine.settings.list_length
+    limits = ListLimits.of(policy, length, engine.model.duplicate_similarity)
+    offered = engine.offered(now, replace(query, policy=policy))
+    return _items(engine, *most_similar(engine.catalogue.tables, row, offered, limits))
 
 
 def trending(engine: Engine, now: float, query: Query = EVERYTHING) -> list[Item]:
-    """By reads that halve in weight every hour. Articles that nobody has read follow, newest first."""
-    leaderboard = engine.catalogue.leaderboards(now).overall[HOURLY]["rows"]
-    rows = engine.offered_among(leaderboard[leaderboard != MISSING], now, query)
-    if len(rows) < (query.n or engine.settings.list_length) * _SPARE_PER_ITEM:
-        rows = np.flatnonzero(engine.offered(now, query))
-    rows = _best(engine, rows, _popularity(engine, rows), query, shown=[])
+    """The `trending` ranker's list for nobody in particular, scored by reads that halve in weight every hour."""
+    nobody = Readers.join([""], [None], engine.model.id)
+    (ranking,) = engine.rank(nobody, now, replace(query, ranker="trending", policy=query.policy or _unpromoted(engine)))
+    rows = engine.catalogue.rows_of([item.article_id for item in ranking.items])
     return _items(engine, rows, _recent_reads(engine, rows, now))
 
 
@@ -58,7 +123,7 @@ def clusters(engine: Engine, now: float, leaders: int) -> list[ClusterSummary]:
     tables, rows = engine.catalogue.tables, np.flatnonzero(engine.offered(now))
     if not len(rows):
         return []
-    rows = rows[np.lexsort((-_popularity(engine, rows), tables.clusters[rows]))]
+    rows = rows[np.lexsort((-MostRead().values(tables, rows, now), tables.clusters[rows]))]
     numbers, starts = np.unique(tables.clusters[rows], return_index=True)
     groups = np.split(rows, starts[1:])
     means = np.array([tables.vectors[group[:_PLACED_BY]].mean(axis=0) for group in groups], np.float64)
@@ -73,76 +138,27 @@ def clusters(engine: Engine, now: float, leaders: int) -> list[ClusterSummary]:
     return summaries
 
 
-def allowed(engine: Engine, article_ids: Sequence[str]) -> list[str]:
-    """Those that are neither withdrawn nor blocked."""
-    rows = engine.catalogue.rows_of(article_ids)
-    listings = engine.catalogue.tables.listings
-    is_kept = (rows == MISSING) | (listings["opens"][rows] < np.inf)
-    for position in np.flatnonzero(~is_kept):
-        article = engine.catalogue.articles[rows[position]]
-        is_kept[position] = not (article and article.withdrawn)
-    kept = list(compress(article_ids, is_kept.tolist()))
-    if not (blocks := [rule for rule in engine.editorial.rules if rule.action == "block"]):
-        return kept
-    # By the rules themselves: a block holds for an id that the catalogue has never seen.
-    ids, sections, tags = (
-        {getattr(rule, name) for rule in blocks} - {None} for name in ("article_id", "section", "tag")
+def pack_ids(article_ids: Sequence[str]) -> bytes:
+    """PACKED_ID_BYTES for each, however long it is."""
+    return keys_of(article_ids).tobytes()
+
+
+def unpack_ids(engine: Engine, packed: bytes) -> list[str]:
+    """Those of the packed ids that the catalogue knows."""
+    rows = find_all(engine.catalogue.tables.keys, np.frombuffer(bytearray(packed), np.int64))
+    return list(filter(None, engine.catalogue.ids[rows[rows != MISSING]]))
+
+
+def _unpromoted(engine: Engine) -> ListPolicy:
+    """Offers what the model's own lists offer, but lets no editor change the order."""
+    return ListPolicy(
+        distinct_stories=engine.settings.distinct_stories, skip_noise=engine.policy().skip_noise, pins_and_boosts=False
     )
-    articles = engine.catalogue.articles[rows[is_kept]]
-    return [
-        article_id
-        for article_id, row, article in zip(kept, rows[is_kept].tolist(), articles, strict=True)
-        if article_id not in ids
-        and (row == MISSING or not article or (article.section not in sections and tags.isdisjoint(article.tags or ())))
-    ]
-
-
-def warm_lookups() -> None:
-    engine = Engine(Model.untrained(), EngineSettings())
-    engine.catalogue.put([Article("any", "any", EARLIEST_TIME)], Embeddings.blank(1), EARLIEST_TIME)
-    trending(engine, EARLIEST_TIME)
-
-
-def _popularity(engine: Engine, rows: Array) -> Array:
-    tables = engine.catalogue.tables
-    newness = tables.listings["published"][rows] * 1e-9  # far below the log count of any read
-    popularity: Array = np.maximum(tables.counters["decayed_reads"][rows, HOURLY], newness)
-    return popularity
 
 
 def _recent_reads(engine: Engine, rows: Array, now: float) -> Array:
-    reads: Array = np.exp(
-        np.minimum(engine.catalogue.tables.counters["decayed_reads"][rows, HOURLY] - RATES[HOURLY] * now, 30)
-    )
+    reads: Array = np.exp(np.minimum(log_recent_reads(engine.catalogue.tables, rows, now), 30))
     return reads
-
-
-def _best(engine: Engine, rows: Array, merit: Array, query: Query, shown: list[int]) -> Array:
-    length, tables = query.n or engine.settings.list_length, engine.catalogue.tables
-    most = length * _SPARE_PER_ITEM
-    places = np.argpartition(-merit, most)[:most] if len(rows) > most else np.arange(len(rows))
-    rows = rows[places[np.argsort(-merit[places], kind="stable")]]
-    if not engine.settings.distinct_stories:
-        return rows[:length]
-    stories, same_meaning = np.append(np.array(shown, np.int64), rows), float(engine.model.duplicate_similarity)
-    is_first = _first_of_each_story(tables.signatures, tables.vectors, stories, same_meaning, len(shown) + length)
-    # A repeated story is better than a gap.
-    return rows[np.sort(np.argsort(~is_first[len(shown) :], kind="stable")[:length])]
-
-
-@kernel
-def _first_of_each_story(signatures: Array, vectors: Array, rows: Array, same_meaning: float, enough: int) -> Array:
-    is_first, found = np.zeros(len(rows), np.bool_), 0
-    for place, row in enumerate(rows):
-        is_first[place] = True
-        for earlier in range(place):
-            if is_first[earlier] and same_story(signatures, vectors, row, rows[earlier], same_meaning):
-                is_first[place] = False
-                break
-        found += is_first[place]
-        if found == enough:
-            break
-    return is_first
 
 
 def _items(engine: Engine, rows: Array, scores: Array) -> list[Item]:

@@ -5,8 +5,7 @@ from itertools import islice
 
 from tidings.engine.catalogue.catalogue import rows_of_embeddings
 from tidings.engine.engine import Engine
-from tidings.engine.query import Query
-from tidings.engine.ranking.runner import Ranking
+from tidings.engine.query import Query, Ranking
 from tidings.engine.readers import Readers
 from tidings.events import Article, Event, Interaction, Request, time_of
 from tidings.models import Embeddings

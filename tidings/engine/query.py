@@ -1,10 +1,27 @@
-"""What one request may ask of a list."""
+"""What one request may ask of a list, and what it gets."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import Literal
+
+from msgspec import Struct
 
 from tidings.engine.catalogue.catalogue import Catalogue
 from tidings.engine.jit.kernel import Array
+from tidings.events import Item
+
+RankerName = Literal["default", "trending", "latest", "paper"]
+
+
+@dataclass(frozen=True, kw_only=True)
+class ListPolicy:
+    """How scores become a list. The defaults take the best scores as they are; `Engine.policy` gives a ranker's own."""
+
+    distinct_stories: bool = False
+    cluster_share: float = 1
+    explore_share: float = 0
+    skip_noise: bool = False  # leave out articles that are in no cluster, unless they are pinned
+    pins_and_boosts: bool = True  # blocks always hold
 
 
 @dataclass(frozen=True)
@@ -19,6 +36,8 @@ class Query:
     exclude_ids: Sequence[str] = ()
     max_age: float | None = None
     explain: bool = False
+    ranker: RankerName | None = None  # None, like "default", is the one that the model was trained for
+    policy: ListPolicy | None = None  # None is the ranker's own, under the engine's settings
 
     def refused(self, catalogue: Catalogue, now: float) -> Array | None:
         """Which rows the filters leave out; None without filters."""
@@ -36,3 +55,8 @@ class Query:
 
 
 EVERYTHING = Query()
+
+
+class Ranking(Struct, gc=False):
+    items: list[Item]
+    valid_until: float

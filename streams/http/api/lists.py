@@ -82,18 +82,19 @@ async def rank(service: Service, body: Candidates) -> Recommendations:
 @endpoint("GET", "/v1/articles/{article_id}", Role.READ, errors=_UNKNOWN_ARTICLE)
 async def get_article(service: Service, article_id: str) -> ArticleState:
     """One article, and whether it can be recommended now."""
-    engine = await service.current_engine()
-    row, tables = _row_of(engine, article_id), engine.catalogue.tables
-    cluster, reads = int(tables.clusters[row]), int(tables.counters["reads"][row])
-    keywords, is_offered = engine.model.keywords[cluster] if cluster >= 0 else [], engine.offered(service.replica.now())
-    return ArticleState(engine.catalogue.articles[row], cluster, keywords, reads, bool(is_offered[row]))
+    facts = lookups.article_facts(await service.current_engine(), article_id, service.replica.now())
+    if not facts or not facts.article:
+        raise _unknown_article()
+    return ArticleState(facts.article, facts.cluster, facts.keywords, facts.counts["reads"], facts.recommendable)
 
 
 @endpoint("GET", "/v1/articles/{article_id}/similar", Role.READ, errors=_UNKNOWN_ARTICLE)
 async def similar(service: Service, article_id: str, query: Filters) -> Selection:
     """The articles most like this one. The score is a cosine."""
     engine = await service.current_engine()
-    items = lookups.similar(engine, _row_of(engine, article_id), service.replica.now(), query.query(engine.catalogue))
+    if not lookups.article(engine, article_id):
+        raise _unknown_article()
+    items = lookups.similar(engine, article_id, service.replica.now(), query.query(engine))
     return _selection(engine, items, query)
 
 
@@ -101,23 +102,16 @@ async def similar(service: Service, article_id: str, query: Filters) -> Selectio
 async def trending(service: Service, query: Filters) -> Selection:
     """The most read, and then the newest. The score is a count of reads that halves every hour."""
     engine = await service.current_engine()
-    return _selection(engine, lookups.trending(engine, service.replica.now(), query.query(engine.catalogue)), query)
+    return _selection(engine, lookups.trending(engine, service.replica.now(), query.query(engine)), query)
 
 
 def detailed(engine: Engine, items: list[Item]) -> list[ListItem]:
-    catalogue = engine.catalogue
-    rows = catalogue.rows_of([item.article_id for item in items])
-    facts = zip(items, rows.tolist(), catalogue.articles[rows], catalogue.tables.clusters[rows].tolist(), strict=True)
-    return [
-        ListItem(*astuple(item), *((article, cluster) if row >= 0 and article else ()))
-        for item, row, article, cluster in facts
-    ]
+    found = lookups.articles_with_clusters(engine, [item.article_id for item in items])
+    return [ListItem(*astuple(item), *(details or ())) for item, details in zip(items, found, strict=True)]
 
 
-def _row_of(engine: Engine, article_id: str) -> int:
-    if engine.catalogue.article(article_id) is None:
-        raise ProblemError(404, "article_id: there is no such article, or no worker has read it yet", "article_id")
-    return int(engine.catalogue.rows_of([article_id])[0])
+def _unknown_article() -> ProblemError:
+    return ProblemError(404, "article_id: there is no such article, or no worker has read it yet", "article_id")
 
 
 async def _recommendations(
@@ -126,7 +120,7 @@ async def _recommendations(
     service.check_store()
     # The page before may have come from a process that was further along the journal.
     engine = await service.current_engine() if options.cursor else service.replica.engine
-    query = options.query(engine.catalogue, options.explain)
+    query = options.query(engine, options.explain)
     ranked = await service.batcher.ask(ListRequest(_reader(user_id), query, tuple(map(str, read))))
     return _page(service, ranked, options.details, _next(engine, ranked.items, options))
 

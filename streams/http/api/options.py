@@ -5,7 +5,7 @@ from typing import Annotated
 from msgspec import Meta, Struct
 
 from streams.http.api.paging import ids_in
-from tidings.engine.catalogue.catalogue import Catalogue
+from tidings.engine.engine import Engine
 from tidings.engine.query import Query
 from tidings.events import MAX_CANDIDATES, MAX_LIST_LENGTH, Id, Label
 
@@ -40,8 +40,8 @@ class Filters(Struct, frozen=True, kw_only=True, forbid_unknown_fields=True):
     cursor: Annotated[str | None, Meta(description="The `next` of the page before.")] = None
     details: Details = False
 
-    def query(self, catalogue: Catalogue, explain: bool = False) -> Query:
-        excluded = (*map(str, self.exclude_id), *(ids_in(self.cursor, catalogue) if self.cursor else ()))
+    def query(self, engine: Engine, explain: bool = False) -> Query:
+        excluded = (*map(str, self.exclude_id), *(ids_in(self.cursor, engine) if self.cursor else ()))
         return Query(
             self.n, self.section, self.tag, self.exclude_section, self.exclude_tag, excluded, self.max_age, explain
         )

@@ -3,27 +3,23 @@
 import base64
 from collections.abc import Sequence
 
-import numpy as np
-
 from streams.http.serving.problems import ProblemError
-from tidings.engine.catalogue.catalogue import Catalogue
-from tidings.engine.catalogue.index import MISSING, find_all, keys_of
+from tidings.engine.engine import Engine
+from tidings.engine.lookups import PACKED_ID_BYTES, pack_ids, unpack_ids
 from tidings.events import Item
 
 MAX_PAGED_ITEMS = 500  # keeps a cursor within the 8 KB that proxies allow a request line
-_KEY_BYTES = 8
 
 
 def next_cursor(cursor: str, items: Sequence[Item], wanted: int) -> str | None:
-    keys = (_keys_in(cursor) if cursor else b"") + keys_of([item.article_id for item in items]).tobytes()
-    if len(items) < wanted or len(keys) > MAX_PAGED_ITEMS * _KEY_BYTES:
+    keys = (_keys_in(cursor) if cursor else b"") + pack_ids([item.article_id for item in items])
+    if len(items) < wanted or len(keys) > MAX_PAGED_ITEMS * PACKED_ID_BYTES:
         return None
     return base64.urlsafe_b64encode(keys).rstrip(b"=").decode()
 
 
-def ids_in(cursor: str, catalogue: Catalogue) -> list[str]:
-    rows = find_all(catalogue.tables.keys, np.frombuffer(bytearray(_keys_in(cursor)), np.int64))
-    return list(filter(None, catalogue.ids[rows[rows != MISSING]]))
+def ids_in(cursor: str, engine: Engine) -> list[str]:
+    return unpack_ids(engine, _keys_in(cursor))
 
 
 def _keys_in(cursor: str) -> bytes:
@@ -31,6 +27,6 @@ def _keys_in(cursor: str) -> bytes:
         keys = base64.b64decode(cursor + "=" * (-len(cursor) % 4), b"-_", validate=True)
     except ValueError:
         keys = b""
-    if not 0 < len(keys) <= MAX_PAGED_ITEMS * _KEY_BYTES or len(keys) % _KEY_BYTES:
+    if not 0 < len(keys) <= MAX_PAGED_ITEMS * PACKED_ID_BYTES or len(keys) % PACKED_ID_BYTES:
         raise ProblemError(400, "cursor: not the `next` of an earlier page", "cursor")
     return keys

@@ -7,6 +7,7 @@ from msgspec import Meta, Struct
 from streams.http.serving.access import Role
 from streams.http.serving.endpoints import endpoint
 from streams.http.state.service import Service
+from tidings.engine import lookups
 from tidings.events import Article
 
 RECENT_READS = 20
@@ -34,13 +35,14 @@ async def interests(service: Service, user_id: str) -> Interests:
     service.check_store()
     reader = await service.replica.readers([user_id])
     engine = service.replica.engine
-    strongest = sorted(reader.membership(0).items(), key=lambda member: -member[1])
+    facts = lookups.reader_facts(engine, reader, recent=RECENT_READS)
+    strongest = sorted(facts.membership.items(), key=lambda member: -member[1])
     return Interests(
         user_id,
         engine.model.id,
-        len(reader.reads(0)),
+        facts.reads,
         [Interest(cluster, membership, engine.model.keywords[cluster]) for cluster, membership in strongest],
-        engine.catalogue.articles[engine.read_rows(reader, 0)[::-1][:RECENT_READS]].tolist(),
+        facts.recent,
     )
 
 

@@ -7,8 +7,7 @@ from typing import NamedTuple
 
 from tidings.codecs.lists import ranked_lists
 from tidings.engine.lookups import allowed
-from tidings.engine.query import Query
-from tidings.engine.ranking.runner import Ranking
+from tidings.engine.query import Query, Ranking
 from tidings.engine.readers import Readers
 from tidings.events import Interaction, RankedList
 from tidings.state import layout

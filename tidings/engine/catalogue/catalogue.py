@@ -51,6 +51,7 @@ class Catalogue:
         self.size = 0
         self.edits = 0  # rises whenever articles or their embeddings change
         self.revision = 0  # rises then too, and whenever rows move
+        self.has_exact_leaderboards = True  # false from an edit that opens or re-dates an article to the next redraw
         self.articles: Array = np.empty(0, object)  # without their bodies
         self.ids: Array = np.empty(0, object)
         self.tables = Tables(np.empty(0), *(np.empty((0, *blank.shape), blank.dtype) for blank in _BLANK_ROW))
@@ -63,6 +64,7 @@ class Catalogue:
         rows = self._add(keys_of(article.article_id for article in articles))
         tables = self.tables
         is_new = np.array([known is None for known in self.articles[rows]], bool)
+        before = tables.listings[rows]
         self._stale_places += len(rows) - int(is_new.sum())
         for row, article in zip(rows.tolist(), articles, strict=True):
             self._label(row, msgspec.structs.replace(article, body=None))
@@ -73,6 +75,9 @@ class Catalogue:
         tables.listings["published"][rows] = np.where(is_dated, published, 0)
         tables.listings["opens"][rows] = np.where(is_listed, published, np.inf)
         tables.listings["closes"][rows] = [article.expires_at or np.inf for article in articles]
+        after = tables.listings[rows]
+        is_moved = (after["opens"] != before["opens"]) | (after["closes"] != before["closes"])
+        self.has_exact_leaderboards &= not (is_moved & is_listed & ~is_new).any()
         first_seen = tables.counters["first_seen"][rows]
         first_seen[is_new & (first_seen < published - self.settings.retention)] = np.inf  # a read with a wrong date
         tables.counters["first_seen"][rows] = np.minimum(first_seen, published)
@@ -133,7 +138,7 @@ class Catalogue:
             self._leaderboards = empty_leaderboards(2 * len(self._sections), self.cluster_count)
             newest_first = np.arange(self.size, dtype=np.int32)[::-1].copy()  # so that few articles displace others
             place_articles(self.tables, self._leaderboards, newest_first, now)
-            self._drawn_at, self._stale_places = now, 0
+            self._drawn_at, self._stale_places, self.has_exact_leaderboards = now, 0, True
             self._redraw_at = _next_change(self.tables.listings[: self.size], now)
         return self._leaderboards
 
@@ -147,25 +152,41 @@ class Catalogue:
     def facts(self, row: int) -> dict[str, object]:
         """An article's fields, cluster and counts, as JSON values."""
         fields = self.articles[row].given() if self.articles[row] else {}
-        counts = {name: int(self.tables.counters[name][row]) for name in COUNTS}
-        return {**fields, "cluster": int(self.tables.clusters[row]), **counts}
+        return {**fields, "cluster": int(self.tables.clusters[row]), **self.counts(row)}
 
-    def open_at(self, now: float) -> Array:
-        """Which rows can be recommended."""
-        size, horizon = self.size, now - self.settings.retention
-        return open_mask(self.tables.listings[:size], self.tables.counters[:size], now, horizon)
+    def counts(self, row: int) -> dict[str, int]:
+        return {name: int(self.tables.counters[name][row]) for name in COUNTS}
 
-    def having(self, ids: Iterable[str] = (), sections: Iterable[str] = (), tags: Iterable[str] = ()) -> Array:
-        """Which rows have any of these."""
-        mask = np.zeros(self.size, bool)
+    def is_dated(self, rows: Array) -> Array:
+        """Which of these rows hold an article, and are not missing or known only by their reads."""
+        is_dated: Array = (rows != MISSING) & (self.tables.listings["published"][rows] > 0)
+        return is_dated
+
+    def open_at(self, now: float, among: Array | None = None) -> Array:
+        """Which rows can be recommended: of all, or only of those `among`."""
+        rows, horizon = slice(self.size) if among is None else among, now - self.settings.retention
+        return open_mask(self.tables.listings[rows], self.tables.counters[rows], now, horizon)
+
+    def having(
+        self,
+        ids: Iterable[str] = (),
+        sections: Iterable[str] = (),
+        tags: Iterable[str] = (),
+        among: Array | None = None,
+    ) -> Array:
+        """Which rows have any of these: of all, or only of those `among`."""
         rows = self.rows_of(ids)
-        mask[rows[rows != MISSING]] = True
+        tagged = (np.fromiter(self._tagged.get(tag, ()), np.int32) for tag in tags)
+        named = np.concatenate([rows[rows != MISSING], *tagged])
+        if among is None:
+            mask = np.zeros(self.size, bool)
+            mask[named] = True
+        else:
+            mask = np.isin(among, named)
         if numbers := [self._sections[section] for section in sections if section in self._sections]:
             is_wanted = np.zeros(len(self._sections), bool)
             is_wanted[numbers] = True
-            mask |= is_wanted[self.tables.listings["section"][: self.size]]
-        for tag in tags:
-            mask[np.fromiter(self._tagged.get(tag, ()), np.int64)] = True
+            mask |= is_wanted[self.tables.listings["section"][slice(self.size) if among is None else among]]
         return mask
 
     def best(self, mask: Array, count: int) -> Array:

@@ -1,5 +1,6 @@
 """Picks the few hundred articles that are worth scoring for one reader."""
 
+from enum import IntEnum
 from typing import NamedTuple
 
 import numpy as np
@@ -18,14 +19,23 @@ FROM_READ_NEXT = (16, 6, 4)
 PERSONAL_CANDIDATES = sum(FROM_SECTIONS + FROM_READ_NEXT) + PLACES * len(FROM_CLUSTERS)
 
 
+class Scorer(IntEnum):
+    NETWORK = 0
+    MEMBERSHIP = 1
+    PRESET = 2  # the pool comes with its scores, and nothing is added to it
+
+
 class Scope(NamedTuple):
-    """What a batch's lists are drawn from."""
+    """What a batch's lists are drawn from, and how it is scored."""
 
     pool: Array  # rows that every reader is offered
     boosts: Array  # by row: added to the score, or minus infinity to leave the article out; empty for none
     is_given: bool  # the pool is ranked as it stands, read or not, and nothing is added to it
     now: float
     horizon: float
+    scorer: int  # a Scorer's value: Numba takes a plain integer much faster than an enum
+    needs_features: bool
+    scores: Array = np.empty(0, np.float32)  # of the pool, for Scorer.PRESET
 
 
 @kernel
@@ -43,13 +53,15 @@ def leaders(leaderboards: Leaderboards) -> Array:
 
 
 @step
-def gather(tables: Tables, leaderboards: Leaderboards, scope: Scope, is_paper: bool, work: Workspace) -> int:
+def gather(tables: Tables, leaderboards: Leaderboards, scope: Scope, work: Workspace) -> int:
     """Fill `work.rows` for the reader whose profile was just read. Returns how many there are."""
     profile = work.profile[0]
     if scope.is_given:
         for candidate, row in enumerate(scope.pool):
             work.rows[candidate], work.marks[row] = row, profile["generation"] + 1 + candidate
         return len(scope.pool)
+    if scope.scorer == Scorer.PRESET:
+        return _admit(scope.pool, tables, scope, work, 0)
 
     for distance in range(min(len(FROM_READ_NEXT), profile["latest_count"])):
         for row in tables.read_next[profile["latest"][distance]]["rows"][: FROM_READ_NEXT[distance]]:
@@ -65,7 +77,7 @@ def gather(tables: Tables, leaderboards: Leaderboards, scope: Scope, is_paper: b
     for places in FROM_CLUSTERS:
         cluster = _take_strongest(work.cluster_interest, range(len(work.cluster_interest) - 1))
         if cluster != MISSING:
-            rows = leaderboards.by_cluster[cluster]["rows"][: PLACES if is_paper else places]
+            rows = leaderboards.by_cluster[cluster]["rows"][: PLACES if scope.scorer == Scorer.MEMBERSHIP else places]
             count = _admit(rows, tables, scope, work, count)
     return count
 

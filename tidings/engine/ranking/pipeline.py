@@ -7,7 +7,7 @@ import numpy as np
 from tidings.engine.catalogue.leaderboards import Leaderboards
 from tidings.engine.catalogue.tables import Tables
 from tidings.engine.jit.kernel import Array, step, threaded_kernel
-from tidings.engine.ranking.candidates import Scope, gather
+from tidings.engine.ranking.candidates import Scope, Scorer, gather
 from tidings.engine.ranking.features import describe
 from tidings.engine.ranking.membership import score_by_membership, set_affinity_by_membership
 from tidings.engine.ranking.network import score_by_network
@@ -49,12 +49,13 @@ def rank_batch(
         record = data[starts[reader] : starts[reader + 1]]
         profile["horizon"] = max(scope.horizon, header_of(record)["floor"] + 1.0)  # entries keep whole seconds
         read_profile(entries_of(record), members_of(record), tables, scope.now, work)
-        if weights.is_paper:
+        if scope.scorer == Scorer.MEMBERSHIP:
             set_affinity_by_membership(weights.rarity, work.cluster_interest)
-        count = gather(tables, leaderboards, scope, weights.is_paper, work)
-        describe(tables, leaderboards, weights, scope.now, work, count)
-        _score(tables, weights, scope.boosts, work, count)
-        length, is_underfilled[reader] = select(tables, limits, work, count, chosen)
+        count = gather(tables, leaderboards, scope, work)
+        if scope.needs_features:
+            describe(tables, leaderboards, weights, scope.now, work, count)
+        _score(tables, weights, scope, work, count)
+        length, is_underfilled[reader] = select(tables, limits, work, count, scope.scorer == Scorer.PRESET, chosen)
         for place in range(length):
             row = rows[ends[reader] + place] = work.rows[chosen[place]]
             expiries[reader] = min(expiries[reader], tables.listings[row]["closes"])
@@ -64,12 +65,16 @@ def rank_batch(
 
 
 @step
-def _score(tables: Tables, weights: RankerWeights, boosts: Array, work: Workspace, count: int) -> None:
+def _score(tables: Tables, weights: RankerWeights, scope: Scope, work: Workspace, count: int) -> None:
     profile, rows, scores = work.profile[0], work.rows[:count], work.scores
-    if weights.is_paper:
+    if scope.scorer == Scorer.NETWORK:
+        score_by_network(weights.networks[profile["is_given"]], profile, work.descriptions, rows, work.features, scores)
+    elif scope.scorer == Scorer.MEMBERSHIP:
         score_by_membership(weights.rarity, work.cluster_interest, tables, rows, scores)
     else:
-        score_by_network(weights.networks[profile["is_given"]], profile, work.descriptions, rows, work.features, scores)
-    for candidate in range(count if len(boosts) else 0):
-        boost = boosts[rows[candidate]]
+        for place, row in enumerate(scope.pool):
+            if work.marks[row] > profile["generation"]:
+                scores[work.marks[row] - profile["generation"] - 1] = scope.scores[place]
+    for candidate in range(count if len(scope.boosts) else 0):
+        boost = scope.boosts[rows[candidate]]
         scores[candidate] = boost if boost >= PINNED else scores[candidate] + boost

@@ -6,8 +6,10 @@ import numpy as np
 
 from tidings.engine.catalogue.catalogue import Catalogue
 from tidings.engine.jit.kernel import Array
+from tidings.engine.ranking.candidates import Scope, Scorer
 from tidings.engine.ranking.features import FOLLOWED_READS
 from tidings.engine.ranking.network import Network
+from tidings.engine.ranking.rankers import Ranker
 from tidings.engine.ranking.selection import PINNED, explores
 from tidings.engine.ranking.signals import F
 from tidings.engine.ranking.weights import RankerWeights
@@ -27,27 +29,39 @@ _IS_AVERAGED = np.array([[False] * len(F), *([feature.reason == reason for featu
 class Explainer:
     """For the reader whose candidates the workspace still describes."""
 
-    def __init__(self, catalogue: Catalogue, model: Model, weights: RankerWeights, work: Workspace, count: int) -> None:
-        self._catalogue, self._model, self._weights, self._work = catalogue, model, weights, work
+    def __init__(
+        self, catalogue: Catalogue, model: Model, weights: RankerWeights, ranker: Ranker, work: Workspace, count: int
+    ) -> None:
+        self._catalogue, self._model, self._weights, self._ranker = catalogue, model, weights, ranker
+        self._work, self._count = work, count
         self._average = work.features[:count].mean(axis=0)
         latest = work.profile[0]["latest"][: work.profile[0]["latest_count"]]
         self._reads = [row for row in latest.tolist() if catalogue.articles[row] and catalogue.articles[row].title]
 
-    def reasons(self, rows: Array, boosts: Array) -> list[list[Reason]]:
+    def reasons(self, rows: Array, scope: Scope, is_exploring: bool) -> list[list[Reason]]:
         candidates = self._work.marks[rows] - self._work.profile[0]["generation"] - 1
-        gains = {"interest": self._work.scores[candidates]} if self._weights.is_paper else self._gains(candidates)
+        gains, boosts = self._gains(candidates, scope.now), scope.boosts
         explained = []
         for place, (row, candidate) in enumerate(zip(rows, candidates, strict=True)):
             by_gain = sorted(((round(float(gain[place]), 4), signal) for signal, gain in gains.items()), reverse=True)
             found = (self._reason(signal, gain, row, candidate) for gain, signal in by_gain if gain > 0)
             reasons = [*self._editorial(boosts[row] if len(boosts) else 0), *filter(None, found)][:MOST_REASONS]
-            if not self._weights.is_paper and explores(self._work.features[candidate]):
+            if (is_exploring or scope.scorer == Scorer.NETWORK) and explores(self._work.features[candidate]):
                 reasons.append(Reason("explore", "Looking for its first readers", 0))
             explained.append(reasons or [Reason("new", "One of the best that are left for you", 0)])
         return explained
 
-    def _gains(self, candidates: Array) -> dict[str, Array]:
-        """What each item's score loses when one signal's features are those of the average candidate."""
+    def _gains(self, candidates: Array, now: float) -> dict[str, Array]:
+        """By reason, what it adds to each item's score."""
+        if order := self._ranker.order:
+            scores = order.scores(self._catalogue.tables, self._work.rows[: self._count], now)
+            return {order.reason: scores[candidates] - scores.mean()}
+        if self._ranker.scorer == Scorer.MEMBERSHIP:
+            return {"interest": self._work.scores[candidates]}
+        return self._ablations(candidates)
+
+    def _ablations(self, candidates: Array) -> dict[str, Array]:
+        """What each item's score loses when one reason's features are those of the average candidate."""
         features = self._work.features[candidates]
         network = Network.of(self._weights.networks[self._work.profile[0]["is_given"]])
         scores = network.score(np.where(_IS_AVERAGED[:, None], self._average, features))

@@ -7,9 +7,9 @@ from queue import SimpleQueue
 from typing import NamedTuple
 
 import numpy as np
-from msgspec import Struct
 
 from tidings.engine.catalogue.catalogue import Catalogue
+from tidings.engine.query import Ranking
 from tidings.engine.ranking.candidates import PERSONAL_CANDIDATES, Scope
 from tidings.engine.ranking.pipeline import Ranked, rank_batch
 from tidings.engine.ranking.selection import ListLimits
@@ -23,11 +23,6 @@ SHELF_LIFE = HOUR  # a list older than this should be asked for again
 THREADS = 2  # with more, the one thread that makes the lists' objects could not keep up
 _LEAST_PART, _MOST_PARTS = 150, 8
 _threads = ThreadPoolExecutor(THREADS, "ranking")
-
-
-class Ranking(Struct, gc=False):
-    items: list[Item]
-    valid_until: float
 
 
 class Outcome(NamedTuple):

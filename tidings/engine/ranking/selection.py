@@ -1,13 +1,14 @@
 """Turns scores into a list that an editor would accept."""
 
 import math
-from typing import NamedTuple
+from typing import NamedTuple, Self
 
 import numpy as np
 
 from tidings.engine.catalogue.stories import same_story
 from tidings.engine.catalogue.tables import Tables
 from tidings.engine.jit.kernel import Array, inline, step
+from tidings.engine.query import ListPolicy
 from tidings.engine.ranking.signals import F
 from tidings.engine.ranking.workspace import Workspace
 from tidings.engine.settings import HOUR, MINUTE
@@ -22,15 +23,29 @@ _NUMBER = 0xFFFFFFFF
 
 
 class ListLimits(NamedTuple):
+    """A list policy in whole places, as kernels read it."""
+
     length: int
     distinct_stories: bool
     same_meaning: float
     most_of_a_cluster: int
     explore_places: int
 
+    @classmethod
+    def of(cls, policy: ListPolicy, length: int, same_meaning: float = math.inf) -> Self:
+        return cls(
+            length,
+            policy.distinct_stories,
+            float(same_meaning),
+            most_of_a_cluster=max(1, math.floor(length * policy.cluster_share + 1e-9)),
+            explore_places=math.floor(length * policy.explore_share + 0.5),
+        )
+
 
 @step
-def select(tables: Tables, limits: ListLimits, work: Workspace, count: int, chosen: Array) -> tuple[int, bool]:
+def select(
+    tables: Tables, limits: ListLimits, work: Workspace, count: int, is_presorted: bool, chosen: Array
+) -> tuple[int, bool]:
     """Put the list's candidates in `chosen`, best first. Returns its length, and whether more candidates would help."""
     order = work.order[:count]
     pins = min(_queue(work.scores, order), limits.length)
@@ -55,7 +70,7 @@ def select(tables: Tables, limits: ListLimits, work: Workspace, count: int, chos
             order[candidate] = _TAKEN
         while length < min(limits.length, count):
             chosen[length], length = _take_best(order), length + 1
-    _sort_best_first(chosen[:length], work.scores)
+    _sort_best_first(chosen[:length], work.scores, is_presorted)
     return length, is_underfilled
 
 
@@ -166,9 +181,14 @@ def _crowds(clusters: Array, limits: ListLimits, rows: Array, chosen: Array, can
 
 
 @inline
-def _sort_best_first(chosen: Array, scores: Array) -> None:
+def _sort_best_first(chosen: Array, scores: Array, is_presorted: bool) -> None:
+    """Ties stay in the order of their choosing, or return to that of presorted candidates."""
     for end in range(1, len(chosen)):  # nearly in order already
         candidate, place = chosen[end], end
-        while place > 0 and scores[chosen[place - 1]] < scores[candidate]:
-            chosen[place], place = chosen[place - 1], place - 1
+        while place > 0:
+            ahead = chosen[place - 1]
+            wins_tie = is_presorted and candidate < ahead
+            if not (scores[candidate] > scores[ahead] or (wins_tie and scores[candidate] == scores[ahead])):
+                break
+            chosen[place], place = ahead, place - 1
         chosen[place] = candidate

@@ -21,7 +21,6 @@ class RankerWeights(NamedTuple):
     appeal: Array  # · an article's vector: how well articles like it tend to do
     lifespans: Array
     rarity: Array
-    is_paper: bool
 
     @classmethod
     def of(cls, model: Model) -> Self:
@@ -39,7 +38,7 @@ class RankerWeights(NamedTuple):
         networks = aligned_zeros(2, NETWORK)
         for name in Network._fields:
             networks[name] = arrays[name]
-        return cls(networks, arrays["appeal"], arrays["lifespans"], arrays["rarity"], model.recipe == "paper")
+        return cls(networks, arrays["appeal"], arrays["lifespans"], arrays["rarity"])
 
 
 def network_arrays(networks: Sequence[Network]) -> dict[str, Array]:
