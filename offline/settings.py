@@ -56,5 +56,5 @@ class TrainSettings(Settings, frozen=True, kw_only=True):
     word_vectors: Annotated[
         str, Meta(description="Word vectors for TopicVec (word2vec or GloVe format), in place of training them.")
     ] = ""
-    rarity: Annotated[bool, Meta(description="With --recipe paper, stress clusters that few readers share.")] = True
+    rarity: Annotated[bool, Meta(description="In the paper's ranker, stress clusters that few readers share.")] = True
     seed: Annotated[int, Meta(ge=0, lt=2**32, description="The same input and seed give the same model.")] = 0

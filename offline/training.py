@@ -7,15 +7,17 @@ from msgspec.structs import replace
 from offline.content import fit_content
 from offline.ranker import fit_ranker
 from offline.settings import TrainSettings
+from tidings.engine.settings import EngineSettings
 from tidings.events import NOT_READS, Article, Event, Interaction
 from tidings.models import Model
+from tidings.updates import whole_articles
 
 
-def train(events: Sequence[Event], settings: TrainSettings) -> Model:
-    """Fit a model on events in time order."""
+def train(events: Sequence[Event], settings: TrainSettings, engine_settings: EngineSettings | None = None) -> Model:
+    """Fit a model on events in time order. Give the engine settings that it will serve under, if not the defaults."""
     interactions = [event for event in events if isinstance(event, Interaction)]
     model = fit_content(current_articles(events), _without_labels(interactions), settings)
-    return fit_ranker(model, events, settings)
+    return fit_ranker(model, events, settings, engine_settings)
 
 
 def _without_labels(interactions: list[Interaction]) -> list[Interaction]:
@@ -31,9 +33,4 @@ def _without_labels(interactions: list[Interaction]) -> list[Interaction]:
 
 def current_articles(events: Iterable[Event]) -> list[Article]:
     """Each article as its updates leave it, without those that are withdrawn or have no text."""
-    articles: dict[str, Article] = {}
-    for event in events:
-        if isinstance(event, Article):
-            earlier = articles.get(event.article_id)
-            articles[event.article_id] = earlier.updated(event) if earlier else event
-    return [article for article in articles.values() if article.text and not article.withdrawn]
+    return [article for article in whole_articles(events).values() if article.text and not article.withdrawn]

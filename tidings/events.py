@@ -42,9 +42,6 @@ class Article(Struct, omit_defaults=True, gc=False):
         """What encoders read: the title, then the body on the lines after it."""
         return f"{self.title or ''}\n{self.body or ''}".strip()
 
-    def updated(self, update: "Article") -> "Article":
-        return msgspec.structs.replace(self, **update.given())
-
     def given(self) -> dict[str, Any]:
         return {name: value for name, value in msgspec.structs.asdict(self).items() if value is not None}
 

@@ -35,12 +35,17 @@ class Examples(NamedTuple):
 
 
 def collect_examples(
-    model: Model, events: Sequence[Event], choices: Sequence[Choice], appeal: Appeal, rng: np.random.Generator
+    model: Model,
+    events: Sequence[Event],
+    choices: Sequence[Choice],
+    appeal: Appeal,
+    settings: EngineSettings,
+    rng: np.random.Generator,
 ) -> Examples:
     most = sum(len(choice.wanted) for choice in choices)
     features = np.zeros((most, WIDTH, FEATURE_COUNT), np.float16)
     offsets, were_shown = np.full((most, WIDTH), -np.inf, np.float32), np.zeros(most, bool)
-    playback, count = Playback(Engine(model, EngineSettings())), 0
+    playback, count = Playback(Engine(model, settings)), 0
     for request in playback.requests(_with_requests(events, choices)) if choices else ():
         choice = choices[int(request.request_id)]
         seen, is_wanted = _seen(playback, choice, appeal)

@@ -17,6 +17,7 @@ from tidings.engine.jit.kernel import Array
 from tidings.engine.ranking.network import Network
 from tidings.engine.ranking.signals import FEATURE_NAMES, SIGNALS, F
 from tidings.engine.ranking.weights import network_arrays
+from tidings.engine.settings import EngineSettings
 from tidings.events import Event
 from tidings.models import Model
 
@@ -25,17 +26,25 @@ FROM_READS, FROM_IMPRESSIONS = FitSchedule(rate=0.015, recency=1), FitSchedule(r
 _EXPOSURE = ("trending", "new", "read_next")
 
 
-def fit_ranker(model: Model, events: Sequence[Event], settings: TrainSettings, without: Collection[str] = ()) -> Model:
+def fit_ranker(
+    model: Model,
+    events: Sequence[Event],
+    settings: TrainSettings,
+    engine_settings: EngineSettings | None = None,
+    *,
+    without: Collection[str] = (),
+) -> Model:
     """Fit on events in time order. The ranker is blind to the signals in `without`, which are keys of `SIGNALS`."""
     rng, events, remembering = np.random.default_rng(settings.seed), recent_events(events), RememberingModel.of(model)
+    reads = Reads.of(remembering, events)
+    arrays = {"rarity": reads.rarity()} if settings.rarity else {}  # every model can serve the paper's ranker
     if settings.recipe == "paper":
-        return model.with_ranker({"rarity": Reads.of(remembering, events).rarity()} if settings.rarity else {})
+        return model.with_ranker(arrays)
 
     with threadpool_limits(1):  # threads sum in no fixed order
-        reads = Reads.of(remembering, events)
-        arrays, appeal = {"lifespans": reads.lifespans()}, Appeal.of(reads)
-        playing = replace(remembering, ranker=arrays)
-        examples = collect_examples(playing, events, choices_in(events, rng), appeal, rng)
+        arrays["lifespans"], appeal = reads.lifespans(), Appeal.of(reads)
+        playing, choices = replace(remembering, ranker=arrays), choices_in(events, rng)
+        examples = collect_examples(playing, events, choices, appeal, engine_settings or EngineSettings(), rng)
         networks = fit_networks(examples, without, rng)
     return model.with_ranker(arrays | {"appeal": appeal.weights} | network_arrays(networks), FEATURE_NAMES)
 

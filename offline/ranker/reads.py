@@ -9,8 +9,9 @@ import numpy as np
 from tidings.engine.jit.kernel import Array
 from tidings.engine.ranking.weights import USUAL_LIFESPAN
 from tidings.engine.settings import MINUTE
-from tidings.events import NOT_READS, Article, Event, Interaction
+from tidings.events import NOT_READS, Event, Interaction
 from tidings.models import Model
+from tidings.updates import whole_articles
 
 PRIOR_READS = 20
 USUAL_READS = 100  # a reader with more, such as a bot, has no more say than one with this many
@@ -31,15 +32,11 @@ class Reads:
 
     @classmethod
     def of(cls, model: Model, events: Sequence[Event]) -> Self:
-        articles: dict[str, Article] = {}
         firsts: dict[tuple[str, str], Interaction] = {}
         for event in events:
-            if isinstance(event, Article):
-                earlier = articles.get(event.article_id)
-                articles[event.article_id] = earlier.updated(event) if earlier else event
-            elif isinstance(event, Interaction) and event.kind not in NOT_READS:
+            if isinstance(event, Interaction) and event.kind not in NOT_READS:
                 firsts.setdefault((event.user_id, event.article_id), event)
-        dated = [article for article in articles.values() if article.published_at]
+        dated = [article for article in whole_articles(events).values() if article.published_at]
         numbers = {article.article_id: number for number, article in enumerate(dated)}
         reads = [read for read in firsts.values() if read.article_id in numbers]
         user_ids: dict[str, int] = {}

@@ -18,6 +18,7 @@ from tidings.events import (
     decode,
     time_of,
 )
+from tidings.updates import apply_update
 
 ids = st.text(min_size=1, max_size=20)
 seconds = st.integers(int(EARLIEST_TIME), int(LATEST_TIME))
@@ -114,7 +115,7 @@ def test_any_value_in_any_field_is_refused_or_gives_a_valid_event(event, data):
 
 @given(articles, articles)
 def test_an_update_changes_the_fields_it_gives_and_no_others(article, update):
-    updated = article.updated(update)
+    updated = apply_update(article, update)
     for field in Article.__struct_fields__:
         given_value = getattr(update, field)
         assert getattr(updated, field) == (getattr(article, field) if given_value is None else given_value)

@@ -9,6 +9,7 @@ from tidings.engine.query import Query, Ranking
 from tidings.engine.readers import Readers
 from tidings.events import Article, Event, Interaction, Request, time_of
 from tidings.models import Embeddings
+from tidings.updates import apply_update
 
 BATCH = 5000
 
@@ -52,8 +53,7 @@ class Playback:
         return self.engine.readers([user_id], [self.records.get(user_id)], self.now)
 
     def _whole(self, update: Article) -> Article:
-        earlier = self._articles.get(update.article_id)
-        whole = self._articles[update.article_id] = earlier.updated(update) if earlier else update
+        whole = self._articles[update.article_id] = apply_update(self._articles.get(update.article_id), update)
         return whole
 
     def _put(self, whole: Sequence[Article], embeddings: Embeddings, positions: range) -> None:

@@ -20,6 +20,7 @@ from offline.training import train
 from tidings.engine.settings import EngineSettings
 from tidings.events import Article, Interaction, time_of
 from tidings.models import Model
+from tidings.updates import apply_update
 
 T = 1_700_000_000
 SHORT_LISTS = EvaluateSettings(own_articles=6, other_articles=40)
@@ -124,7 +125,7 @@ def test_baselines_agree_with_a_plain_recount(seed, monkeypatch):
         articles, met, reads, heat, follows = {}, defaultdict(set), defaultdict(list), Counter(), Counter()
         for event in events[: question.position]:
             if isinstance(event, Article):
-                articles[event.article_id] = articles.get(event.article_id, event).updated(event)
+                articles[event.article_id] = apply_update(articles.get(event.article_id), event)
             elif event.kind != "impression" and event.article_id not in met[event.user_id]:
                 met[event.user_id].add(event.article_id)
                 if event.kind == "click":

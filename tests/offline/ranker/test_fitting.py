@@ -10,11 +10,11 @@ from offline.ranker.examples import WIDTH, Examples, _some, collect_examples
 from offline.ranker.fitting import FROM_READS
 from offline.ranker.reads import Reads
 from offline.settings import TrainSettings
-from offline.training import _without_labels
+from offline.training import _without_labels, train
 from tidings.engine.ranking.network import LINEAR, UNITS, Network
 from tidings.engine.ranking.signals import FEATURE_COUNT, SIGNALS, F
 from tidings.engine.ranking.weights import RankerWeights
-from tidings.engine.settings import DAY, HOUR
+from tidings.engine.settings import DAY, HOUR, EngineSettings
 from tidings.events import Interaction
 
 SETTINGS = TrainSettings()
@@ -71,6 +71,14 @@ def test_impressions_teach_a_network_of_their_own_and_lists_stay_good(new_site):
 def test_the_seed_decides_the_model(new_site, events, learned):
     assert fit_ranker(new_site.model(), events, SETTINGS).id == learned.id
     assert fit_ranker(new_site.model(), events, TrainSettings(seed=1)).id != learned.id
+
+
+def test_the_examples_follow_the_engine_settings(new_site, events, learned, monkeypatch):
+    monkeypatch.setattr("offline.training.fit_content", lambda *_: new_site.model())
+    assert train(events, SETTINGS, EngineSettings()).id == learned.id
+    forgetful = train(events, SETTINGS, EngineSettings(max_reads=1))
+    assert learned.ranker["weights"][0, F.READ_LATER].any()
+    assert not forgetful.ranker["weights"][0, F.READ_LATER].any()
 
 
 def test_signals_that_the_log_lacks_keep_their_built_in_effect(learned):
@@ -130,7 +138,7 @@ def test_features_are_taken_before_the_outcome(site, is_click_first):
         site.do("ann", *(ids if kind == "impression" else ["b"]), kind=kind, request_id="list")
     rng, model = np.random.default_rng(0), site.engine.model
     found = choices.choices_in(site.log, rng)
-    examples = collect_examples(model, site.log, found, Appeal.of(Reads.of(model, site.log)), rng)
+    examples = collect_examples(model, site.log, found, Appeal.of(Reads.of(model, site.log)), EngineSettings(), rng)
     (features,) = examples.only(examples.were_shown).features
     assert features[:, F.UNREAD].tolist() == [1, 1, 1] + [0] * (WIDTH - 3)
     assert not features[:, [F.READS, F.SHOWN, F.HISTORY]].any()
@@ -190,6 +198,7 @@ def test_the_paper_recipe_learns_only_rarity(site):
     assert fit_ranker(model, site.log, TrainSettings(recipe="paper", rarity=False)).ranker == {}
     (rarity,) = fit_ranker(model, site.log, TrainSettings(recipe="paper")).ranker.values()
     assert rarity[[0, 3]] == pytest.approx([math.log(1 + 4 / 4), math.log(1 + 4 / 1)])
+    np.testing.assert_array_equal(fit_ranker(site.model(), site.log, SETTINGS).ranker["rarity"], rarity)
 
 
 def test_the_content_model_does_not_see_the_outcomes_of_impressions(site):
