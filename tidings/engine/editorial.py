@@ -19,6 +19,7 @@ BOOSTED_CANDIDATES = 32
 class Editorial:
     def __init__(self) -> None:
         self.favoured: Array = np.empty(0, np.int32)  # rows that every reader should be offered, as of `boosts`
+        self.highest_boost = 0.0  # pins aside; as of `boosts`, too
         self._of_rules: Array = np.empty(0, np.float32)
         self._by_policy: dict[tuple[bool, bool], Array] = {}
         self._made_for: object = None
@@ -74,3 +75,4 @@ class Editorial:
                 is_candidate = matches if rule.article_id else matches & catalogue.open_at(now)
                 favoured.append(catalogue.best(is_candidate, BOOSTED_CANDIDATES))
         self._of_rules, self.favoured = boosts, np.concatenate(favoured)
+        self.highest_boost = float(boosts.max(where=boosts < PINNED, initial=0))

@@ -90,7 +90,7 @@ class Engine:
         ranker, policy = ranker_of(self.model, query.ranker), query.policy or self.policy(query.ranker)
         limits = ListLimits.of(policy, query.n or self.settings.list_length, self.model.duplicate_similarity)
         scope = self._scope(now, query, ranker, policy)
-        usual = self._with_usual_pool(scope, ranker, limits)
+        usual = self._with_usual_pool(scope, ranker, policy)
         lists, underfilled, _ = self._run(readers, ranker, usual, limits, query.explain)
         if underfilled and self.catalogue.size > len(usual.pool):
             wanting = readers.only(underfilled)
@@ -117,7 +117,7 @@ class Engine:
         boosts = np.where(scope.boosts == -np.inf, np.float32(0), scope.boosts)  # leaving out is the caller's choice
         scope = scope._replace(pool=rows[is_known], boosts=boosts, is_given=True, horizon=0.0)
         if chosen.order:
-            scope = chosen.order.scope_of(self.catalogue.tables, scope.pool, scope)
+            scope = chosen.order.with_pool(self.catalogue.tables, scope.pool, scope)
         (ranking,) = self._run(reader, chosen, scope, ListLimits.of(_AS_SCORED, len(scope.pool)), explain).lists
         lowest = ranking.items[-1].score - 1 if ranking.items else 0
         ranking.items += [Item(ids[position], lowest) for position in np.flatnonzero(~is_known)]
@@ -127,7 +127,7 @@ class Engine:
         """One reader's candidates, as rows of the catalogue, and what the network would see of each."""
         ranker, limits = ranker_of(self.model, None), ListLimits.of(_AS_SCORED, 0)
         scope = self._scope(now, EVERYTHING, ranker, self.policy())._replace(needs_features=True)
-        scope = self._with_usual_pool(scope, ranker, limits)
+        scope = self._with_usual_pool(scope, ranker, _AS_SCORED)
         if candidates is not None:
             scope = scope._replace(pool=candidates.astype(np.int32), is_given=True)
         count = self._run(reader, ranker, scope, limits, False).last.candidates
@@ -160,13 +160,14 @@ class Engine:
         needs_features = ranker.scorer == Scorer.NETWORK or query.explain or policy.explore_share > 0
         return Scope(self.editorial.favoured, boosts, False, float(now), horizon, int(ranker.scorer), needs_features)
 
-    def _with_usual_pool(self, scope: Scope, ranker: Ranker, limits: ListLimits) -> Scope:
+    def _with_usual_pool(self, scope: Scope, ranker: Ranker, policy: ListPolicy) -> Scope:
         """From the leaderboards, at a cost that does not grow with the catalogue."""
         if not ranker.order:
             return scope._replace(pool=np.concatenate([scope.pool, leaders(self.catalogue.leaderboards(scope.now))]))
-        if limits.explore_places:  # the articles to explore are seldom among an order's leaders
+        if policy.explore_share:  # the articles to explore are seldom among an order's leaders
             return scope._replace(pool=scope.pool[:0])
-        return ranker.order.scope_of(self.catalogue.tables, ranker.order.certain_leaders(self.catalogue, scope), scope)
+        highest_boost = self.editorial.highest_boost if policy.pins_and_boosts else 0.0
+        return ranker.order.with_leaders(self.catalogue, scope, highest_boost)
 
     def _with_wide_pool(self, scope: Scope, ranker: Ranker, count: int) -> Scope:
         """The leaderboards' articles, and the best `count` of a search through the whole catalogue."""
@@ -175,7 +176,7 @@ class Engine:
         if not ranker.order:
             return scope._replace(pool=np.concatenate([pool, catalogue.best(offered, count)]))
         best = ranker.order.best(catalogue.tables, offered, scope, count)
-        return ranker.order.scope_of(catalogue.tables, np.union1d(pool, best), scope)
+        return ranker.order.with_pool(catalogue.tables, np.concatenate([pool, best]), scope)
 
     def _run(self, readers: Readers, ranker: Ranker, scope: Scope, limits: ListLimits, explain: bool) -> Outcome:
         if readers.model_id != self.model.id:

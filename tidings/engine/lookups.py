@@ -11,7 +11,7 @@ from tidings.engine.catalogue.index import MISSING, find_all, keys_of
 from tidings.engine.engine import Engine
 from tidings.engine.jit.kernel import Array
 from tidings.engine.query import EVERYTHING, ListPolicy, Query
-from tidings.engine.ranking.orders import MostRead, log_recent_reads
+from tidings.engine.ranking.orders import MostRead
 from tidings.engine.ranking.selection import ListLimits
 from tidings.engine.readers import Readers
 from tidings.engine.similarity import most_similar
@@ -120,7 +120,7 @@ def trending(engine: Engine, now: float, query: Query = EVERYTHING) -> list[Item
 
 def clusters(engine: Engine, now: float, leaders: int) -> list[ClusterSummary]:
     """Each cluster's size, reads and trending articles, and its place on the two main axes of the clusters' means."""
-    tables, rows = engine.catalogue.tables, np.flatnonzero(engine.offered(now))
+    tables, rows = engine.catalogue.tables, np.flatnonzero(engine.offered(now)).astype(np.int32)
     if not len(rows):
         return []
     rows = rows[np.lexsort((-MostRead().values(tables, rows, now), tables.clusters[rows]))]
@@ -157,7 +157,7 @@ def _unpromoted(engine: Engine) -> ListPolicy:
 
 
 def _recent_reads(engine: Engine, rows: Array, now: float) -> Array:
-    reads: Array = np.exp(np.minimum(log_recent_reads(engine.catalogue.tables, rows, now), 30))
+    reads: Array = np.exp(np.minimum(MostRead().values(engine.catalogue.tables, rows, now), 30))
     return reads
 
 

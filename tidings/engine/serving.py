@@ -40,6 +40,8 @@ def warm_kernels() -> None:
     """Load or compile the kernels ahead of traffic. The first time on a machine, that takes some seconds."""
     engine, reader = _trial_engine(Model.untrained())
     engine.rank(reader, _NOW, Query(explain=True))
+    engine.rank(reader, _NOW, Query(ranker="latest"))
+    lookups.trending(engine, _NOW)
     lookups.similar(engine, _IDS[0], _NOW)
     fresh_popularities(engine.catalogue.tables, np.zeros(1, np.int32))
     reader.last_active()

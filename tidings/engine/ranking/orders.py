@@ -9,11 +9,12 @@ from tidings.engine.catalogue.counters import HOURLY, RATES
 from tidings.engine.catalogue.index import MISSING
 from tidings.engine.catalogue.leaderboards import NEWEST
 from tidings.engine.catalogue.tables import Tables
-from tidings.engine.jit.kernel import Array
+from tidings.engine.jit.kernel import Array, Record, inline, kernel
 from tidings.engine.ranking.candidates import Scope
 from tidings.engine.ranking.selection import PINNED
 from tidings.engine.settings import HOUR
 
+_HOURLY_RATE = float(RATES[HOURLY])
 _UNREAD = -1e6  # below the log count of any read within retention
 
 
@@ -36,32 +37,29 @@ class SortOrder(ABC):
         scores: Array = np.maximum(self.values(tables, rows, now), self.lowest_score).astype(np.float32)
         return scores
 
-    def certain_leaders(self, catalogue: Catalogue, scope: Scope) -> Array:
-        """Rows that are known to beat all others, without a look at those others. There may be none."""
+    def with_leaders(self, catalogue: Catalogue, scope: Scope, highest_boost: float) -> Scope:
+        """Makes the pool the rows that are known to beat all others, without a look at those. It may be empty."""
         leaderboard = catalogue.leaderboards(scope.now).overall[self.leaderboard]
-        rows = leaderboard["rows"][leaderboard["rows"] != MISSING]
-        bound = self.bound(leaderboard["values"][-1], scope.now) if catalogue.has_exact_leaderboards else np.inf
-        is_pinned: Array | bool = False
-        if len(scope.boosts):
-            rows = np.union1d(rows, scope.pool)
-            is_pinned = scope.boosts[rows] >= PINNED
-            bound += float(scope.boosts.max(where=scope.boosts < PINNED, initial=0))
-        certain: Array = rows[(self._boosted(catalogue.tables, rows, scope) > bound) | is_pinned]
-        return certain
+        last_place = float(leaderboard["values"][-1])
+        bound = self.bound(last_place, scope.now) + highest_boost if catalogue.has_exact_leaderboards else np.inf
+        return self.with_pool(catalogue.tables, np.concatenate([scope.pool, leaderboard["rows"]]), scope, bound)
+
+    def with_pool(self, tables: Tables, rows: Array, scope: Scope, bound: float = -np.inf) -> Scope:
+        """Makes the pool these rows, sorted and scored, less any whose boosted value does not pass `bound`."""
+        values = self.values(tables, rows, scope.now)
+        order = np.lexsort((rows, -(values + scope.boosts[rows] if len(scope.boosts) else values)))
+        pool, scores = _above(rows[order], values[order], scope.boosts, bound, self.lowest_score)
+        return scope._replace(pool=pool, scores=scores)
 
     def best(self, tables: Tables, mask: Array, scope: Scope, count: int) -> Array:
         """The first of the rows in a mask, in no order. This visits every row."""
         rows = np.flatnonzero(mask).astype(np.int32)
-        return rows[np.argpartition(-self._boosted(tables, rows, scope), count)[:count]] if len(rows) > count else rows
-
-    def scope_of(self, tables: Tables, rows: Array, scope: Scope) -> Scope:
-        """The scope whose pool is these distinct rows, sorted and scored."""
-        pool = rows[np.lexsort((rows, -self._boosted(tables, rows, scope)))]
-        return scope._replace(pool=pool, scores=self.scores(tables, pool, scope.now))
-
-    def _boosted(self, tables: Tables, rows: Array, scope: Scope) -> Array:
+        if len(rows) <= count:
+            return rows
         values = self.values(tables, rows, scope.now)
-        return values + scope.boosts[rows] if len(scope.boosts) else values
+        if len(scope.boosts):
+            values += scope.boosts[rows]
+        return rows[np.argpartition(values, -count)[-count:]]
 
 
 class Newest(SortOrder):
@@ -70,7 +68,7 @@ class Newest(SortOrder):
     leaderboard, reason = NEWEST, "new"
 
     def values(self, tables: Tables, rows: Array, now: float) -> Array:
-        return _minus_hours_old(tables, rows, now)
+        return _newness(tables.listings, rows, now)
 
     def bound(self, last_place: float, now: float) -> float:
         return (last_place - now) / HOUR
@@ -82,18 +80,42 @@ class MostRead(SortOrder):
     leaderboard, reason, lowest_score = HOURLY, "trending", -20.0
 
     def values(self, tables: Tables, rows: Array, now: float) -> Array:
-        values: Array = np.maximum(log_recent_reads(tables, rows, now), _UNREAD + _minus_hours_old(tables, rows, now))
-        return values
+        return _popularity(tables.listings, tables.counters, rows, _HOURLY_RATE * now, now)
 
     def bound(self, last_place: float, now: float) -> float:
-        return max(last_place - float(RATES[HOURLY]) * now, _UNREAD)
+        return max(last_place - _HOURLY_RATE * now, _UNREAD)
 
 
-def log_recent_reads(tables: Tables, rows: Array, now: float) -> Array:
-    logs: Array = tables.counters["decayed_reads"][:, HOURLY][rows] - RATES[HOURLY] * now
-    return logs
+@inline
+def _minus_hours_old(listing: Record, now: float) -> float:
+    return float(min(listing["published"] - now, 0.0) / HOUR)
 
 
-def _minus_hours_old(tables: Tables, rows: Array, now: float) -> Array:
-    hours: Array = np.minimum(tables.listings["published"][rows] - now, 0) / HOUR
-    return hours
+@kernel
+def _newness(listings: Array, rows: Array, now: float) -> Array:
+    values = np.empty(len(rows))
+    for place, row in enumerate(rows):
+        values[place] = _minus_hours_old(listings[row], now)
+    return values
+
+
+@kernel
+def _popularity(listings: Array, counters: Array, rows: Array, log_decay: float, now: float) -> Array:
+    values = np.empty(len(rows))
+    for place, row in enumerate(rows):
+        value = counters[row]["decayed_reads"][HOURLY] - log_decay
+        values[place] = value if value > _UNREAD else _UNREAD + _minus_hours_old(listings[row], now)
+    return values
+
+
+@kernel
+def _above(rows: Array, values: Array, boosts: Array, bound: float, lowest: float) -> tuple[Array, Array]:
+    """Of sorted rows, the distinct ones that are pinned or pass the bound, with their scores."""
+    pool, scores, count = np.empty(len(rows), np.int32), np.empty(len(rows), np.float32), 0
+    for place, row in enumerate(rows):
+        boost = boosts[row] if len(boosts) else 0.0
+        is_new = row != MISSING and (count == 0 or row != pool[count - 1])
+        if is_new and (boost >= PINNED or values[place] + boost > bound):
+            pool[count], scores[count] = row, max(values[place], lowest)
+            count += 1
+    return pool[:count], scores[:count]
