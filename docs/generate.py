@@ -1,6 +1,7 @@
-"""Writes the reference pages for commands and settings from the code: `make docs`."""
+"""Writes the reference pages for commands and settings, and the table of features, from the code: `make docs`."""
 
 import inspect
+import re
 from collections.abc import Iterator
 from pathlib import Path
 
@@ -9,6 +10,7 @@ import msgspec.inspect
 
 from tidings.cli import main
 from tidings.cli.options import description_of, fields_of
+from tidings.engine.ranking.signals import FEATURE_NAMES, Feature
 from tidings.settings import Settings
 
 GROUP_TITLES = {
@@ -47,7 +49,17 @@ for a mistake in the command line.
 
 
 def pages() -> dict[str, str]:
-    return {"settings.md": "\n".join(_settings()), "commands.md": "\n".join(_commands())}
+    return {"settings.md": "\n".join(_settings()), "commands.md": "\n".join(_commands()), "ranking.md": _ranking()}
+
+
+def _ranking() -> str:
+    """The page is written by hand, but for the rows of one table."""
+    rows = "".join(
+        f"| `{name}` | `{each.signal}` | {each.built_in_weight or ''} | {each.reason or ''} | {each.definition} |\n"
+        for name, each in zip(FEATURE_NAMES, Feature, strict=True)
+    )
+    page = (Path(__file__).parent / "ranking.md").read_text()
+    return re.sub(r"(\| Feature \|.*\n.*\n)(?:\|.*\n)*", lambda table: table[1] + rows, page)
 
 
 def _settings() -> Iterator[str]:

@@ -2,6 +2,7 @@
 
 import math
 from dataclasses import replace
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -11,6 +12,7 @@ from hypothesis import strategies as st
 from tidings.engine.catalogue import catalogue
 from tidings.engine.query import ListPolicy
 from tidings.engine.settings import DAY, HOUR
+from tidings.events import Item
 from tidings.rules import Rule
 
 
@@ -46,7 +48,7 @@ def test_a_ranker_explains_its_list_and_orders_given_candidates(mixed, ranker, f
     item = mixed.items("ann", ranker=ranker, explain=True)[0]
     assert (item.article_id, item.score, item.reasons[0].signal) == (first, pytest.approx(score, abs=1e-3), signal)
     ordered = mixed.engine.order(mixed.reader("ann"), ["recipe", "newest", "popular"], mixed.now, ranker=ranker)
-    assert ordered.items[0] == type(item)(first, item.score)
+    assert ordered.items[0] == Item(first, item.score)
 
 
 def test_the_default_ranker_of_a_paper_model_is_the_papers(mixed, new_site):
@@ -110,3 +112,10 @@ def test_an_exact_list_has_pins_first_and_nothing_that_was_read(site, ranker):
     site.engine.editorial.replace([Rule(rule_id="r", action="pin", until=4e9, article_id="a99")])
     assert site.list_for("keen", ranker=ranker) == ["a99", *names[95:99]]
     assert site.list_for("stranger", ranker=ranker, n=2) == ["a99", "a0"]
+
+
+def test_the_example_in_the_docs_prints_what_it_says(capsys):
+    page = (Path(__file__).parents[4] / "docs" / "ranking.md").read_text()
+    example = page.split("```python\n")[1].split("```")[0]
+    exec(example, {})
+    assert capsys.readouterr().out.splitlines() == [line[2:] for line in example.splitlines() if line.startswith("# ")]
