@@ -13,7 +13,7 @@ from streams.worker import metrics
 from tidings.brokers.broker import Broker, Headers, Partition, Record
 from tidings.brokers.settings import Topic
 from tidings.codecs.lists import ranked_lists
-from tidings.engine.ranking.runner import Ranking
+from tidings.engine.query import Ranking
 from tidings.events import MAX_RECORD_BYTES
 from tidings.state.journal import Entry
 from tidings.state.readers import reader_keys

@@ -1,13 +1,14 @@
 """Turns scores into a list that an editor would accept."""
 
 import math
-from typing import NamedTuple
+from typing import NamedTuple, Self
 
 import numpy as np
 
 from tidings.engine.catalogue.stories import same_story
 from tidings.engine.catalogue.tables import Tables
 from tidings.engine.jit.kernel import Array, inline, step
+from tidings.engine.query import ListPolicy
 from tidings.engine.ranking.signals import F
 from tidings.engine.ranking.workspace import Workspace
 from tidings.engine.settings import HOUR, MINUTE
@@ -21,42 +22,56 @@ _TAKEN = np.iinfo(np.int64).min
 _NUMBER = 0xFFFFFFFF
 
 
-class ListRules(NamedTuple):
+class ListLimits(NamedTuple):
+    """A list policy in whole places, as kernels read it."""
+
     length: int
     distinct_stories: bool
     same_meaning: float
     most_of_a_cluster: int
     explore_places: int
 
+    @classmethod
+    def of(cls, policy: ListPolicy, length: int, same_meaning: float = math.inf) -> Self:
+        return cls(
+            length,
+            policy.distinct_stories,
+            float(same_meaning),
+            most_of_a_cluster=max(1, math.floor(length * policy.cluster_share + 1e-9)),
+            explore_places=math.floor(length * policy.explore_share + 0.5),
+        )
+
 
 @step
-def select(tables: Tables, rules: ListRules, work: Workspace, count: int, chosen: Array) -> tuple[int, bool]:
+def select(
+    tables: Tables, limits: ListLimits, work: Workspace, count: int, is_presorted: bool, chosen: Array
+) -> tuple[int, bool]:
     """Put the list's candidates in `chosen`, best first. Returns its length, and whether more candidates would help."""
     order = work.order[:count]
-    pins = min(_queue(work.scores, order), rules.length)
+    pins = min(_queue(work.scores, order), limits.length)
     length = explored = 0
-    while length < max(pins, rules.length - max(0, rules.explore_places - explored)):
-        candidate = _take_acceptable(tables, rules, work, order, chosen[:length])
+    while length < max(pins, limits.length - max(0, limits.explore_places - explored)):
+        candidate = _take_acceptable(tables, limits, work, order, chosen[:length])
         if candidate < 0:
             break
         chosen[length], length = candidate, length + 1
         explored += _explores(work.features[candidate])
-    for _ in range(rules.length - length):
-        candidate = _take_exploration(tables, rules, work, order, chosen[:length])
-        candidate = candidate if candidate >= 0 else _take_acceptable(tables, rules, work, order, chosen[:length])
+    for _ in range(limits.length - length):
+        candidate = _take_exploration(tables, limits, work, order, chosen[:length])
+        candidate = candidate if candidate >= 0 else _take_acceptable(tables, limits, work, order, chosen[:length])
         if candidate < 0:
             break
         chosen[length], length = candidate, length + 1
 
-    is_strained = length < rules.length
-    if is_strained:  # a repeated story is better than a gap
+    is_underfilled = length < limits.length
+    if is_underfilled:  # a repeated story is better than a gap
         _queue(work.scores, order)
         for candidate in chosen[:length]:
             order[candidate] = _TAKEN
-        while length < min(rules.length, count):
+        while length < min(limits.length, count):
             chosen[length], length = _take_best(order), length + 1
-    _sort_best_first(chosen[:length], work.scores)
-    return length, is_strained
+    _sort_best_first(chosen[:length], work.scores, is_presorted)
+    return length, is_underfilled
 
 
 def explores(features: Array) -> bool:
@@ -96,15 +111,15 @@ def _take_best(order: Array) -> int:
 
 
 @step
-def _take_acceptable(tables: Tables, rules: ListRules, work: Workspace, order: Array, chosen: Array) -> int:
+def _take_acceptable(tables: Tables, limits: ListLimits, work: Workspace, order: Array, chosen: Array) -> int:
     while True:
         candidate = _take_best(order)
         if candidate < 0 or work.scores[candidate] >= PINNED:
             return candidate
-        if _repeats(tables, rules, work.rows, chosen, candidate):
+        if _repeats(tables, limits, work.rows, chosen, candidate):
             continue
-        if _crowds(tables.clusters, rules, work.rows, chosen, candidate):
-            other = _best_alternative(tables, rules, work, order, chosen, candidate)
+        if _crowds(tables.clusters, limits, work.rows, chosen, candidate):
+            other = _best_alternative(tables, limits, work, order, chosen, candidate)
             if other >= 0:
                 order[candidate], order[other] = _priority(work.scores[candidate], candidate), _TAKEN
                 return other
@@ -120,15 +135,15 @@ def _priority(score: float, candidate: int) -> int:
 
 @inline
 def _best_alternative(
-    tables: Tables, rules: ListRules, work: Workspace, order: Array, chosen: Array, crowding: int
+    tables: Tables, limits: ListLimits, work: Workspace, order: Array, chosen: Array, crowding: int
 ) -> int:
     clusters, rows, scores = tables.clusters, work.rows, work.scores
     best, least = -1, scores[crowding] - GOOD_ALTERNATIVE
     for candidate in range(len(order)):
         is_better = scores[candidate] > least and order[candidate] != _TAKEN
         is_other = is_better and clusters[rows[candidate]] != clusters[rows[crowding]]
-        if is_other and not _crowds(clusters, rules, rows, chosen, candidate):
-            if _repeats(tables, rules, rows, chosen, candidate):
+        if is_other and not _crowds(clusters, limits, rows, chosen, candidate):
+            if _repeats(tables, limits, rows, chosen, candidate):
                 order[candidate] = _TAKEN
             else:
                 best, least = candidate, scores[candidate]
@@ -136,39 +151,44 @@ def _best_alternative(
 
 
 @inline
-def _take_exploration(tables: Tables, rules: ListRules, work: Workspace, order: Array, chosen: Array) -> int:
+def _take_exploration(tables: Tables, limits: ListLimits, work: Workspace, order: Array, chosen: Array) -> int:
     best, features = -1, work.features
     for candidate in range(len(order)):
         if _explores(features[candidate]) and order[candidate] > (order[best] if best >= 0 else _TAKEN):
-            best = best if _repeats(tables, rules, work.rows, chosen, candidate) else candidate
+            best = best if _repeats(tables, limits, work.rows, chosen, candidate) else candidate
     if best >= 0:
         order[best] = _TAKEN
     return best
 
 
 @inline
-def _repeats(tables: Tables, rules: ListRules, rows: Array, chosen: Array, candidate: int) -> bool:
+def _repeats(tables: Tables, limits: ListLimits, rows: Array, chosen: Array, candidate: int) -> bool:
     signatures, vectors = tables.signatures, tables.vectors
-    for other in chosen[: len(chosen) if rules.distinct_stories else 0]:
-        if same_story(signatures, vectors, rows[candidate], rows[other], rules.same_meaning):
+    for other in chosen[: len(chosen) if limits.distinct_stories else 0]:
+        if same_story(signatures, vectors, rows[candidate], rows[other], limits.same_meaning):
             return True
     return False
 
 
 @inline
-def _crowds(clusters: Array, rules: ListRules, rows: Array, chosen: Array, candidate: int) -> bool:
-    if len(chosen) < rules.most_of_a_cluster or clusters[rows[candidate]] < 0:
+def _crowds(clusters: Array, limits: ListLimits, rows: Array, chosen: Array, candidate: int) -> bool:
+    if len(chosen) < limits.most_of_a_cluster or clusters[rows[candidate]] < 0:
         return False
     alike = 0
     for other in chosen:
         alike += clusters[rows[other]] == clusters[rows[candidate]]
-    return alike >= rules.most_of_a_cluster
+    return alike >= limits.most_of_a_cluster
 
 
 @inline
-def _sort_best_first(chosen: Array, scores: Array) -> None:
+def _sort_best_first(chosen: Array, scores: Array, is_presorted: bool) -> None:
+    """Ties stay in the order of their choosing, or return to that of presorted candidates."""
     for end in range(1, len(chosen)):  # nearly in order already
         candidate, place = chosen[end], end
-        while place > 0 and scores[chosen[place - 1]] < scores[candidate]:
-            chosen[place], place = chosen[place - 1], place - 1
+        while place > 0:
+            ahead = chosen[place - 1]
+            wins_tie = is_presorted and candidate < ahead
+            if not (scores[candidate] > scores[ahead] or (wins_tie and scores[candidate] == scores[ahead])):
+                break
+            chosen[place], place = ahead, place - 1
         chosen[place] = candidate
