@@ -34,7 +34,7 @@ from streams.http.serving.uvicorn_adapter import HttpProtocol
 from streams.http.settings import ServerSettings
 from streams.http.state.service import Service
 from streams.services.session import running_services
-from tidings.engine.jit.warming import warm_kernels
+from tidings.engine.serving import warm_kernels
 from tidings.engine.settings import EngineSettings
 from tidings.events import Article
 

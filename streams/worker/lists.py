@@ -7,8 +7,7 @@ from typing import NamedTuple
 from streams.worker.outbox import Outbox
 from streams.worker.poison import find_poison
 from tidings.engine.engine import Engine
-from tidings.engine.query import Query
-from tidings.engine.ranking.runner import Ranking
+from tidings.engine.query import Query, Ranking
 from tidings.engine.readers import Readers
 from tidings.state.readers import StoredReaders
 from tidings.state.replica import Replica
