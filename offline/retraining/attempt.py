@@ -98,7 +98,7 @@ def _fit(job: Job, events: Sequence[Event]) -> Model:
         else:
             settings = tuning.best
             log.info("tuned", extra={"trials": len(tuning.trials)})
-    return train(events, settings)
+    return train(events, settings, job.engine)
 
 
 async def carry_out(control: Control, candidate: Model, decision: Decision) -> Decision:

@@ -5,7 +5,7 @@ import logging
 import pytest
 
 from streams.services import KafkaServer, RedisServer
-from tests.faults.rig import Rig
+from tests.faults.rig import FaultRig
 from tidings.brokers.settings import KafkaSettings
 from tidings.state.backend import connect
 from tidings.stores.settings import RedisSettings
@@ -24,7 +24,7 @@ def rig(own_kafka, namespace, tmp_path, caplog):
     settings, stack = KafkaSettings(kafka=own_kafka.address, namespace=namespace), contextlib.AsyncExitStack()
     with RedisServer(tmp_path / "redis") as redis, asyncio.Runner() as runner:
         control = runner.run(stack.enter_async_context(connect(settings, RedisSettings(redis=redis.url), timeout=3)))
-        rig = Rig(runner, control, own_kafka, redis, settings, tmp_path)
+        rig = FaultRig(runner, control, own_kafka, redis, settings, tmp_path)
         yield rig
         for process in rig.processes:
             process.kill()

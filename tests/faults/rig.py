@@ -27,7 +27,7 @@ KINDS = {"click": 55, "impression": 30, "like": 5, "comment": 4, "dislike": 3, "
 ERASED, BLOCKED = "erased-reader", "a1"
 
 
-class Traffic:
+class SteadyTraffic:
     """About 300 events a second. Readers come and go, so that some have their last event during each fault."""
 
     def __init__(self, broker, seed, is_keyed):
@@ -72,7 +72,7 @@ class Traffic:
         await self._broker.send(topic, keys, [json.dumps(event).encode() for event in events])
 
 
-class Rig(Desk):
+class FaultRig(Desk):
     def __init__(self, runner, control, kafka, redis, settings, folder):
         super().__init__(runner, control)
         self.kafka, self.redis, self.settings = kafka, redis, settings
@@ -92,7 +92,7 @@ class Rig(Desk):
         self.await_workers()
         self.until(self.all_lists)
         self.run(self.control.forget(ERASED))
-        self.traffic = Traffic(self.broker, seed, is_keyed)
+        self.traffic = SteadyTraffic(self.broker, seed, is_keyed)
         self.start_traffic()
         self.wait(2)
 

@@ -48,7 +48,7 @@ class Newsroom:
         return Interaction(f"u{4 * self._rng.randrange(25) + number % 4}", f"a{number}", at=at)
 
 
-class Site:
+class PlantedSite:
     """A broker and a store, driven from plain test code."""
 
     def __init__(self, runner, control):
@@ -92,7 +92,7 @@ def pair_models():
 @pytest.fixture
 def memory_site():
     with asyncio.Runner() as runner:
-        yield Site(runner, embedded())
+        yield PlantedSite(runner, embedded())
 
 
 @pytest.fixture
@@ -100,7 +100,7 @@ def site(kafka_settings, redis_url):
     with asyncio.Runner() as runner:
         stack = contextlib.AsyncExitStack()
         connecting = connect(kafka_settings, RedisSettings(redis=redis_url))
-        yield Site(runner, runner.run(stack.enter_async_context(connecting)))
+        yield PlantedSite(runner, runner.run(stack.enter_async_context(connecting)))
         runner.run(stack.aclose())
 
 

@@ -7,6 +7,8 @@ from datetime import UTC, datetime
 from tidings.brokers.broker import Broker
 from tidings.codecs.records import sent_at
 from tidings.doctor.findings import Finding
+from tidings.engine import lookups
+from tidings.engine.serving import check_servable
 from tidings.engine.settings import DAY, HOUR, MINUTE
 from tidings.registry.decisions import list_decisions
 from tidings.registry.models import load_model
@@ -42,8 +44,7 @@ async def check_model(store: Store) -> Finding:
         return Finding("warn", "model", "none yet, so lists are only fresh and trending; run `tidings trainer`")
     if not (manifest := await manifest_of(store, serving)):
         raise UnknownModelError(serving)
-    model = await load_model(store, serving)
-    await asyncio.to_thread(model.embed, [" ".join(word for words in model.keywords[:1] for word in words)])
+    await asyncio.to_thread(check_servable, await load_model(store, serving))
     age = time.time() - manifest.published_at
     text = f"{serving} serves, can embed, and is {age / HOUR:,.1f} hours old"
     if age > OLD_MODEL_SECONDS:
@@ -65,8 +66,7 @@ async def check_articles(store: Store, shared: SharedSettings) -> Finding:
     replica = Replica(store, shared)
     await replica.catch_up()
     engine, now = replica.engine, replica.now()
-    known = sum(1 for article in engine.catalogue.articles[: engine.catalogue.size] if article and article.title)
-    offered = int(engine.offered(now).sum())
+    known, offered = lookups.count_titled(engine), lookups.count_recommendable(engine, now)
     text = f"{offered:,} of {known:,} can be recommended at {datetime.fromtimestamp(now, UTC):%F %T} UTC"
     if offered or not known:
         return Finding("ok", "articles", text)

@@ -8,6 +8,7 @@ import contextlib
 import time
 from collections.abc import Sequence
 
+from tidings.engine.serving import check_servable
 from tidings.errors import TidingsError
 from tidings.models import Model
 from tidings.registry.decisions import keep_decision
@@ -126,7 +127,7 @@ async def _wait_for_standbys(store: Store, articles: int) -> None:
 
 
 async def _embed_all(store: Store, model: Model) -> None:
-    await asyncio.to_thread(model.embed, [""])  # a model that cannot embed must fail before it is wanted
+    await asyncio.to_thread(check_servable, model)  # it must fail before it is wanted, and before it serves
     async for article_ids in scan_article_ids(store):
         await _embed(store, model, article_ids)
 

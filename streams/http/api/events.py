@@ -17,6 +17,7 @@ from streams.http.state.service import FOLLOW_SECONDS, Service
 from tidings.brokers.broker import Record
 from tidings.brokers.settings import Topic
 from tidings.codecs.records import article_in, interaction_in
+from tidings.engine import lookups
 from tidings.errors import BadEventError
 from tidings.events import Article, Interaction
 
@@ -82,8 +83,8 @@ def _checked(records: Records, event_in: Callable[[Record, float], E]) -> list[E
 async def _unknown(service: Service, article_ids: list[str]) -> list[str]:
     deadline = time.monotonic() + _WAIT_FOR_ARTICLE
     while True:
-        catalogue = (await service.current_engine()).catalogue
-        article_ids = [name for name in article_ids if not getattr(catalogue.article(name), "title", None)]
+        engine = await service.current_engine()
+        article_ids = [name for name in article_ids if not getattr(lookups.article(engine, name), "title", None)]
         if not article_ids or time.monotonic() > deadline:
             return article_ids
         await asyncio.sleep(FOLLOW_SECONDS)

@@ -11,6 +11,7 @@ from prometheus_client.registry import Collector
 from streams.http.serving.access import Role
 from streams.http.serving.endpoints import Reply, endpoint
 from streams.http.state.service import Service
+from tidings.engine import lookups
 from tidings.errors import TidingsError
 from tidings.state.models import model_age
 
@@ -49,7 +50,7 @@ async def metrics(service: Service) -> Annotated[Reply, "text/plain"]:
     age = await model_age(service.control.store, engine.model.id) if is_ready else float("nan")
     gauges = {
         "ready": ("1 while Redis is in reach.", is_ready),
-        "catalogue_articles": ("Articles in this server's catalogue.", engine.catalogue.size),
+        "catalogue_articles": ("Articles in this server's catalogue.", lookups.catalogue_size(engine)),
         "model_age_seconds": ("Time since the serving model was published; NaN without one.", age),
     }
     own = [GaugeMetricFamily(f"tidings_http_{name}", text, value) for name, (text, value) in gauges.items()]

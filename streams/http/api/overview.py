@@ -89,7 +89,7 @@ async def status(service: Service) -> Status:
     engine, replica, traffic = await service.current_engine(), service.replica, service.traffic
     traffic.check_lag(service.control)
     latest = list(islice(reversed(replica.active), _SHOWN_READERS))
-    articles = int(engine.offered(now := replica.now()).sum())
+    articles = lookups.count_recommendable(engine, now := replica.now())
     return Status(now, engine.model.id, articles, readers, latest, traffic.lag, traffic.window(), service.notice)
 
 

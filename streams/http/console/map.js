@@ -13,10 +13,10 @@ export function clusterMap(onChoose) {
     const shape = [model, ...clusters.map(({ cluster, articles }) => [cluster, Math.round(Math.log2(articles))])].join();
     if (shape !== drawnFor) node.replaceChildren(...packed(clusters).map((circle) => bubble(circle, onChoose)));
     drawnFor = shape;
-    const hottest = Math.max(1e-9, ...clusters.map(({ reads }) => reads));
+    const mostRead = Math.max(1e-9, ...clusters.map(({ reads }) => reads));
     clusters.forEach(({ cluster, keywords, articles, reads }, place) => {
       const group = node.children[place];
-      group.style.setProperty("--heat", Math.sqrt(reads / hottest));
+      group.style.setProperty("--popularity", Math.sqrt(reads / mostRead));
       group.setAttribute("aria-pressed", cluster === chosen);
       group.firstChild.textContent = `${subject(keywords)}: ${count(articles, "article")}`;
     });

@@ -25,11 +25,12 @@ def command() -> None:
 @with_settings(kafka=KafkaSettings, redis=RedisSettings, engine=Given(EngineSettings))
 def reader(user_ids: tuple[str, ...], kafka: KafkaSettings, redis: RedisSettings, engine: dict[str, Any]) -> None:
     """One JSON line each: distinct articles read, and ln(count + 1) by cluster."""
+    from tidings.engine import lookups
 
     async def show(replica: "Replica") -> None:
         readers = await replica.readers(user_ids)
         for position, user_id in enumerate(user_ids):
-            reads, membership = len(readers.reads(position)), readers.membership(position)
+            reads, membership, _ = lookups.reader_facts(replica.engine, readers, position)
             click.echo(
                 json.dumps({"user_id": user_id, "reads": reads, "membership": membership, "model": readers.model_id})
             )
@@ -42,14 +43,16 @@ def reader(user_ids: tuple[str, ...], kafka: KafkaSettings, redis: RedisSettings
 @with_settings(kafka=KafkaSettings, redis=RedisSettings, engine=Given(EngineSettings))
 def article(article_ids: tuple[str, ...], kafka: KafkaSettings, redis: RedisSettings, engine: dict[str, Any]) -> None:
     """One JSON line each: its fields, cluster and counts, and whether it can be recommended now."""
+    from tidings.engine import lookups
 
     async def show(replica: "Replica") -> None:
         await replica.catch_up()
-        catalogue = replica.engine.catalogue
-        is_offered = replica.engine.offered(replica.now())
-        for article_id, row in zip(article_ids, catalogue.rows_of(article_ids), strict=True):
-            facts = {"recommendable": bool(row >= 0 and is_offered[row])} | (catalogue.facts(row) if row >= 0 else {})
-            click.echo(json.dumps({"article_id": article_id} | facts))
+        for article_id in article_ids:
+            line: dict[str, object] = {"article_id": article_id, "recommendable": False}
+            if facts := lookups.article_facts(replica.engine, article_id, replica.now()):
+                line |= {"recommendable": facts.recommendable} | (facts.article.given() if facts.article else {})
+                line |= {"cluster": facts.cluster} | facts.counts
+            click.echo(json.dumps(line))
 
     _with_replica(show, kafka, redis, engine)
 

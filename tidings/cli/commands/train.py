@@ -6,6 +6,7 @@ import click
 
 from offline.settings import DEFAULT_SENTENCE_MODEL, TrainSettings
 from tidings.cli.options import with_settings
+from tidings.engine.settings import EngineSettings
 from tidings.files.settings import FileSettings
 from tidings.terminal import printable
 
@@ -13,8 +14,10 @@ from tidings.terminal import printable
 @click.command("train")
 @click.argument("paths", metavar="FILE...", nargs=-1, required=True, type=click.Path(path_type=Path))
 @click.option("--out", required=True, metavar="DIR", type=click.Path(path_type=Path), help="Where to save the model.")
-@with_settings(settings=TrainSettings, files=FileSettings)
-def command(paths: tuple[Path, ...], out: Path, settings: TrainSettings, files: FileSettings) -> None:
+@with_settings(settings=TrainSettings, files=FileSettings, engine=EngineSettings)
+def command(
+    paths: tuple[Path, ...], out: Path, settings: TrainSettings, files: FileSettings, engine: EngineSettings
+) -> None:
     """Fit a model on files or folders of articles and interactions."""
     from tidings.files import read_events
     from tidings.models.storage import check_destination
@@ -25,7 +28,7 @@ def command(paths: tuple[Path, ...], out: Path, settings: TrainSettings, files: 
 
     from offline.training import train  # slow to import, so mistakes in the arguments are reported first
 
-    model = train(list(log), settings)
+    model = train(list(log), settings, engine)
     model.save(out)
     click.echo(f"encoder: {model.info.encoder} ({model.info.encoder_reason})", err=True)
     for option, is_given, encoder in (

@@ -26,7 +26,7 @@ RELEASED = load(1)
 ANSWERS = RELEASED.answers
 
 
-class KilledError(Exception):
+class MigrationKilledError(Exception):
     pass
 
 
@@ -114,7 +114,7 @@ def test_a_migration_killed_at_any_write_can_be_run_again(desk, restore, monkeyp
         async def commit_then_die(change, writes=writes, fatal=fatal):
             receipt = await commit(change)
             if next(writes) == fatal:
-                raise KilledError
+                raise MigrationKilledError
             return receipt
 
         with monkeypatch.context() as patched:
@@ -123,7 +123,7 @@ def test_a_migration_killed_at_any_write_can_be_run_again(desk, restore, monkeyp
             try:
                 desk.run(runner.migrate(desk.control))
                 break
-            except KilledError:
+            except MigrationKilledError:
                 desk.run(runner.migrate(desk.control))
         assert_same_readers_rules_and_model(desk)
     assert fatal > 5
