@@ -1,4 +1,4 @@
-"""Nothing is lost or counted twice, every reader's last list arrives, and progress resumes by itself: see FaultRig.check."""
+"""Nothing is lost or counted twice, every last list arrives, and progress resumes by itself: see FaultRig.check."""
 
 import signal
 
