@@ -1,7 +1,8 @@
 """What travels on the topics and in event files, and how it is checked on the way in."""
 
+import functools
 from datetime import UTC, datetime
-from typing import Annotated, Any, Literal, TypeVar
+from typing import Annotated, Any, Literal, TypeVar, get_type_hints
 
 import msgspec
 from msgspec import Meta, Struct
@@ -22,6 +23,9 @@ Time = Annotated[float, Meta(ge=EARLIEST_TIME, le=LATEST_TIME)]
 Label = Annotated[str, Meta(max_length=256)]
 Kind = Literal["click", "comment", "publish", "like", "share", "dislike", "impression"]
 NOT_READS: frozenset[Kind] = frozenset({"dislike", "impression"})
+Clearable = Literal["published_at", "body", "section", "url", "tags", "expires_at"]
+# Producers may have used these names for something else in the past, so an ill-formed one is only dropped.
+_LENIENT_FIELDS = frozenset({"clear"})
 
 
 class Article(Struct, omit_defaults=True, gc=False):
@@ -36,6 +40,7 @@ class Article(Struct, omit_defaults=True, gc=False):
     tags: Annotated[tuple[Label, ...], Meta(max_length=100)] | None = None
     expires_at: Time | None = None
     withdrawn: bool | None = None
+    clear: Annotated[tuple[Clearable, ...], Meta(max_length=100)] | None = None
 
     @property
     def text(self) -> str:
@@ -107,26 +112,47 @@ def time_of(event: Event) -> float | None:
     return event.published_at if isinstance(event, Article) else event.at
 
 
-def decode(record: bytes, event_type: type[E]) -> E:
-    """Parse one JSON record, or raise `BadEventError`."""
+def decode(record: bytes, event_type: type[E], dropped: dict[str, str] | None = None) -> E:
+    """Parse one JSON record, or raise `BadEventError`. `dropped` is as for `convert`."""
     if len(record) > MAX_RECORD_BYTES:
         raise BadEventError(f"the record has {len(record):,} bytes; the limit is {MAX_RECORD_BYTES:,}")
     try:
         try:
             return msgspec.json.decode(record, type=event_type)
         except msgspec.ValidationError:
-            return convert(msgspec.json.decode(record), event_type)
+            return convert(msgspec.json.decode(record), event_type, dropped)
     except (msgspec.DecodeError, UnicodeDecodeError, RecursionError) as error:
         raise BadEventError(f"not JSON: {error}") from None
 
 
-def convert(fields: object, event_type: type[E]) -> E:
-    """Build an event from parsed fields, which may hold integer ids, milliseconds and RFC 3339 times."""
-    if isinstance(fields, dict):
-        known = event_type.__struct_fields__
-        fields = {
-            name: _canonical(name, value) for name, value in fields.items() if name in known and value is not None
-        }
+def convert(fields: object, event_type: type[E], dropped: dict[str, str] | None = None) -> E:
+    """Build an event from parsed fields, which may hold integer ids, milliseconds and RFC 3339 times.
+
+    Given `dropped`, a lenient field that is ill-formed is left out, and its cause is put there by its name.
+    """
+    if not isinstance(fields, dict):
+        return _checked(fields, event_type)
+    given = {}
+    for name, value in fields.items():
+        if name in event_type.__struct_fields__ and value is not None:
+            try:
+                given[name] = _canonical(name, value)
+                if name in _LENIENT_FIELDS:
+                    _checked({name: given[name]}, _only(event_type, name))
+            except BadEventError as error:
+                if dropped is None or name not in _LENIENT_FIELDS:
+                    raise
+                dropped[name] = str(error)
+                given.pop(name, None)
+    return _checked(given, event_type)
+
+
+@functools.cache
+def _only(event_type: type[Struct], name: str) -> type[Struct]:
+    return msgspec.defstruct(name, [(name, get_type_hints(event_type, include_extras=True)[name])])
+
+
+def _checked(fields: object, event_type: type[E]) -> E:
     try:
         return msgspec.convert(fields, event_type)
     except msgspec.ValidationError as error:

@@ -1,29 +1,29 @@
 """The recent events that a model is trained on, taken from the topics as a worker would take them."""
 
+import heapq
 import time
 from collections import Counter
-from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from itertools import chain
-from typing import NamedTuple
 
 from offline.retraining.settings import RetrainSettings
-from offline.retraining.tails import Tail
+from offline.retraining.tails import read_tail
 from tidings.brokers.broker import Record
 from tidings.brokers.settings import Topic
 from tidings.codecs.records import article_in, interaction_in, sent_at
-from tidings.engine.clock import Clock, Timekeeper
+from tidings.engine.clock import ARTICLES_LEAD, ONE_CLIENTS_LEAD, Clock, Timekeeper
 from tidings.engine.settings import DAY
 from tidings.errors import BadEventError
 from tidings.events import Article, Event, Interaction, time_of
-from tidings.models.encoders.text import MAX_CHARACTERS
-from tidings.state.articles import StoredArticle, StoredArticles, merge
+from tidings.state.articles import StoredArticles, scan_articles
+from tidings.state.changelog import sync_articles
+from tidings.state.clock import Era
 from tidings.state.control import Control
 from tidings.state.erasures import Erasures
-from tidings.stores.store import Store
+from tidings.state.merging import Origin, StoredArticle, merge
+from tidings.state.offsets import lag
 
 ALWAYS_ARTICLES = 1000  # the latest, whatever their age: a quiet site has few in any month
-_RECORDS_PER_ARTICLE = 2  # an article whose first record is further back comes from the store
 _LOOKED_UP_AT_ONCE = 2000
 
 
@@ -36,86 +36,112 @@ class Window:
     erased_records: int
 
 
-class _Update(NamedTuple):
-    timestamp: int
-    offset: int
-    article: Article
-
-
 async def read_window(control: Control, settings: RetrainSettings) -> Window:
     broker, store = control.broker, control.store
-    await control.sync()
-    extents = await broker.offsets(Topic.ARTICLES), await broker.offsets(Topic.INTERACTIONS)
-    parser = _Parser(extents[1].id, await Erasures.read(store))
-    updates = Tail(broker, Topic.ARTICLES, extents[0], parser.update, _RECORDS_PER_ARTICLE * settings.window_articles)
-    acts = Tail(broker, Topic.INTERACTIONS, extents[1], parser.interaction, settings.window_interactions)
-    await updates.begin()
-    await acts.begin()
-    end = _latest_time(updates.found, acts.found)
-    start = end - settings.window_days * DAY
-    await updates.extend(start, least=max(ALWAYS_ARTICLES, settings.min_articles))
-    await acts.extend(start)
+    await sync_articles(control)
+    extent, span = await broker.offsets(Topic.INTERACTIONS), settings.window_days * DAY
+    parser = _Parser(extent.id, await Erasures.read(store), await Era.read(store))
+    most = settings.window_interactions
+    found = await read_tail(broker, Topic.INTERACTIONS, extent, parser.interaction, most, lambda: parser.end - span)
+    interactions = parser.within_time([interaction for _, interaction in found])
 
-    interactions = [interaction for at, interaction in acts.found if start <= at <= end]
-    read_ids = dict.fromkeys(interaction.article_id for interaction in reversed(interactions))
-    merged = await _merged(store, [update for _, update in updates.found], read_ids, settings.window_articles)
-    usable = [each for each in merged if each.title and not each.withdrawn and _when(each) <= end]
-    usable.sort(key=lambda article: (_when(article), article.article_id), reverse=True)
+    articles = await _current_articles(control, parser.skipped, 2 * settings.window_articles, interactions)
+    end = parser.end_with([_when(each) for each in articles])
+    start, read_ids = (parser.end or end) - span, {interaction.article_id for interaction in interactions}
+    articles = [each for each in articles if _when(each) <= end]
     always = max(ALWAYS_ARTICLES, settings.min_articles)
-    articles = usable[:always] + [
-        each for each in usable[always:] if _when(each) >= start or each.article_id in read_ids
-    ]
+    articles[always:] = [each for each in articles[always:] if _when(each) >= start or each.article_id in read_ids]
     del articles[settings.window_articles :]
     events = sorted(chain[Event](reversed(articles), interactions), key=_when)
     return Window(events, len(articles), parser.skipped["bad"], parser.skipped["erased"])
 
 
 class _Parser:
-    def __init__(self, topic_id: str, erasures: Erasures) -> None:
-        self._topic_id, self._erasures, self._wall = topic_id, erasures, time.time()
+    """Follows the events' time by the workers' rule, so that one client's wrong or missing dates move nothing."""
+
+    def __init__(self, topic_id: str, erasures: Erasures, era: Era) -> None:
+        self._topic_id, self._erasures, self._era, self._wall = topic_id, erasures, era, time.time()
+        self._clock, self._timekeeper, self._latest = Clock(), Timekeeper(), dict[str, float]()
+        self._undated: set[int] = set()
         self.skipped = Counter[str]()
 
-    def update(self, partition: int, record: Record) -> tuple[float, _Update] | None:
-        sent = sent_at(record, self._wall)
-        try:
-            article = article_in(record, sent)
-        except BadEventError:
-            self.skipped["bad"] += 1
-            return None
-        article.body = article.body and article.body[:MAX_CHARACTERS]
-        return min(article.published_at or sent, sent), _Update(round(sent * 1000), record.offset, article)
+    @property
+    def end(self) -> float:
+        """The time of the latest interaction that is believed; 0 without any."""
+        self._clock, self._latest = self._timekeeper.advance(self._clock, self._latest, self._wall), {}
+        return self._clock.event_time
 
-    def interaction(self, partition: int, record: Record) -> tuple[float, Interaction] | None:
+    def interaction(self, partition: int, record: Record, sent: float) -> tuple[float, Interaction] | None:
         try:
-            interaction = interaction_in(record, sent_at(record, self._wall))
+            event = interaction_in(record, sent, {})
         except BadEventError:
             self.skipped["bad"] += 1
             return None
-        if self._erasures.covers(self._topic_id, partition, record.offset, interaction):
+        if self._erasures.covers(self._topic_id, partition, record.offset, event):
             self.skipped["erased"] += 1
             return None
-        return _when(interaction), interaction
+        at = _when(event)
+        if not self._is_held or at < sent - DAY:
+            self._latest[event.user_id] = max(at, self._latest.get(event.user_id, 0))
+        elif at == sent:
+            self._undated.add(id(event))
+        return at, event
+
+    def within_time(self, events: list[Interaction]) -> list[Interaction]:
+        end = self.end
+        for event in events:
+            event.at = end if id(event) in self._undated else event.at
+        return [event for event in events if self._era.present_since or _when(event) <= end]
+
+    def end_with(self, publications: list[float]) -> float:
+        """An article that is dated after this is under embargo."""
+        if self._era.present_since:
+            return self._wall
+        past = sorted(at for at in publications if at <= self._wall - DAY * self._is_held)
+        if end := self.end:
+            return max([end, *(at for at in past if at <= end + ONE_CLIENTS_LEAD)])
+        votes = {str(number): at for number, at in enumerate(past)}
+        return Timekeeper().advance(Clock(), votes, self._wall, ARTICLES_LEAD).event_time
+
+    @property
+    def _is_held(self) -> bool:
+        return bool(self._era.held_since and not self._era.present_since)
 
 
-def _latest_time(updates: Sequence[tuple[float, _Update]], interactions: Sequence[tuple[float, Interaction]]) -> float:
-    """By the engine's rule, so that one wrong time moves nothing. A correction's time says nothing of a replay's."""
-    is_dated = any(update.article.published_at for _, update in updates)
-    times = [at for at, update in updates if update.article.published_at or (update.article.title and not is_dated)]
-    times += [at for at, _ in interactions]
-    return Timekeeper().advance(Clock(), times, time.time(), of_articles=False).event_time
-
-
-async def _merged(store: Store, updates: Sequence[_Update], read_ids: Iterable[str], most: int) -> list[Article]:
-    """The store supplies what was sent before these updates, and up to `most` older articles that are still read."""
-    updated = {update.article.article_id for update in updates}
-    names = [*updated, *[article_id for article_id in read_ids if article_id not in updated][:most]]
+async def _current_articles(
+    control: Control, skipped: Counter[str], most: int, interactions: list[Interaction]
+) -> list[Article]:
+    """Newest first: the latest `most` that may be seen, and any that are read. Records that wait in Kafka count too."""
+    broker, store, wall = control.broker, control.store, time.time()
+    waiting, topic_id = await lag(broker, store), (await broker.offsets(Topic.ARTICLES)).id
+    read_ids, dates = {interaction.article_id for interaction in interactions}, dict[str, float]()
+    async for part in scan_articles(store):
+        dates |= {each.article.article_id: _when(each.article) for each in part}
+    names = [*{*heapq.nlargest(most, dates, key=dates.__getitem__), *(read_ids & dates.keys())}]
     known: dict[str, StoredArticle] = {}
     for first in range(0, len(names), _LOOKED_UP_AT_ONCE):
-        stored = await StoredArticles.read(store, names[first : first + _LOOKED_UP_AT_ONCE])
-        known |= (await stored.with_bodies(store)).found
-    for timestamp, _, article in sorted(updates, key=lambda update: update[:2]):
-        known[article.article_id] = merge(known.get(article.article_id), article, timestamp)
-    return [each.article for each in known.values()]
+        known |= (await StoredArticles.read_whole(store, store, names[first : first + _LOOKED_UP_AT_ONCE])).found
+
+    for partition, offsets in waiting.items():
+        if partition.topic is not Topic.ARTICLES:
+            continue
+        async for records in broker.read(partition, offsets.start, offsets.stop):
+            updates = []
+            for record in records:
+                try:
+                    updates.append((article_in(record, sent := sent_at(record, wall), {}), record, sent))
+                except BadEventError:
+                    skipped["bad"] += 1
+            unknown = {update.article_id for update, _, _ in updates} - known.keys()
+            known |= (await StoredArticles.read_whole(store, store, unknown)).found
+            for update, record, sent in updates:
+                origin = Origin.of(topic_id, partition.number, record)
+                known[update.article_id] = merge(known[update.article_id], update, origin, sent, sent)
+            if len(known) > 2 * most + len(read_ids):
+                for name in sorted(known.keys() - read_ids, key=lambda name: _when(known[name].article))[:-most]:
+                    del known[name]
+    usable = [each.article for each in known.values() if each.article.title and not each.article.withdrawn]
+    return sorted(usable, key=lambda article: (_when(article), article.article_id), reverse=True)
 
 
 def _when(event: Event) -> float:

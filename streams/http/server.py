@@ -69,7 +69,7 @@ class Server(EmbeddedServer):
         )
 
     async def run_on(self, listener: socket.socket) -> None:
-        await self._service.replica.catch_up()
+        await self._service.start()
         with _listening_errors(listener.getsockname()):  # two can bind to one port while neither listens
             listener.listen()
         following, timing = asyncio.create_task(self._service.follow()), asyncio.create_task(self._timeouts.run())

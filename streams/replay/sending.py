@@ -5,29 +5,31 @@ from collections import Counter
 from collections.abc import Iterable, Iterator
 from datetime import UTC, datetime
 from time import monotonic
+from time import time as wall_time
 
 import msgspec
 from tqdm import tqdm
 
-from streams.replay.namespace_clock import namespace_clock
+from streams.replay.pacing import Pacing
 from streams.replay.settings import ReplaySettings
-from tidings.brokers.kafka.producer import BatchProducer
-from tidings.brokers.kafka.topics import ensure_topics
+from tidings.brokers.kafka.broker import KafkaBroker
 from tidings.brokers.settings import KafkaSettings, Topic
+from tidings.engine.settings import DAY, EngineSettings
 from tidings.errors import TidingsError, UnavailableError
 from tidings.events import Article, Event, Interaction
 from tidings.files import EventLog
 from tidings.files.log import summarise
+from tidings.state.clock import is_in_present
 
-ALLOWED_OVERLAP_SECONDS = 3600
-_BATCH_BYTES = 1_000_000
+_BATCH_BYTES, _PACED_BATCH_BYTES = 1_000_000, 200_000
 
 
 class Replay:
     """One run of a log into a namespace. `sent` and `reached` count only what Kafka has confirmed."""
 
     def __init__(self, log: EventLog, kafka: KafkaSettings, settings: ReplaySettings) -> None:
-        self._log, self._kafka, self._settings = log, kafka, settings
+        self._log, self._broker, self._settings = log, KafkaBroker(kafka), settings
+        self.is_import = False  # into a namespace that lives in the present
         self.sent = Counter(articles=0, interactions=0)
         self.reached = log.start
 
@@ -35,45 +37,52 @@ class Replay:
         total = len(self._log) - self._log.counts["requests"]
         if not total:
             raise TidingsError(f"there is nothing to send ({self._log.summary()}); check the files and the filters")
-        await self._refuse_if_behind()
-        with tqdm(total=total, unit=" events", unit_scale=True, disable=None, leave=False) as progress:
-            async with BatchProducer(self._kafka) as producer:
-                await self._send_on_schedule(producer, progress)
+        try:
+            await self._broker.create_topics()
+            self.is_import = await is_in_present(self._broker)
+            with tqdm(total=total, unit=" events", unit_scale=True, disable=None, leave=False) as progress:
+                await self._send_on_schedule(Pacing(self._broker, self.is_import), progress)
+        finally:
+            await self._broker.close()
 
     def summary(self) -> str:
         skipped = self._log.skipped + Counter(requests=self._log.counts["requests"])
         return summarise(sent=self.sent, skipped=skipped, kept=self._log.assumed)
 
+    def caution(self) -> str | None:
+        days = EngineSettings().retention_days
+        if not self.is_import or self._log.end > wall_time() - days * DAY:
+            return None
+        return (
+            f"This namespace lives in the present, and these events are all over {days:g} days old, so by default none "
+            "of their reads is kept. To try them in their own time, give replay and the worker a new --namespace."
+        )
+
     def how_to_resume(self) -> str:
         return f"{self.sent.total():,} events were sent; to go on, add --since {_date(self.reached)}"
 
-    async def _refuse_if_behind(self) -> None:
-        clock = await namespace_clock(self._kafka, await asyncio.to_thread(ensure_topics, self._kafka))
-        if clock is not None and self._log.start < clock - ALLOWED_OVERLAP_SECONDS:
-            where = f"namespace {self._kafka.namespace!r}" if self._kafka.namespace else "the default namespace"
-            resume = f", or go on with --since {_date(clock)}" if self._log.end >= clock else ""
-            raise TidingsError(
-                f"{where} has events up to {_date(clock)}, so these, from {_date(self._log.start)}, would be stale; "
-                f"give replay and the worker a new --namespace (TIDINGS_NAMESPACE){resume}"
-            )
-
-    async def _send_on_schedule(self, producer: BatchProducer, progress: tqdm) -> None:
+    async def _send_on_schedule(self, pacing: Pacing, progress: tqdm) -> None:
         batch, started = _Batch(), monotonic()
         for due, time, event in schedule(self._log.timed(), self._settings):
-            if batch.size >= _BATCH_BYTES or (due and started + due > monotonic()):
-                await self._send(batch, producer, progress)
+            is_full = batch.size >= (_PACED_BATCH_BYTES if pacing.is_on else _BATCH_BYTES)
+            if is_full or (due and started + due > monotonic()):
+                await self._send(batch, pacing, progress)
                 batch = _Batch()
                 await asyncio.sleep(started + due - monotonic())
             batch.add(time, event)
-        await self._send(batch, producer, progress)
+        await self._send(batch, pacing, progress)
 
-    async def _send(self, batch: "_Batch", producer: BatchProducer, progress: tqdm) -> None:
+    async def _send(self, batch: "_Batch", pacing: Pacing, progress: tqdm) -> None:
         if not batch.size:
             return
         try:
             # Articles are confirmed first, so that no read is in Kafka before its article.
-            await producer.send(self._kafka.topic(Topic.ARTICLES), batch.article_ids, batch.articles)
-            await producer.send(self._kafka.topic(Topic.INTERACTIONS), batch.user_ids, batch.interactions)
+            for topic, keys, values in (
+                (Topic.ARTICLES, batch.article_ids, batch.articles),
+                (Topic.INTERACTIONS, batch.user_ids, batch.interactions),
+            ):
+                await pacing.wait_for_room(topic, len(keys))
+                await self._broker.send(topic, keys, values)
         except UnavailableError as error:
             raise UnavailableError(f"{error}; {self.how_to_resume()}") from error
         self.sent.update(articles=len(batch.articles), interactions=len(batch.interactions))

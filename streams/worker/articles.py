@@ -1,82 +1,128 @@
-"""What the article agent does with a batch: merge, embed, store."""
+"""What the article agent does with a batch: merge, embed, store, log."""
 
 import asyncio
+import math
 import time
+from typing import NamedTuple
 
 from msgspec.structs import replace
 
 from streams.worker import metrics
 from streams.worker.batch import Batch
+from streams.worker.embedding import embed_around_poison
 from streams.worker.outbox import Outbox
-from streams.worker.poison import find_poison
-from tidings.codecs.records import sent_at
-from tidings.engine.clock import Timekeeper
+from streams.worker.timekeeping import Dating, Timekeeping
+from tidings.engine.clock import ARTICLES_LEAD
 from tidings.events import Article
-from tidings.state.articles import StoredArticles, merge
+from tidings.models import Model
+from tidings.state.articles import StoredArticles
+from tidings.state.changelog import log_articles
+from tidings.state.control import Control
+from tidings.state.cutoffs import Cutoff
 from tidings.state.embeddings import StoredEmbeddings
 from tidings.state.journal import Entry
+from tidings.state.merging import Origin, StoredArticle, merge
 from tidings.state.replica import Replica
+from tidings.stores.store import Change
+from tidings.updates import is_deletion
 
+EMBEDDING_SECONDS = 0.08  # live clicks wait for this; the rest of a batch is embedded in the background
+_FIRST_EMBEDDED = 4
 _NO_TITLE = "Object missing required field `title`, and the article is unknown; its other fields wait for one"
 
 
+class _Incoming(NamedTuple):
+    event: Article
+    origin: Origin
+    sent: float
+    is_before_upgrade: bool
+
+
 class ArticleSteps:
-    def __init__(self, replica: Replica, outbox: Outbox, timekeeper: Timekeeper) -> None:
-        self._replica, self._outbox, self._timekeeper = replica, outbox, timekeeper
+    def __init__(self, replica: Replica, outbox: Outbox, timekeeping: Timekeeping, control: Control) -> None:
+        self._replica, self._outbox, self._timekeeping, self._control = replica, outbox, timekeeping, control
+        self.upgrade = Cutoff("", [])
 
     async def apply(self, batch: Batch[Article]) -> None:
         """Raises `ConflictError`, having changed nothing, if another process got in between."""
-        replica, wall = self._replica, time.time()
-        updates = [
-            (round(sent_at(record, wall) * 1000), event)
-            for run in batch.runs
-            for record, event in run
-            if isinstance(event, Article) and record.offset >= run.cursor.applied
-        ]
-        updates.sort(key=lambda update: update[0])
+        replica, updates = self._replica, self._updates(batch)
 
         # 1. Merge each update into what is stored.
-        stored = await StoredArticles.read(replica, dict.fromkeys(update.article_id for _, update in updates))
-        guard, model = replica.guard, replica.engine.model
-        before = (await stored.with_bodies(replica.store)).found
-        after = dict(before)
-        for timestamp, update in updates:
-            after[update.article_id] = merge(after.get(update.article_id), update, timestamp)
+        stored = await StoredArticles.read_whole(replica, replica.store, {each.event.article_id: 0 for each in updates})
+        before = stored.found
+        clock = await self._timekeeping.advance(self._datings(updates, before), ARTICLES_LEAD)
+        guard, model, after = replica.guard, replica.engine.model, dict(before)
+        for each in updates:
+            date = each.sent if clock.is_live or not clock.event_time else clock.now(time.time())
+            after[each.event.article_id] = _merged(after[each.event.article_id], each, date)
+        changed = {name: now for name, now in after.items() if now is not before[name]}
 
-        # 2. Embed the texts that changed, off the event loop.
-        changed = [now.article for name, now in after.items() if name not in before or before[name].text != now.text]
-        texts = {article.article_id: article.text for article in changed}
-        try:
-            embeddings = await asyncio.to_thread(model.embed, list(texts.values()))
-        except Exception:
-            poison = await asyncio.to_thread(
-                find_poison, changed, lambda some: model.embed(["", *(article.text for article in some)])
-            )
-            if not poison:
-                raise
-            causes = {article.article_id: poison[id(article)] for article in changed if id(article) in poison}
-            batch.reject(
-                {id(update): causes[update.article_id] for _, update in updates if update.article_id in causes}
-            )
-            return await self.apply(batch)
-        untitled = {name for name, now in after.items() if not now.article.title and not now.article.withdrawn}
-        batch.reject({id(each): _NO_TITLE for _, each in updates if each.article_id in untitled}, still_apply=True)
+        # 2. Embed the texts that changed, off the event loop. Under live traffic, only as many as it can wait for.
+        rewritten = [now.article for name, now in changed.items() if now.text != before[name].text]
+        seconds = math.inf if not clock.is_live else 0 if any(run.lag for run in batch.runs) else EMBEDDING_SECONDS
+        embeddings, causes = await self._embed(model, rewritten, seconds)
+        causes |= {name: _NO_TITLE for name, now in changed.items() if not (now.article.title or now.article.withdrawn)}
+        events = [each.event for each in updates if each.event.article_id in causes and not is_deletion(each.event)]
+        batch.reject({id(event): causes[event.article_id] for event in events}, still_apply=True)
 
         # 3. Write articles and offsets together, but not under earlier lists: those would be dated after reads that
         # they know nothing of, and could offer authors their own articles.
         if batch.follows:
             await batch.follows.next_may_write.wait()
-        change = batch.advance_offsets() | guard | stored.replaced_by(after)
-        if model.cluster_count:
-            change |= StoredEmbeddings(replica.store, model.id).written(texts, embeddings)
-        times = [at for name, now in after.items() if name not in before and (at := now.article.published_at)]
-        wall = time.time()
-        clock = self._timekeeper.advance(replica.clock, times, wall, of_articles=True, sent=batch.sent_at(wall))
-        stats = replace(batch.stats(wall), articles=len(updates))
-        await replica.commit(change, Entry(clock, article_ids=list(after), is_rebuild=batch.is_rebuild, traffic=stats))
-        self._timekeeper.remember(times)
+        stats = replace(batch.stats(time.time()), articles=len(updates))
+        entry = Entry(clock, article_ids=list(changed), is_rebuild=batch.is_rebuild, traffic=stats)
+        await replica.commit(batch.advance_offsets() | guard | stored.replaced_by(changed) | embeddings, entry)
         metrics.record(stats)
 
-        # 4. Send the dead letters.
+        # 4. Send the new states, with any that a dead worker left unsent, and the dead letters.
+        unsent = {
+            event.article_id
+            for run in batch.runs
+            for record, event in run
+            if isinstance(event, Article) and record.offset >= run.cursor.sent
+        }
+        await log_articles(self._control, unsent | changed.keys())
         await self._outbox.send_dead_letters(batch.rejected())
-        return None
+
+    def _updates(self, batch: Batch[Article]) -> list[_Incoming]:
+        updates, upgrade = [], self.upgrade
+        for run in batch.runs:
+            topic_id, number = run.cursor.topic_id, run.cursor.partition.number
+            for (record, event), sent in zip(run, run.sent, strict=True):
+                if isinstance(event, Article) and record.offset >= run.cursor.applied:
+                    is_copy = topic_id != upgrade.topic_id
+                    is_earlier = sent <= upgrade.at if is_copy else upgrade.follows(topic_id, number, record.offset)
+                    updates.append(_Incoming(event, Origin.of(topic_id, number, record), sent, is_earlier))
+        return updates
+
+    def _datings(self, updates: list[_Incoming], known: dict[str, StoredArticle]) -> list[Dating]:
+        """Once there are reads to lose, the publishing system counts as one client, whatever it sends."""
+        is_one_client = not self._replica.clock.is_live and self._timekeeping.has_reads
+        return [
+            ("" if is_one_client else event.article_id, event.published_at or sent, sent)
+            for event, _, sent, _ in updates
+            if event.title and (event.published_at or not known[event.article_id].article.published_at)
+        ]
+
+    async def _embed(self, model: Model, articles: list[Article], seconds: float) -> tuple[Change, dict[str, str]]:
+        change, causes, deadline = Change(), dict[str, str](), time.monotonic() + seconds
+        start, count = 0, len(articles) if seconds == math.inf else _FIRST_EMBEDDED
+        while model.cluster_count and (part := articles[start : start + count]) and time.monotonic() < deadline:
+            embeddings, poison = await asyncio.to_thread(embed_around_poison, model, part)
+            texts = {article.article_id: article.text for article in part}
+            change |= StoredEmbeddings(self._replica.store, model.id).written(texts, embeddings)
+            causes |= poison
+            start, count = start + count, 2 * count
+        return change, causes
+
+
+def _merged(stored: StoredArticle, update: _Incoming, date: float) -> StoredArticle:
+    event, origin, sent, is_before_upgrade = update
+    if is_before_upgrade:
+        return merge(
+            stored, Article(event.article_id, withdrawn=True) if is_deletion(event) else event, origin, sent, date
+        )
+    # Release 0.1.0 kept no offsets, but whatever it applied came before this.
+    return merge(
+        stored, event, origin, sent, date, after=0 if stored.progress else max(stored.stamps.values(), default=0)
+    )

@@ -6,11 +6,10 @@ from dataclasses import dataclass, field
 from typing import Any, Generic, TypeVar
 
 from tidings.brokers.broker import Partition, Record
-from tidings.codecs.records import sent_at
 from tidings.errors import BadEventError
 from tidings.events import Article, Interaction
 from tidings.state.journal import BatchStats
-from tidings.state.offsets import AppliedOffset, StoredOffset, advance
+from tidings.state.offsets import AppliedOffset, Fingerprint, StoredOffset, advance
 from tidings.stores.store import Change
 
 E = TypeVar("E", Article, Interaction)
@@ -25,7 +24,8 @@ class Cursor:
     applied: int
     sent: int
     stored: StoredOffset | None
-    refused: dict[int, str] = field(default_factory=dict)  # see AppliedOffset
+    refused: dict[int, str] = field(default_factory=dict)  # see AppliedOffset, for this and the next
+    last: Fingerprint | None = None
 
 
 @dataclass
@@ -35,6 +35,7 @@ class Run(Generic[E]):
     cursor: Cursor
     records: list[Record]
     events: list[E | BadEventError]
+    sent: list[float]  # when each record was
     lag: int
     written: StoredOffset | None = None
 
@@ -43,8 +44,10 @@ class Run(Generic[E]):
 
     def next_offset(self) -> StoredOffset:
         cursor = self.cursor
-        applied = max(cursor.applied, self.records[-1].offset + 1)
-        self.written = StoredOffset.of(AppliedOffset(cursor.topic_id, applied, cursor.sent, cursor.refused))
+        applied, last = cursor.applied, cursor.last
+        if self.records[-1].offset >= applied:
+            applied, last = self.records[-1].offset + 1, Fingerprint.of(self.records[-1])
+        self.written = StoredOffset.of(AppliedOffset(cursor.topic_id, applied, cursor.sent, cursor.refused, last))
         return self.written
 
     def causes(self) -> Iterator[tuple[Record, str]]:
@@ -59,6 +62,7 @@ class Run(Generic[E]):
     def finish(self) -> None:
         cursor, end = self.cursor, self.records[-1].offset + 1
         cursor.applied, cursor.sent, cursor.stored = max(cursor.applied, end), max(cursor.sent, end), self.written
+        cursor.last = self.written.offset.last if self.written else None
         cursor.refused = {offset: cause for offset, cause in cursor.refused.items() if offset >= end}
 
 
@@ -80,9 +84,6 @@ class Batch(Generic[E]):
     def is_rebuild(self) -> bool:
         return any(run.cursor.applied < run.cursor.sent for run in self.runs)
 
-    def sent_at(self, wall: float) -> float:
-        return max(sent_at(run.records[-1], wall) for run in self.runs)
-
     def rejected(self) -> list[tuple[Partition, Record, str]]:
         return [(run.cursor.partition, record, cause) for run in self.runs for record, cause in run.causes()]
 
@@ -97,6 +98,6 @@ class Batch(Generic[E]):
     def stats(self, wall: float) -> BatchStats:
         return BatchStats(
             dead_letters=len(self.rejected()),
-            delay=wall - min(sent_at(run.records[0], wall) for run in self.runs),
+            delay=wall - min(run.sent[0] for run in self.runs),
             lag={run.cursor.partition.name: run.lag for run in self.runs},
         )

@@ -12,9 +12,11 @@ from streams.worker.batch import Batch, Run
 from streams.worker.lists import ListMaker
 from streams.worker.outbox import Outbox
 from streams.worker.poison import find_poison
+from streams.worker.timekeeping import Timekeeping
 from tidings.codecs.lists import model_of
-from tidings.engine.clock import Timekeeper
+from tidings.engine.clock import Clock
 from tidings.events import NOT_READS, Interaction
+from tidings.state.active import REGULAR
 from tidings.state.journal import Entry
 from tidings.state.readers import StoredReaders
 from tidings.state.replica import Replica
@@ -23,8 +25,8 @@ _USER_ID, _AT, _OFFSET = attrgetter("user_id"), attrgetter("at"), attrgetter("of
 
 
 class InteractionSteps:
-    def __init__(self, replica: Replica, outbox: Outbox, timekeeper: Timekeeper) -> None:
-        self._replica, self._outbox, self._timekeeper = replica, outbox, timekeeper
+    def __init__(self, replica: Replica, outbox: Outbox, timekeeping: Timekeeping) -> None:
+        self._replica, self._outbox, self._timekeeping = replica, outbox, timekeeping
         self._lists = ListMaker(replica, outbox)
         self._models_seen: set[str] = set()
 
@@ -35,6 +37,7 @@ class InteractionSteps:
         to_answer = to_count
         if any(run.cursor.sent != run.cursor.applied for run in batch.runs):
             to_answer = [event for run in batch.runs for event in self._events_from(run, run.cursor.sent)]
+        clock = await self._advance_clock(batch, to_count)
         to_count.sort(key=_AT)
         answered = dict.fromkeys(map(_USER_ID, to_answer))
         user_ids = list(answered if to_answer is to_count else answered | dict.fromkeys(map(_USER_ID, to_count)))
@@ -44,8 +47,6 @@ class InteractionSteps:
 
         # 2. Run the engine, which changes nothing yet.
         wall, engine, records = time.time(), replica.engine, stored.records
-        times = list(map(_AT, to_count))
-        clock = self._timekeeper.advance(replica.clock, times, wall, of_articles=False, sent=batch.sent_at(wall))
         now = clock.now(wall)
         try:
             readers, deltas = engine.observe(user_ids, records, to_count, now)
@@ -61,8 +62,8 @@ class InteractionSteps:
             clock, user_ids=list(answered), sender=self._outbox.id, is_rebuild=batch.is_rebuild, traffic=stats
         )
         entry.count(deltas)
+        entry.standings = readers.first(len(answered)).history_lengths().clip(max=REGULAR).astype("u1").tobytes()
         version = await replica.commit(batch.advance_offsets() | guard | stored.replaced_by(readers), entry)
-        self._timekeeper.remember(times)
         metrics.record(stats)
 
         # 4. Send lists and dead letters, and await every confirmation. The caller then commits the Kafka offsets.
@@ -72,11 +73,26 @@ class InteractionSteps:
         await self._outbox.send_dead_letters(batch.rejected())
         return None
 
+    async def _advance_clock(self, batch: Batch[Interaction], events: list[Interaction]) -> Clock:
+        """In a namespace that stays in its own time, each undated event is replaced by one that has that time."""
+        if self._replica.clock.is_live:
+            return await self._timekeeping.advance(())
+        sent = {id(event): at for run in batch.runs for event, at in zip(run.events, run.sent, strict=True)}
+        sent_times = [sent[id(event)] for event in events]
+        clock = await self._timekeeping.advance(zip(map(_USER_ID, events), map(_AT, events), sent_times, strict=True))
+        if not clock.is_live:
+            now = clock.now(time.time())
+            events[:] = [
+                replace(each, at=now) if each.at == at else each for each, at in zip(events, sent_times, strict=True)
+            ]
+        return clock
+
     def _events_from(self, run: Run[Interaction], offset: int) -> list[Interaction]:
         start, cursor = bisect_left(run.records, offset, key=_OFFSET), run.cursor
         erasures, partition = self._replica.erasures, (cursor.topic_id, cursor.partition.number)
-        if not erasures.may_cover(*partition, offset):
-            return [event for event in run.events[start:] if isinstance(event, Interaction)]
+        events = [event for event in run.events[start:] if isinstance(event, Interaction)]
+        if not erasures.may_cover(*partition, offset, map(_AT, events)):
+            return events
         kept = []
         for record, event in list(run)[start:]:
             if not isinstance(event, Interaction):

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from itertools import compress
+from operator import not_
 from typing import NamedTuple
 
 from streams.worker.outbox import Outbox
@@ -38,11 +39,13 @@ class ListMaker:
         replica = self._replica
         version = await self._outbox.announce(user_ids)
         keys, records, *_ = await StoredReaders.read(replica, user_ids)
-        readers = replica.engine.readers(list(compress(user_ids, records)), list(filter(None, records)), replica.now())
+        is_kept = [
+            bool(record) or key not in replica.erasures.by_key for key, record in zip(keys, records, strict=True)
+        ]
+        kept = list(compress(user_ids, is_kept))
+        readers = replica.engine.readers(kept, list(compress(records, is_kept)), replica.now())
         await self.answer(readers, version, only_changed=True)
-        if None in records:
-            erased = [not record and key in replica.erasures.by_key for key, record in zip(keys, records, strict=True)]
-            await self._outbox.send_tombstones(list(compress(user_ids, erased)), version)
+        await self._outbox.send_tombstones(list(compress(user_ids, map(not_, is_kept))), version)
 
     async def repair(self) -> None:
         await self._outbox.repair(self.push)

@@ -3,17 +3,24 @@
 import asyncio
 import contextlib
 import time
+from itertools import islice
 
 from tidings.engine.settings import DAY, MINUTE
+from tidings.state.articles import StoredArticles
+from tidings.state.changelog import log_articles, sync_articles
 from tidings.state.checkpoints import trim_journal
 from tidings.state.control import Control
+from tidings.state.embeddings import StoredEmbeddings
 from tidings.state.journal import Entry
+from tidings.state.merging import retired
 from tidings.state.readers import delete_idle_readers, reader_keys
 from tidings.state.replica import Replica
 from tidings.state.rules import list_rules
 from tidings.stores.store import ConflictError
 
 TICK = 1.0
+CHANGELOG_SECONDS = 10.0
+_RETIRED_AT_ONCE = 2000
 CHECKPOINT_ENTRIES = 10_000  # these two bound how long a restart takes
 CHECKPOINT_BYTES = 16_000_000
 CHECKPOINT_SECONDS = 10 * MINUTE
@@ -38,7 +45,13 @@ class Maintenance:
             with contextlib.suppress(ConflictError):
                 await self._trim()
                 await self._checkpoint()
-                await self._replica.delete_swept_articles()
+                await self._retire_swept_articles()
+
+    async def follow_changelog(self) -> None:
+        """So that a process that starts has little of it to compare, and a topic that was deleted is filled again."""
+        while True:
+            await asyncio.sleep(CHANGELOG_SECONDS)
+            await sync_articles(self._control)
 
     async def sweep_daily(self) -> None:
         while True:
@@ -67,10 +80,23 @@ class Maintenance:
         followed = int((time.time() - _SECONDS_FOR_FOLLOWERS) * 1e6)
         self._trimmed = await trim_journal(self._store, followed, self._trimmed)
 
+    async def _retire_swept_articles(self) -> None:
+        replica = self._replica
+        while swept := list(islice(replica.swept, _RETIRED_AT_ONCE)):
+            stored = await StoredArticles.read(replica, swept)  # one that has just been edited is no longer swept
+            stubs = {name: retired(each) for name, each in stored.found.items() if name in replica.swept}
+            change = stored.replaced_by(stubs) | StoredEmbeddings(self._store, replica.engine.model.id).deleted(stubs)
+            await replica.commit(change, Entry(deleted=swept))
+            await log_articles(self._control, stubs)
+
     async def _delete_idle_readers(self) -> None:
         replica = self._replica
         active = set(reader_keys(replica.active))  # some have no history, but all are owed pushes
-        await delete_idle_readers(self._store, lambda: replica.now() - replica.settings.retention, spared=active)
+        await delete_idle_readers(
+            self._store,
+            lambda records: replica.engine.readers([""] * len(records), records, replica.now()),
+            spared=active,
+        )
 
     async def _delete_ended_rules(self) -> None:
         if ended := [rule.rule_id for rule in await list_rules(self._store) if rule.until < time.time()]:

@@ -1,5 +1,8 @@
 """A worker's Prometheus metrics."""
 
+import logging
+from collections.abc import Mapping
+
 from prometheus_client import Counter, Gauge, Histogram
 
 from tidings.state.journal import BatchStats
@@ -12,6 +15,7 @@ CLICKS = Counter("tidings_list_reads", "Reads that named one of a model's lists.
 RECOVERIES = Counter("tidings_recoveries", "Times that the worker had to find its place again.")
 LAG = Gauge("tidings_lag_records", "Records that this worker has yet to read.")
 LOST = Gauge("tidings_lost_records", "Records that Kafka dropped before Redis had them.")
+UNEMBEDDED = Gauge("tidings_unembedded_articles", "Articles that are stored, and wait to be embedded.")
 ARTICLES = Gauge("tidings_catalogue_articles", "Articles in the catalogue.")
 MODEL_AGE = Gauge("tidings_model_age_seconds", "Time since the serving model was published; NaN without one.")
 DELAY = Histogram(
@@ -19,6 +23,15 @@ DELAY = Histogram(
     "From a batch's oldest record to its being applied.",
     buckets=(0.005, 0.01, 0.025, 0.05, 0.1, 0.25, 1, 5, 30, 300),
 )
+_reported: set[str] = set()
+log = logging.getLogger(__name__)
+
+
+def report_dropped(causes: Mapping[str, str]) -> None:
+    """Once for each field, since a producer that sends one of another shape sends it with every record."""
+    for name in causes.keys() - _reported:
+        _reported.add(name)
+        log.warning("records are applied without their `%s`, which is ill-formed: %s", name, causes[name])
 
 
 def record(stats: BatchStats) -> None:

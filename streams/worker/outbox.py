@@ -5,26 +5,26 @@ import random
 import time
 from collections.abc import Awaitable, Callable, Iterable, Sequence
 from itertools import chain, compress, islice
-from operator import attrgetter, ne
+from operator import ne
 
 import msgspec
 
 from streams.worker import metrics
 from tidings.brokers.broker import Broker, Headers, Partition, Record
 from tidings.brokers.settings import Topic
-from tidings.codecs.lists import ranked_lists
+from tidings.codecs.lists import articles_in, ranked_lists
 from tidings.engine.query import Ranking
 from tidings.events import MAX_RECORD_BYTES
+from tidings.state.active import MOST_ACTIVE_READERS
 from tidings.state.journal import Entry
 from tidings.state.readers import reader_keys
-from tidings.state.replica import MOST_ACTIVE_READERS, Replica
+from tidings.state.replica import Replica
 from tidings.stores.store import Change
 
 _LONGEST_DEAD_KEY = 4096
 _LONGEST_CAUSE = 1000
 _REPAIRED_AT_ONCE = 2000
 _LONGEST_REPAIR_WAIT = 0.2
-_ARTICLE_ID = attrgetter("article_id")
 
 
 class Outbox:
@@ -35,7 +35,9 @@ class Outbox:
 
     def __init__(self, broker: Broker, replica: Replica, namespace: str) -> None:
         self.id = os.urandom(8)
-        self.last_sent: dict[str, int] = {}  # a hash of each reader's latest list, if we were the ones who sent it
+        self.last_sent: dict[
+            str, tuple[str, ...]
+        ] = {}  # each reader's model and articles, if we sent their latest list
         self.owed: set[str] = set()  # readers whose last record on the topic may not be the current one
         self._broker, self._replica = broker, replica
         self._topic_prefix = f"{namespace}." if namespace else ""
@@ -57,7 +59,7 @@ class Outbox:
         now: float,
         only_changed: bool,
     ) -> None:
-        digests = [hash((model_id, *map(_ARTICLE_ID, ranking.items))) for ranking in rankings]
+        digests = [(model_id, *articles_in(ranking.items)) for ranking in rankings]
         if only_changed:
             is_changed = list(map(ne, digests, map(self.last_sent.get, user_ids)))
             user_ids, rankings = list(compress(user_ids, is_changed)), list(compress(rankings, is_changed))

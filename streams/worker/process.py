@@ -15,8 +15,7 @@ from streams.worker.worker import Worker, end_tasks
 from tidings.brokers.settings import KafkaSettings
 from tidings.engine.serving import warm_kernels
 from tidings.models import Model
-from tidings.registry.models import publish_model
-from tidings.registry.swap import activate
+from tidings.registry.seeding import seed
 from tidings.state.backend import connect
 from tidings.state.migrations.runner import migrate_if_quick
 from tidings.state.settings import SharedSettings
@@ -45,8 +44,7 @@ def run_worker(
             with explaining_slow_kernels():
                 await asyncio.to_thread(warm_kernels)
             if model:
-                await publish_model(control, model)
-                await activate(control, model)
+                await seed(control, model)
             worker = Worker(control, shared, settings, kafka.namespace)
             gc.freeze()  # a full collection would otherwise walk every imported library, with events waiting
             gc.set_threshold(50_000)

@@ -44,8 +44,8 @@ class Pushes:
             await self._lists.push(user_ids)
 
     def _state(self) -> object:
-        engine = self._replica.engine
-        return engine, engine.settings, engine.catalogue.edits, engine.editorial.rules, self._replica.rebuild_seen_at
+        engine, era, rebuilt_at = self._replica.engine, self._replica.era, self._replica.rebuild_seen_at
+        return engine, engine.settings, engine.catalogue.edits, engine.editorial.rules, era, rebuilt_at
 
     def _is_stale(self) -> bool:
         return self._state() != self._state_at_lap or self._replica.now() >= self._next_change
@@ -53,7 +53,7 @@ class Pushes:
     def _start_lap(self) -> None:
         replica = self._replica
         self._state_at_lap, self._next_change = self._state(), replica.engine.catalogue.next_change(replica.now())
-        replica.trim_active()
-        latest_first = np.array(list(reversed(replica.active)), object)
-        partitions = partitions_of([user_id.encode() for user_id in latest_first], self._partitions)
-        self._lap.extend(latest_first[np.isin(partitions, self._owned)].tolist())
+        replica.active.trim()
+        user_ids = np.array(replica.active.by_priority(reversed(replica.active)), object)
+        partitions = partitions_of([user_id.encode() for user_id in user_ids], self._partitions)
+        self._lap.extend(user_ids[np.isin(partitions, self._owned)].tolist())

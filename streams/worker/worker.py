@@ -6,33 +6,39 @@ There is one way to recover, and it is the way to start: from what the two of th
 import asyncio
 import logging
 import time
-from collections.abc import Awaitable, Coroutine
-from typing import Any, TypeVar
+from collections.abc import Awaitable
+from typing import TypeVar
 
 from streams.worker import metrics
 from streams.worker.agents import Channels, deliver, running_agents
 from streams.worker.articles import ArticleSteps
 from streams.worker.batch import Batch
-from streams.worker.feed import Feed, resume
+from streams.worker.embedding import BackgroundEmbedder
+from streams.worker.feed import Feed
 from streams.worker.interactions import InteractionSteps
 from streams.worker.lists import ListMaker
 from streams.worker.maintenance import Maintenance
 from streams.worker.outbox import Outbox
 from streams.worker.pushes import Pushes
+from streams.worker.resuming import resume
+from streams.worker.retractions import Retractions
 from streams.worker.settings import WorkerSettings
+from streams.worker.timekeeping import Timekeeping
 from tidings.brokers.broker import Partition, RebalanceError
 from tidings.brokers.settings import Topic
-from tidings.engine.clock import Timekeeper
 from tidings.errors import TidingsError, UnavailableError
 from tidings.events import Interaction
 from tidings.registry.swap import finish_swap
 from tidings.state.articles import count_articles
+from tidings.state.changelog import sync_articles
 from tidings.state.control import Control
+from tidings.state.holds import hold_hidden_articles
 from tidings.state.migrations.runner import migrate_if_quick
 from tidings.state.models import model_age
 from tidings.state.offsets import read_losses
 from tidings.state.replica import ReloadNeededError, Replica
 from tidings.state.settings import SharedSettings
+from tidings.state.upgrade import upgrade_cutoff
 from tidings.stores.store import Change, StoreUnavailableError
 
 IDLE_SECONDS = 0.05  # how often an idle worker looks at the store
@@ -55,7 +61,8 @@ class Worker:
         self._lists = ListMaker(self.replica, self._outbox)
         self._maintenance = Maintenance(self.replica, control)
         self._subscription = control.broker.subscribe()
-        self._timekeeper = Timekeeper()
+        self._timekeeping = Timekeeping(self.replica, control)
+        self._articles = ArticleSteps(self.replica, self._outbox, self._timekeeping, control)
         self._is_stopping, self._warning = False, ""
 
     def stop(self) -> None:
@@ -63,8 +70,8 @@ class Worker:
         self._is_stopping = True
 
     async def run(self) -> None:
-        steps = (self.replica, self._outbox, self._timekeeper)
-        async with running_agents(ArticleSteps(*steps), InteractionSteps(*steps)) as channels:
+        interactions = InteractionSteps(self.replica, self._outbox, self._timekeeping)
+        async with running_agents(self._articles, interactions) as channels:
             try:
                 while not self._is_stopping:
                     await self._run_until_failure(channels)
@@ -92,34 +99,55 @@ class Worker:
             await self._subscription.close()
         await asyncio.sleep(RETRY_SECONDS)
 
-    async def _work(self, channels: Channels) -> None:
+    async def _prepare(self) -> None:
+        """Whatever the store has lost of erasures, rules, the model and articles comes back before any event."""
         replica, control = self.replica, self._control
         await control.broker.create_topics()
         await migrate_if_quick(control)  # a snapshot that was restored may be an earlier release's
-        await control.sync()  # erasures and the model come before any event
+        await control.sync()
         await replica.shared_settings.store_missing(control)
         await control.store.commit(Change())  # a store that is full, or read-only, must not pass for ready
-        if not await count_articles(control.store):
-            await self._finish_swap()
+        self._articles.upgrade = await upgrade_cutoff(control)
         replica.may_load = True
         await replica.catch_up()
-        replica.may_load = False  # under a batch, a store that went back may lack an erasure
+        replica.may_load = False  # from here on, a store that went back makes us start over
+        await control.sync()
+        if not await count_articles(control.store):
+            await self._finish_swap()
+        await sync_articles(control)
+        await replica.catch_up()
         await asyncio.to_thread(replica.engine.model.embed, [""])  # or the first article would wait for the encoder
-        self._timekeeper.forget()
-        cursors = await resume(self._subscription, control.store)
-        feed = Feed(self._subscription, cursors, self._settings.batch_size)
-        owned = {cursor.partition.number for cursor in cursors if cursor.partition.topic is Topic.INTERACTIONS}
+        await self._timekeeping.start()
+
+    async def _work(self, channels: Channels) -> None:
+        replica, control, maintenance = self.replica, self._control, self._maintenance
+        await self._prepare()
+        cursors = await resume(self._subscription, control)
+        feed = Feed(self._subscription, cursors, self._settings.batch_size, lambda: replica.clock.is_live)
+        owned, of_articles = (
+            {cursor.partition.number for cursor in cursors if cursor.partition.topic is topic}
+            for topic in (Topic.INTERACTIONS, Topic.ARTICLES)
+        )
         partitions = len((await control.broker.offsets(Topic.INTERACTIONS)).ends)
         pushes = Pushes(replica, self._lists, self._settings.push_rate, owned, partitions)
-        chores: list[Coroutine[Any, Any, None]] = [self._follow_control(), self._commit_offsets(feed)]
-        chores += [self._maintenance.keep_journal_short(), self._maintenance.sweep_daily()] if 0 in owned else []
+        retractions = Retractions(replica, self._outbox, self._lists)
+        chores = [
+            self._follow_control(),
+            self._commit_offsets(feed),
+            BackgroundEmbedder(replica, owned, partitions).run(),
+            retractions.search_topic(control.broker, owned, partitions),
+        ]
+        if of_articles:
+            chores.append(hold_hidden_articles(control, of_articles))
+        if 0 in owned:
+            chores += [maintenance.keep_journal_short(), maintenance.sweep_daily(), maintenance.follow_changelog()]
         tasks = [asyncio.create_task(chore) for chore in chores]
         log.info("ready", extra={"partitions": len(cursors), "model": replica.engine.model.id})
         self.is_ready, self._warning = True, ""
         try:
             ahead = None
             while not self._is_stopping:
-                ahead = await self._turn(feed, pushes, channels, ahead)
+                ahead = await self._turn(feed, pushes, retractions, channels, ahead)
                 for task in tasks:
                     if task.done():
                         task.result()
@@ -128,7 +156,7 @@ class Worker:
             await end_tasks(*tasks)
 
     async def _turn(
-        self, feed: Feed, pushes: Pushes, channels: Channels, ahead: Batch[Interaction] | None
+        self, feed: Feed, pushes: Pushes, retractions: Retractions, channels: Channels, ahead: Batch[Interaction] | None
     ) -> Batch[Interaction] | None:
         """A batch of articles, a batch of interactions, and a slice of pushes if that leaves us idle.
 
@@ -136,16 +164,18 @@ class Worker:
         interactions are returned, to be given back as `ahead`. Nothing is pushed until they too are applied.
         """
         is_idle = feed.lag <= BUSY_LAG and not self._is_rebuilding(feed)
-        wait = min(IDLE_SECONDS, pushes.wait()) if is_idle else IDLE_SECONDS
+        wait = 0 if retractions.are_due else min(IDLE_SECONDS, pushes.wait()) if is_idle else IDLE_SECONDS
         interactions, ahead = ahead or await _apply_articles(feed, channels, wait), None
         if not interactions:
             await self.replica.catch_up()
-        elif feed.lag > BUSY_LAG and not self._outbox.owed:
+        elif feed.lag > BUSY_LAG and not self._outbox.owed and not retractions.are_due:
             looking_ahead = _apply_articles(feed, channels, 0, follows=interactions)
             ahead = await _beside(looking_ahead, deliver(interactions, channels.interactions))
         else:
             await deliver(interactions, channels.interactions)
         metrics.LAG.set(lag := feed.lag + (len(ahead) if ahead else 0))
+        if not ahead:
+            await retractions.step()
         if not ahead and not self._is_rebuilding(feed):
             await self._lists.repair()
             if lag <= BUSY_LAG:

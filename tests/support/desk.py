@@ -98,6 +98,7 @@ class Desk:
     def settle(self):
         """Until the worker has applied everything, and has then had some turns with nothing to send."""
         self.until(self.is_drained)
+        self.until(lambda: not self.worker.replica.unembedded)
         for _ in range(4):
             self.until(lambda before=self.worker.progressed_at: self.worker.progressed_at > before)
             self.until(lambda: self.worker.is_ready)

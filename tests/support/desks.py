@@ -5,7 +5,7 @@ import contextlib
 
 import pytest
 
-from streams.worker import maintenance, outbox, worker
+from streams.worker import embedding, maintenance, outbox, worker
 from tests.support.desk import Desk, small_model
 from tidings.state.backend import connect, embedded
 from tidings.stores.settings import RedisSettings
@@ -15,6 +15,7 @@ from tidings.stores.settings import RedisSettings
 def short_waits(monkeypatch):
     for name in ("IDLE_SECONDS", "RETRY_SECONDS", "REBUILD_QUIET_SECONDS", "COMMIT_SECONDS"):
         monkeypatch.setattr(worker, name, 0.005)
+    monkeypatch.setattr(embedding, "IDLE_SECONDS", 0.005)
     monkeypatch.setattr(maintenance, "TICK", 0.01)
     monkeypatch.setattr(outbox, "_LONGEST_REPAIR_WAIT", 0)
 

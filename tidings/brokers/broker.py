@@ -1,6 +1,6 @@
 """What we need from Kafka. The embedded mode has the same in memory."""
 
-from collections.abc import AsyncIterator, Mapping, Sequence
+from collections.abc import AsyncGenerator, AsyncIterator, Mapping, Sequence
 from typing import NamedTuple, Protocol
 
 from tidings.brokers.settings import Topic
@@ -76,9 +76,19 @@ class Broker(Protocol):
     ) -> None:
         """Returns once every record is confirmed."""
 
-    async def offsets(self, topic: Topic) -> TopicOffsets: ...
+    async def offsets(self, topic: Topic, uncommitted: bool = False) -> TopicOffsets:
+        """The ends are before any open transaction, unless `uncommitted`."""
+
+    async def worker_offsets(self, topic: Topic) -> list[int]:
+        """By partition, what the workers' group has committed, or 0."""
+
+    async def offset_at(self, partition: Partition, timestamp: int) -> int | None:
+        """Of the first record that has this timestamp or a later one."""
 
     def read(self, partition: Partition, start: int, end: int) -> AsyncIterator[Sequence[Record]]: ...
+
+    def follow(self, starts: Mapping[Partition, int]) -> AsyncGenerator[tuple[Partition, Sequence[Record]], None]:
+        """For ever, outside any group. Raises `RebalanceError` if a partition no longer has the next record."""
 
     def subscribe(self) -> Subscription: ...
 

@@ -3,7 +3,7 @@
 import asyncio
 import contextlib
 import time
-from collections.abc import AsyncIterator, Mapping, Sequence
+from collections.abc import AsyncGenerator, AsyncIterator, Mapping, Sequence
 from dataclasses import dataclass
 
 from tidings.brokers.broker import INPUTS, Assignment, Headers, Partition, Record, Subscription, TopicOffsets
@@ -11,6 +11,7 @@ from tidings.brokers.settings import Topic
 
 KEPT_RECORDS = 50_000
 _FETCHED_RECORDS = 5000
+_FOLLOW_SECONDS = 0.05
 
 
 @dataclass(slots=True)
@@ -46,13 +47,27 @@ class MemoryBroker:
         if topic is not Topic.CONTROL:
             done = self.committed.get(Partition(topic, 0), 0) if topic in INPUTS else self.end(topic)
             if (surplus := done - self._starts[topic] - KEPT_RECORDS) > KEPT_RECORDS:
-                del records[:surplus]
-                self._starts[topic] += surplus
+                self.delete_before(topic, self._starts[topic] + surplus)
         self.arrival.set()
         await asyncio.sleep(0)
 
-    async def offsets(self, topic: Topic) -> TopicOffsets:
+    async def offsets(self, topic: Topic, uncommitted: bool = False) -> TopicOffsets:
         return TopicOffsets(self.topic_ids[topic], [self._starts[topic]], [self.end(topic)])
+
+    async def worker_offsets(self, topic: Topic) -> list[int]:
+        return [self.committed.get(Partition(topic, 0), 0)]
+
+    async def offset_at(self, partition: Partition, timestamp: int) -> int | None:
+        return next((each.offset for each in self._records[partition.topic] if each.timestamp >= timestamp), None)
+
+    async def follow(self, starts: Mapping[Partition, int]) -> AsyncGenerator[tuple[Partition, Sequence[Record]], None]:
+        positions = dict(starts)
+        while True:
+            for partition, start in positions.items():
+                if records := self.between(partition.topic, start, self.end(partition.topic)):
+                    positions[partition] = records[-1].offset + 1
+                    yield partition, records
+            await asyncio.sleep(_FOLLOW_SECONDS)
 
     async def read(self, partition: Partition, start: int, end: int) -> AsyncIterator[Sequence[Record]]:
         yield self.between(partition.topic, start, end)
@@ -62,6 +77,10 @@ class MemoryBroker:
 
     async def close(self) -> None:
         """There is nothing to release."""
+
+    def delete_before(self, topic: Topic, offset: int) -> None:
+        del self._records[topic][: offset - self._starts[topic]]
+        self._starts[topic] = offset
 
     def end(self, topic: Topic) -> int:
         return self._starts[topic] + len(self._records[topic])

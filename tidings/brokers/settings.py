@@ -18,6 +18,7 @@ class Topic(StrEnum):
     RECOMMENDATIONS = "recommendations"
     DEAD_LETTER = "dead-letter"
     CONTROL = "control"
+    CHANGELOG = "article-changelog"
 
 
 class KafkaSettings(Settings, frozen=True, kw_only=True):

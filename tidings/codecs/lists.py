@@ -1,10 +1,13 @@
 """Lists as they go on the wire. A list's `request_id` starts with its model, so that clicks can be credited to it."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from itertools import repeat
+from operator import attrgetter
 
 from tidings.engine.query import Ranking
-from tidings.events import RankedList
+from tidings.events import Item, RankedList
+
+_ARTICLE_ID = attrgetter("article_id")
 
 
 def ranked_lists(
@@ -23,6 +26,14 @@ def ranked_lists(
             [ranking.items for ranking in rankings],
         )
     )
+
+
+def articles_in(items: Sequence[Item]) -> Iterable[str]:
+    """Those that a list offers, and those that its reasons quote."""
+    if not items or items[0].reasons is None:
+        return map(_ARTICLE_ID, items)
+    quoted = (reason.article_id for item in items for reason in item.reasons or ())
+    return [*map(_ARTICLE_ID, items), *filter(None, quoted)]
 
 
 def model_of(request_id: str) -> str:

@@ -4,9 +4,10 @@ from tidings.brokers.broker import Record
 from tidings.engine.settings import DAY
 from tidings.errors import BadEventError
 from tidings.events import EARLIEST_TIME, Article, Interaction, convert, decode
+from tidings.updates import deletion
 
 LONGEST_EMBARGO = 365 * DAY
-MOST_CLOCK_ERROR = DAY
+_MOST_CLOCK_SKEW = 60.0
 
 
 def sent_at(record: Record, wall: float) -> float:
@@ -15,22 +16,22 @@ def sent_at(record: Record, wall: float) -> float:
     return time if EARLIEST_TIME <= time <= wall else wall
 
 
-def article_in(record: Record, sent: float) -> Article:
+def article_in(record: Record, sent: float, dropped: dict[str, str]) -> Article:
+    """`dropped` gets the causes of the ill-formed fields that were left out."""
     if record.value is None:
         key = record.key.decode(errors="replace") if record.key else None
-        return convert({"article_id": key, "withdrawn": True}, Article)
-    article = decode(record.value, Article)
+        return deletion(convert({"article_id": key}, Article).article_id)
+    article = decode(record.value, Article, dropped)
     if len(article.given()) == 1:
-        raise BadEventError("Object missing required field `title`")
+        raise BadEventError("Object missing required field `title`, or another to update; use `clear` to unset one")
     if (article.published_at or 0) > sent + LONGEST_EMBARGO:
         raise BadEventError("Expected a time less than a year ahead - at `$.published_at`")
     return article
 
 
-def interaction_in(record: Record, sent: float) -> Interaction:
-    interaction = decode(record.value or b"", Interaction)
-    if interaction.at is None:
+def interaction_in(record: Record, sent: float, dropped: dict[str, str]) -> Interaction:
+    """Nothing happens after it is reported, so one that is dated later counts as undated, and gets the time `sent`."""
+    interaction = decode(record.value or b"", Interaction, dropped)
+    if interaction.at is None or interaction.at > sent + _MOST_CLOCK_SKEW:
         interaction.at = sent
-    elif interaction.at > sent + MOST_CLOCK_ERROR:
-        raise BadEventError("Expected a time less than a day ahead - at `$.at`")
     return interaction

@@ -11,6 +11,8 @@ from tidings.brokers.settings import KafkaSettings, Topic
 from tidings.doctor.findings import Finding
 from tidings.engine.settings import DAY, EngineSettings
 
+_KEPT_FOR_EVER = {Topic.CONTROL: "models and erasures", Topic.CHANGELOG: "articles and withdrawals"}
+
 
 def check_brokers(kafka: KafkaSettings) -> Finding:
     with admin_client(kafka) as admin:
@@ -46,12 +48,12 @@ def _judge_topic(topic: Topic, info: TopicInfo, config: Mapping[str, str], engin
     is_capped = "delete" in policy and int(config["retention.bytes"]) >= 0
     if topic in INPUTS and "compact" in policy:
         return Finding("FAIL", "topic", f"{name} is compacted, which drops events; set its cleanup.policy to delete")
-    if topic is Topic.CONTROL and (days >= 0 or is_capped):
-        return Finding("FAIL", "topic", f"{name} will lose models and erasures; set its cleanup.policy to compact")
+    if topic in _KEPT_FOR_EVER and (days >= 0 or is_capped):
+        return Finding("FAIL", "topic", f"{name} will lose {_KEPT_FOR_EVER[topic]}; set its cleanup.policy to compact")
     if topic is Topic.CONTROL and info.partitions != 1:
         text = f"{name} has {info.partitions} partitions and needs one; delete it, and a worker refills it from Redis"
         return Finding("FAIL", "topic", text)
-    if topic in (Topic.CONTROL, Topic.RECOMMENDATIONS) and "compact" not in policy:
+    if topic in (*_KEPT_FOR_EVER, Topic.RECOMMENDATIONS) and "compact" not in policy:
         return Finding("warn", "topic", f"{name} keeps superseded records; add compact to its cleanup.policy")
     if topic in INPUTS and 0 <= days < engine.retention_days:
         text = f"{name} keeps {days:.4g} days and the engine {engine.retention_days:g}, so a rebuild would lose history"

@@ -13,6 +13,7 @@ from tidings.engine.settings import DAY, HOUR, MINUTE
 from tidings.registry.decisions import list_decisions
 from tidings.registry.models import load_model
 from tidings.state import format as formats
+from tidings.state.clock import HELD_BACK
 from tidings.state.models import UnknownModelError, Wanted, manifest_of, serving_model_id
 from tidings.state.offsets import lag, read_losses
 from tidings.state.replica import Replica
@@ -62,16 +63,19 @@ async def check_settings(store: Store, shared: SharedSettings) -> Finding:
 
 
 async def check_articles(store: Store, shared: SharedSettings) -> Finding:
-    """The usual cause of empty lists is old articles under a clock that one live event has moved to the present."""
     replica = Replica(store, shared)
     await replica.catch_up()
     engine, now = replica.engine, replica.now()
     known, offered = lookups.count_titled(engine), lookups.count_recommendable(engine, now)
     text = f"{offered:,} of {known:,} can be recommended at {datetime.fromtimestamp(now, UTC):%F %T} UTC"
+    if replica.era.held_since and not replica.clock.is_live:
+        return Finding("warn", "articles", f"{text}; {HELD_BACK}")
+    if replica.unembedded:
+        text += f", and {len(replica.unembedded):,} wait to be embedded"
     if offered or not known:
         return Finding("ok", "articles", text)
     cause = f"each is over {engine.settings.retention_days:g} days old, embargoed, expired, withdrawn or blocked"
-    return Finding("warn", "articles", f"{text}: {cause}; keep old and live events in separate namespaces")
+    return Finding("warn", "articles", f"{text}: {cause}; `tidings clock` shows the time")
 
 
 async def check_training(store: Store) -> Finding:

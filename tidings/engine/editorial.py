@@ -1,12 +1,12 @@
 """Editors' rules, as an amount to add to each article's score."""
 
 import math
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable
+from itertools import chain
 
 import numpy as np
 
 from tidings.engine.catalogue.catalogue import Catalogue
-from tidings.engine.catalogue.index import MISSING
 from tidings.engine.jit.kernel import Array
 from tidings.engine.query import ListPolicy
 from tidings.engine.ranking.selection import PINNED
@@ -21,33 +21,27 @@ class Editorial:
         self.favoured: Array = np.empty(0, np.int32)  # rows that every reader should be offered, as of `boosts`
         self.highest_boost = 0.0  # pins aside; as of `boosts`, too
         self._of_rules: Array = np.empty(0, np.float32)
+        self._favoured_by: dict[str, list[int]] = {}
         self._by_policy: dict[tuple[bool, bool], Array] = {}
-        self._made_for: object = None
         self.replace([])
 
     def replace(self, rules: Iterable[Rule]) -> None:
         self.rules = sorted(rules, key=lambda rule: (rule.created_at, rule.rule_id))
-        self._blocks = targets_of(rule for rule in self.rules if rule.action == "block")
+        self.blocks = targets_of(rule for rule in self.rules if rule.action == "block")
         self._pins = targets_of(rule for rule in self.rules if rule.action == "pin")
+        self._revision: int | None = None  # of the catalogue, when the rules were last applied
 
     def boosts(self, catalogue: Catalogue, now: float, policy: ListPolicy) -> Array:
         """By row: what to add to the score, or minus infinity to leave the article out. Empty if there is neither."""
-        made_for = (self.rules, catalogue.revision, len(catalogue.articles))
-        if made_for != self._made_for:
-            self._apply_rules(catalogue, now)
-            self._made_for, self._by_policy = made_for, {}
+        if catalogue.revision != self._revision:
+            self._apply_rules(
+                catalogue, now, None if self._revision is None else catalogue.edited_since(self._revision)
+            )
+            self._revision, self._by_policy = catalogue.revision, {}
         key = policy.skip_noise, policy.pins_and_boosts
         if key not in self._by_policy:
             self._by_policy[key] = self._under(policy, catalogue)
         return self._by_policy[key]
-
-    def blocks(self, catalogue: Catalogue, article_ids: Sequence[str]) -> Array:
-        """Which of these are blocked, without a look at any other. A block holds for an id that is not yet known."""
-        is_blocked = np.array([article_id in self._blocks.ids for article_id in article_ids], bool)
-        if self._blocks.sections or self._blocks.tags:
-            rows = catalogue.rows_of(article_ids)
-            is_blocked |= (rows != MISSING) & catalogue.having(*self._blocks, among=rows)
-        return is_blocked
 
     def pins(self, article_id: str) -> bool:
         return article_id in self._pins.ids
@@ -59,20 +53,27 @@ class Editorial:
             boosts[(catalogue.tables.clusters == NOISE) & (boosts < PINNED)] = -np.inf
         return boosts if policy.pins_and_boosts else np.where(boosts == -np.inf, boosts, np.float32(0))
 
-    def _apply_rules(self, catalogue: Catalogue, now: float) -> None:
-        boosts = np.zeros(len(catalogue.articles) if self.rules else 0, np.float32)
-        favoured = [np.empty(0, np.int32)]
-        precedence = ("boost", "pin", "block")
+    def _apply_rules(self, catalogue: Catalogue, now: float, edited: Array | None) -> None:
+        """To every row, or only to those `edited`."""
+        if edited is None:
+            self._of_rules, self._favoured_by = np.zeros(len(catalogue.articles) if self.rules else 0, np.float32), {}
+        elif self.rules:
+            self._of_rules[edited] = 0
+        boosts, precedence = self._of_rules, ("boost", "pin", "block")
+        were_edited = set(() if edited is None else edited.tolist())
         for age, rule in sorted(enumerate(self.rules), key=lambda aged: precedence.index(aged[1].action)):
-            matches = catalogue.having(*targets_of([rule]))
-            rows = np.flatnonzero(matches)
+            targets = targets_of([rule])
+            matches = catalogue.having(*targets, among=edited)
+            rows = np.flatnonzero(matches) if edited is None else edited[matches]
             if rule.action == "boost":
                 boosts[rows] += math.log(rule.factor)
             else:
                 boosts[rows] = PINNED + age if rule.action == "pin" else -np.inf
-            if rule.action == "pin" or (rule.action == "boost" and rule.factor > 1):
+            is_touched = len(rows) or not were_edited.isdisjoint(self._favoured_by.get(rule.rule_id, ()))
+            if is_touched and (rule.action == "pin" or (rule.action == "boost" and rule.factor > 1)):
+                matches = matches if edited is None else catalogue.having(*targets)
                 # One named article is offered even before it opens, so that it leads the moment that it does.
                 is_candidate = matches if rule.article_id else matches & catalogue.open_at(now)
-                favoured.append(catalogue.best(is_candidate, BOOSTED_CANDIDATES))
-        self._of_rules, self.favoured = boosts, np.concatenate(favoured)
+                self._favoured_by[rule.rule_id] = catalogue.best(is_candidate, BOOSTED_CANDIDATES).tolist()
+        self.favoured = np.fromiter(chain.from_iterable(self._favoured_by.values()), np.int32)
         self.highest_boost = float(boosts.max(where=boosts < PINNED, initial=0))

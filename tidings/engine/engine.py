@@ -8,12 +8,12 @@ lists = engine.rank(readers, now)                                        # or Qu
 from collections.abc import Sequence
 
 import numpy as np
-from xxhash import xxh32_intdigest
 
 from tidings.engine.catalogue.catalogue import Catalogue
 from tidings.engine.catalogue.counters import COUNTER_DELTA
 from tidings.engine.catalogue.index import find_all, keys_of
 from tidings.engine.editorial import Editorial
+from tidings.engine.histories import Retention, update_records
 from tidings.engine.jit.kernel import Array
 from tidings.engine.kinds import BITS, FROM_LIST, READ
 from tidings.engine.query import EVERYTHING, ListPolicy, Query, RankerName, Ranking
@@ -23,7 +23,7 @@ from tidings.engine.ranking.reasons import Explainer
 from tidings.engine.ranking.runner import Outcome, Runner
 from tidings.engine.ranking.selection import ListLimits
 from tidings.engine.ranking.weights import RankerWeights
-from tidings.engine.readers import Readers, date_after_articles, update_records
+from tidings.engine.readers import Readers
 from tidings.engine.settings import EngineSettings
 from tidings.events import Interaction, Item
 from tidings.models import Embeddings, Model
@@ -58,7 +58,6 @@ class Engine:
         deltas["article"] = keys_of([event.article_id for event in interactions])
         old, tables = Readers.join(user_ids, records), self.catalogue.tables
         deltas["at"] = [event.at or now for event in interactions]
-        date_after_articles(deltas, tables.keys, tables.listings, float(now))
         deltas["after"] = [(_BITS_FROM_LIST if event.request_id else BITS)[event.kind] for event in interactions]
         data, starts = update_records(
             old.data,
@@ -66,12 +65,9 @@ class Engine:
             deltas,
             owners.argsort(kind="stable"),
             np.bincount(owners + 1, minlength=len(user_ids) + 1).cumsum(),
-            float(now - self.settings.retention),
-            self.settings.max_reads,
-            tables.keys,
-            tables.clusters,
-            np.zeros(self.model.cluster_count, np.int32),
-            xxh32_intdigest(self.model.id.encode()),
+            Retention(float(now - self.settings.retention), self.settings.max_reads),
+            tables,
+            self.model.cluster_count,
         )
         return Readers(user_ids, data, starts, self.model.id), deltas
 
@@ -137,6 +133,12 @@ class Engine:
         """Which rows are open, not blocked, and pass the filters."""
         return self._offered(self._boosts(now, query, query.policy or self.policy(query.ranker)), now)
 
+    def hidden(self, rows: Array, now: float) -> Array:
+        """The gate: which of these rows nobody may see, as they are withdrawn, deleted, blocked or under embargo."""
+        boosts = self.editorial.boosts(self.catalogue, now, _AS_SCORED)
+        is_hidden: Array = self.catalogue.tables.listings["opens"][rows] > now
+        return is_hidden | (boosts[rows] == -np.inf) if len(boosts) else is_hidden
+
     def read_rows(self, readers: Readers, position: int) -> Array:
         """The rows of the known articles that a reader has read, oldest first."""
         rows = find_all(self.catalogue.tables.keys, readers.reads(position)["article"].copy())
@@ -184,7 +186,9 @@ class Engine:
         outcome = self._runner.run(readers, self.catalogue, self.weights, scope, limits)
         if explain and len(outcome.last.rows):
             work, count = self._runner.work, outcome.last.candidates
-            explainer = Explainer(self.catalogue, self.model, self.weights, ranker, work, count)
+            latest = work.profile[0]["latest"][: work.profile[0]["latest_count"]]
+            quotable = latest[~self.hidden(latest, scope.now)]
+            explainer = Explainer(self.catalogue, self.model, self.weights, ranker, work, count, quotable)
             reasons = explainer.reasons(outcome.last.rows, scope, limits.explore_places > 0)
             for item, its_reasons in zip(outcome.lists[0].items, reasons, strict=True):
                 item.reasons = its_reasons

@@ -64,14 +64,15 @@ def article_facts(engine: Engine, article_id: str, now: float) -> ArticleFacts |
         return None
     cluster = int(catalogue.tables.clusters[row])
     is_skipped = cluster == NOISE and engine.policy().skip_noise and not editorial.pins(article_id)
-    is_offered = catalogue.open_at(now, rows)[0] and not is_skipped and not editorial.blocks(catalogue, [article_id])[0]
+    is_offered = catalogue.open_at(now, rows)[0] and not is_skipped and not engine.hidden(rows, now)[0]
     keywords = [] if cluster == NOISE else engine.model.keywords[cluster]
     return ArticleFacts(catalogue.articles[row], cluster, keywords, catalogue.counts(row), bool(is_offered))
 
 
-def reader_facts(engine: Engine, readers: Readers, position: int = 0, recent: int = 0) -> ReaderFacts:
-    """Of one of these readers, with up to `recent` of the articles that they read last."""
-    latest = engine.catalogue.articles[engine.read_rows(readers, position)[::-1][:recent]].tolist()
+def reader_facts(engine: Engine, readers: Readers, now: float, position: int = 0, recent: int = 0) -> ReaderFacts:
+    """Of one of these readers, with up to `recent` of the articles that they read last and that may be seen."""
+    rows = engine.read_rows(readers, position)
+    latest = engine.catalogue.articles[rows[~engine.hidden(rows, now)][::-1][:recent]].tolist()
     return ReaderFacts(len(readers.reads(position)), readers.membership(position), latest)
 
 
@@ -88,15 +89,12 @@ def count_recommendable(engine: Engine, now: float) -> int:
     return int(engine.offered(now).sum())
 
 
-def allowed(engine: Engine, article_ids: Sequence[str]) -> list[str]:
-    """Those that are neither withdrawn nor blocked."""
-    catalogue = engine.catalogue
-    rows = catalogue.rows_of(article_ids)
-    is_kept = (rows == MISSING) | (catalogue.tables.listings["opens"][rows] < np.inf)
-    for position in np.flatnonzero(~is_kept):
-        known = catalogue.articles[rows[position]]
-        is_kept[position] = not (known and known.withdrawn)
-    return list(compress(article_ids, (is_kept & ~engine.editorial.blocks(catalogue, article_ids)).tolist()))
+def hidden(engine: Engine, article_ids: Sequence[str], now: float) -> set[str]:
+    """Those that nobody may see. An id that no article has is hidden only if a rule blocks it."""
+    rows = engine.catalogue.rows_of(article_ids)
+    is_known = (rows != MISSING) & engine.catalogue.articles[rows].astype(bool)
+    found = compress(article_ids, (is_known & engine.hidden(rows, now)).tolist())
+    return {*found, *engine.editorial.blocks.ids.intersection(article_ids)}
 
 
 def similar(engine: Engine, article_id: str, now: float, query: Query = EVERYTHING) -> list[Item]:

@@ -44,7 +44,7 @@ def warm_kernels() -> None:
     lookups.trending(engine, _NOW)
     lookups.similar(engine, _IDS[0], _NOW)
     fresh_popularities(engine.catalogue.tables, np.zeros(1, np.int32))
-    reader.last_active()
+    reader.history_lengths()
     reader.membership(0)
 
 

@@ -1,26 +1,14 @@
-"""Articles in the store, and how records add up to them: for each field, the latest record wins, on any partition."""
+"""Articles in the store."""
 
 from collections.abc import AsyncIterator, Iterable, Mapping, Sequence
 from typing import NamedTuple, Self
 
-from msgspec import Struct
 from msgspec.structs import replace
-from xxhash import xxh3_64_digest
 
-from tidings.events import Article
-from tidings.models.encoders.text import MAX_CHARACTERS
 from tidings.state import layout
+from tidings.state.journal import Entry
+from tidings.state.merging import StoredArticle
 from tidings.stores.store import Change, Source, Store
-
-_FIRST_RECORD = "first record"  # a stamp that stands in for `published_at` until a record gives one
-
-
-class StoredArticle(Struct, gc=False):
-    article: Article
-    text: bytes
-    """A digest of what encoders read."""
-    stamps: dict[str, int]
-    """For each field, the timestamp of the record that set it."""
 
 
 class StoredArticles(NamedTuple):
@@ -46,6 +34,16 @@ class StoredArticles(NamedTuple):
         }
         return self._replace(found=whole)
 
+    @classmethod
+    async def read_whole(cls, source: Source, store: Store, article_ids: Iterable[str]) -> Self:
+        """For a writer: with their bodies, with the retired ones, and with a blank for each that is unknown."""
+        stored = await (await cls.read(source, article_ids)).with_bodies(store)
+        missing = [name for name in stored.tokens if name not in stored.found]
+        retired = (await store.read(layout.RETIRED, list(map(str.encode, missing)))).values if missing else []
+        for name, value in zip(missing, retired, strict=True):
+            stored.found[name] = unpack_article(value) if value else StoredArticle.unknown(name)
+        return stored
+
     def only(self, article_ids: Sequence[str]) -> Self:
         return type(self)(
             {name: self.found[name] for name in article_ids}, {name: self.tokens[name] for name in article_ids}
@@ -56,32 +54,19 @@ class StoredArticles(NamedTuple):
 
     def replaced_by(self, articles: Mapping[str, StoredArticle]) -> Change:
         """Unless another process has written one of them since. `articles` have their bodies."""
-        token, fields, bodies = layout.new_token(), {}, {}
+        if not articles:
+            return Change()
+        token = layout.new_token()
+        tables: dict[str, dict[bytes, bytes | None]] = {layout.ARTICLES: {}, layout.RETIRED: {}, layout.BODIES: {}}
         for name, stored in articles.items():
-            fields[name.encode()] = token + layout.pack(replace(stored, article=replace(stored.article, body=None)))
-            bodies[name.encode()] = (stored.article.body or "").encode() or None
-        return self.unchanged() | Change(
-            write={layout.META: {layout.ARTICLES_TOKEN: token}, layout.ARTICLES: fields, layout.BODIES: bodies}
+            value = token + layout.pack(replace(stored, article=replace(stored.article, body=None)))
+            tables[layout.ARTICLES][name.encode()] = None if stored.is_retired else value
+            tables[layout.RETIRED][name.encode()] = value if stored.is_retired else None
+            tables[layout.BODIES][name.encode()] = (stored.article.body or "").encode() or None
+        return self.only(list(articles)).unchanged() | Change(
+            write={layout.META: {layout.ARTICLES_TOKEN: token}} | tables,
+            entry=Entry(article_ids=list(articles)).packed(),
         )
-
-
-def merge(stored: StoredArticle | None, update: Article, timestamp: int) -> StoredArticle:
-    """`stored` has its body here. Of records in the same millisecond, the one merged last wins."""
-    article, stamps = (stored.article, stored.stamps) if stored else (Article(update.article_id), {})
-    fields = {name: value for name, value in update.given().items() if timestamp >= stamps.get(name, 0)}
-    fields.pop("article_id")
-    stamps = stamps | dict.fromkeys(fields, timestamp)
-    if "published_at" not in stamps and update.title:
-        stamps[_FIRST_RECORD] = min(timestamp, stamps.get(_FIRST_RECORD, timestamp))
-        fields["published_at"] = stamps[_FIRST_RECORD] / 1000
-    if "body" in fields:
-        fields["body"] = fields["body"][:MAX_CHARACTERS]
-    article = replace(article, **fields)
-    return StoredArticle(article, text_digest(article.text), stamps)
-
-
-def text_digest(text: str) -> bytes:
-    return xxh3_64_digest(text.encode())
 
 
 def unpack_article(value: bytes) -> StoredArticle:
@@ -92,6 +77,13 @@ async def count_articles(store: Store) -> int:
     return await store.count(layout.ARTICLES)
 
 
-async def scan_article_ids(store: Store) -> AsyncIterator[list[str]]:
+async def scan_articles(store: Store) -> AsyncIterator[list[StoredArticle]]:
+    """Without their bodies."""
     async for part in store.scan(layout.ARTICLES):
-        yield list(map(bytes.decode, part))
+        yield list(map(unpack_article, part.values()))
+
+
+async def scan_article_ids(store: Store, with_retired: bool = False) -> AsyncIterator[list[str]]:
+    for table in (layout.ARTICLES, layout.RETIRED)[: 1 + with_retired]:
+        async for part in store.scan(table):
+            yield list(map(bytes.decode, part))

@@ -6,7 +6,7 @@ The first part is a header that describes the arrays in the others.
 
 import asyncio
 from collections.abc import Iterable
-from itertools import chain
+from itertools import chain, repeat
 from typing import NamedTuple
 
 import numpy as np
@@ -16,6 +16,7 @@ from msgspec import Struct
 from tidings.engine.clock import Clock
 from tidings.engine.jit.kernel import Array
 from tidings.state import layout
+from tidings.state.active import REGULAR, Activity
 from tidings.state.arrays import Schema, dtype_of, schema_of
 from tidings.stores.store import Change, Store, get, get_all
 
@@ -27,7 +28,7 @@ _PART_BYTES = 1 << 20
 class Checkpoint(NamedTuple):
     version: int
     clock: Clock
-    active: dict[str, int]
+    active: dict[str, Activity]
     tables: dict[str, Array]
 
 
@@ -40,6 +41,7 @@ class CheckpointHeader(Struct):
     version: int = 0
     clock: Clock = Clock()
     active: dict[str, int] = {}
+    standings: bytes = b""
     tables: dict[str, TableShape] = {}
 
 
@@ -49,7 +51,9 @@ async def save_checkpoint(store: Store, state: Checkpoint, guard: Change) -> Non
     if entries is None or state.version <= _number(version):
         return
     shapes = {name: TableShape(schema_of(table.dtype), len(table)) for name, table in state.tables.items()}
-    header = CheckpointHeader(state.version, state.clock, state.active, shapes)
+    versions = {user_id: each.version for user_id, each in state.active.items()}
+    standings = bytes(each.standing for each in state.active.values())
+    header = CheckpointHeader(state.version, state.clock, versions, standings, shapes)
     data = [table.view(np.uint8).data for table in state.tables.values()]
     await write_parts(store, header, data, guard | Change({layout.CHECKPOINT: {_VERSION: version}}))
 
@@ -60,7 +64,8 @@ async def load_checkpoint(store: Store) -> Checkpoint:
     for name, shape in header.tables.items():
         tables[name] = np.frombuffer(data, dtype_of(shape.schema), shape.rows, start)
         start += tables[name].nbytes
-    return Checkpoint(header.version, header.clock, header.active, tables)
+    activities = map(Activity, chain(header.standings, repeat(REGULAR)), header.active.values())
+    return Checkpoint(header.version, header.clock, dict(zip(header.active, activities, strict=True)), tables)
 
 
 async def write_parts(

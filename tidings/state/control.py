@@ -3,12 +3,16 @@
 import contextlib
 from collections import defaultdict
 
-from tidings.brokers.broker import Broker, Partition
+import msgspec
+from msgspec.structs import replace
+
+from tidings.brokers.broker import Broker, Partition, Record
 from tidings.brokers.settings import Topic
 from tidings.errors import TidingsError
 from tidings.rules import Rule
 from tidings.state import layout
-from tidings.state.erasures import ERASURES, Erasure
+from tidings.state.cutoffs import Cutoff
+from tidings.state.erasures import ERASURES
 from tidings.state.format import check_format, same_format
 from tidings.state.journal import Entry
 from tidings.state.offsets import AppliedOffset
@@ -16,6 +20,8 @@ from tidings.state.readers import reader_keys
 from tidings.state.rules import RULES
 from tidings.state.tables import ControlRecords
 from tidings.stores.store import Change, ConflictError, Store, get, get_all
+
+Tables = dict[str, dict[bytes, bytes | None]]
 
 
 class Control:
@@ -36,8 +42,8 @@ class Control:
 
     async def forget(self, *user_ids: str) -> None:
         """Remove readers' state and last lists, and keep their events so far out of rebuilds and training."""
-        topic_id, _, ends = await self.broker.offsets(Topic.INTERACTIONS)
-        await self.write(ERASURES.records({key.hex(): Erasure(topic_id, ends) for key in reader_keys(user_ids)}))
+        cutoff = await Cutoff.now(self.broker, Topic.INTERACTIONS)
+        await self.write(ERASURES.records({key.hex(): cutoff for key in reader_keys(user_ids)}))
         await self.broker.send(Topic.RECOMMENDATIONS, list(map(str.encode, user_ids)), [None] * len(user_ids))
 
     async def set_rule(self, rule: Rule) -> None:
@@ -55,12 +61,15 @@ class Control:
         offset = layout.unpack(stored, AppliedOffset) if stored else None
         if offset and (offset.topic_id != topic_id or offset.applied > end):
             await self._refill_topic(start, end)
+            tables, _ = await read_control_topic(self.broker, start, end)
         elif offset and offset.applied == end:
             return
-        elif offset:
-            start = offset.applied
+        else:
+            tables, count = await read_control_topic(self.broker, offset.applied if offset else start, end)
+            if offset and count < end - offset.applied and not start:
+                tables |= await self._deletions_missed(tables, end)
 
-        tables = await self._read(start, end)
+        await self._drop_known_erasures(tables)
         erased = [bytes.fromhex(name.decode()) for name in tables.get(layout.ERASED, ())]
         entry = Entry(erased=erased, control=[layout.META, *tables])
         tables[layout.READERS] = dict.fromkeys(erased)
@@ -68,24 +77,26 @@ class Control:
         expect = {layout.META: {layout.CONTROL_OFFSET: stored}}
         await self.store.commit(same_format() | Change(expect, tables, entry=entry.packed()))
 
-    async def _read(self, start: int, end: int) -> dict[str, dict[bytes, bytes | None]]:
-        tables: dict[str, dict[bytes, bytes | None]] = defaultdict(dict)
-        async for records in self.broker.read(Partition(Topic.CONTROL, 0), start, end):
-            for record in records:
-                table, _, name = (record.key or b"").partition(b"/")
-                if table.decode(errors="replace") in layout.CONTROL_TABLES:
-                    tables[table.decode()][name] = record.value
-        # An erasure that the store already has must not wipe what the reader has done since.
+    async def _deletions_missed(self, changes: Tables, end: int) -> Tables:
+        """Compaction has been through records that the store lacks, so tombstones may be gone. Compare it with all."""
+        whole, _ = await read_control_topic(self.broker, 0, end)
+        return {
+            table: dict.fromkeys((await get_all(self.store, table)).keys() - whole[table].keys()) | changes[table]
+            for table in layout.CONTROL_TABLES
+            if table != layout.ERASED
+        }
+
+    async def _drop_known_erasures(self, tables: Tables) -> None:
+        """An erasure that the store already has must not wipe what the reader has done since."""
         if erasures := tables.get(layout.ERASED):
             known = (await self.store.read(layout.ERASED, list(erasures))).values
             tables[layout.ERASED] = {
                 name: erasure for (name, erasure), had in zip(erasures.items(), known, strict=True) if erasure != had
             }
-        return tables
 
     async def _refill_topic(self, start: int, end: int) -> None:
         """The topic was deleted or lost its end, so the store's copy is all there is."""
-        newer = await self._read(start, end)
+        newer, _ = await read_control_topic(self.broker, start, end)
         for table in layout.CONTROL_TABLES:
             fields = await get_all(self.store, table)
             await self._send({(table, name.decode()): fields[name] for name in fields.keys() - newer[table].keys()})
@@ -93,3 +104,23 @@ class Control:
     async def _send(self, records: ControlRecords) -> None:
         keys = [f"{table}/{name}".encode() for table, name in records]
         await self.broker.send(Topic.CONTROL, keys, list(records.values()))
+
+
+async def read_control_topic(broker: Broker, start: int, end: int) -> tuple[Tables, int]:
+    """What these records add up to, and how many they are."""
+    tables: Tables = defaultdict(dict)
+    count = 0
+    async for records in broker.read(Partition(Topic.CONTROL, 0), start, end):
+        count += len(records)
+        for record in records:
+            prefix, _, name = (record.key or b"").partition(b"/")
+            if (table := prefix.decode(errors="replace")) in layout.CONTROL_TABLES:
+                tables[table][name] = _dated_erasure(record) if table == layout.ERASED else record.value
+    return tables, count
+
+
+def _dated_erasure(record: Record) -> bytes | None:
+    """One from release 0.1.0 has no time but its record's."""
+    if record.value and not (erasure := msgspec.json.decode(record.value, type=Cutoff)).at:
+        return msgspec.json.encode(replace(erasure, at=record.timestamp / 1000))
+    return record.value

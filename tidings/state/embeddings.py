@@ -8,8 +8,9 @@ import numpy as np
 
 from tidings.models import DIMENSIONS, Embeddings
 from tidings.state import layout
-from tidings.state.articles import StoredArticles, text_digest
+from tidings.state.articles import StoredArticles
 from tidings.state.journal import Entry, unpack_entries
+from tidings.state.merging import text_digest
 from tidings.state.models import UnknownModelError, Wanted, still_published
 from tidings.stores.store import Change, ConflictError, Store, get
 
@@ -58,6 +59,9 @@ class StoredEmbeddings:
         """`texts` are by article id, in the order of the embeddings."""
         rows = _pack(list(texts.values()), embeddings)
         return Change(write={self.table: dict(zip(map(str.encode, texts), rows, strict=True))})
+
+    def deleted(self, article_ids: Iterable[str]) -> Change:
+        return Change(write={self.table: dict.fromkeys(map(str.encode, article_ids))})
 
     async def fill(self, articles: StoredArticles, embeddings: Embeddings) -> bool:
         """Returns whether they were written, which they are not if an article has changed meanwhile."""

@@ -37,6 +37,8 @@ class Entry(Struct, omit_defaults=True):
     delta_schema: Schema = format1.COUNTER_DELTA
     user_ids: list[str] = []
     """The readers who are being sent a list for what they did."""
+    standings: bytes = b""
+    """For each of them, see `Activity`."""
     pushed: list[str] = []
     """The readers who may be sent one for another reason."""
     sender: bytes = b""
@@ -44,7 +46,7 @@ class Entry(Struct, omit_defaults=True):
     is_rebuild: bool = False
     """Whether it applies records that the store once had, and lost."""
     deleted: list[str] = []
-    """Articles past retention that have left the store."""
+    """Articles past retention that have left the catalogue."""
     erased: list[bytes] = []
     control: list[str] = []
     """The control tables that changed, or META for its guarded fields."""

@@ -19,6 +19,8 @@ GUARDED = (FORMAT_FIELD, SERVING, CONTROL_OFFSET)
 OFFSETS = "positions"  # by partition: AppliedOffset
 READERS = "readers"  # by reader key: a token, then the engine's record
 ARTICLES = "articles"  # by id: a token, then StoredArticle
+RETIRED = "retired"  # the same, of the little that is kept of an article that has left the catalogue
+CHANGELOG = "changelog"  # see changelog.py
 BODIES = "bodies"  # by id: as much of the body as an encoder reads
 EMBEDDINGS = "embeddings:"  # and a model's id; by article id: EMBEDDING
 PREPARING = "preparing"  # a field for each process that is loading the next model
@@ -27,14 +29,17 @@ LOSSES = "losses"  # by partition: how many records Kafka dropped before they we
 LEASES = "leases"  # by job: the holder's token, then the store's time at which the lease lapses
 
 # Copies of the control topic, whose keys are "table/field".
-ERASED = "erased"  # by reader key in hex: Erasure
+ERASED = "erased"  # by reader key in hex: Cutoff
 RULES = "rules"
 SETTINGS = "settings"
 MODELS = "models"
 MODEL_PARTS = "model-parts"
 WANTED = "wanted"  # "model": the id that should serve, after those that were wanted before it
 DECISIONS = "decisions"
-CONTROL_TABLES = (ERASED, RULES, SETTINGS, MODELS, MODEL_PARTS, WANTED, DECISIONS)
+SEEDS = "seeds"  # by model id: when a worker first started with it
+CLOCK = "time"  # see clock.py
+UPGRADE = "upgrade"  # see upgrade.py
+CONTROL_TABLES = (ERASED, RULES, SETTINGS, MODELS, MODEL_PARTS, WANTED, DECISIONS, SEEDS, CLOCK, UPGRADE)
 
 TOKEN_BYTES = 8  # new with every write, so that a writer can tell that a value is still the one that it read
 

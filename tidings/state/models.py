@@ -13,9 +13,10 @@ import msgspec
 from tidings.errors import TidingsError
 from tidings.models.info import ModelInfo
 from tidings.state import layout
-from tidings.state.tables import ControlRecords
+from tidings.state.tables import ControlRecords, ControlTable
 from tidings.stores.store import Change, Store, get, get_all
 
+SEEDS = ControlTable(layout.SEEDS, float)
 _PART_BYTES = 900_000  # brokers take records of 1 MiB unless told otherwise
 _INVENTORY = "/inventory"
 _WANTED_FIELD = "model"

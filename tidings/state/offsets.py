@@ -4,11 +4,23 @@ from collections.abc import Mapping
 from typing import NamedTuple
 
 from msgspec import Struct
+from xxhash import xxh32_intdigest
 
-from tidings.brokers.broker import INPUTS, Broker, Partition
+from tidings.brokers.broker import INPUTS, Broker, Partition, Record
 from tidings.brokers.settings import Topic
 from tidings.state import layout
 from tidings.stores.store import Change, ConflictError, Store, get_all
+
+
+class Fingerprint(NamedTuple):
+    """Finds a record again in a copy of its topic."""
+
+    timestamp: int
+    digest: int
+
+    @classmethod
+    def of(cls, record: Record) -> "Fingerprint":
+        return cls(record.timestamp, xxh32_intdigest((record.key or b"") + (record.value or b"")))
 
 
 class AppliedOffset(Struct, frozen=True, omit_defaults=True):
@@ -19,6 +31,8 @@ class AppliedOffset(Struct, frozen=True, omit_defaults=True):
     sent: int
     refused: dict[int, str] = {}
     """By offset, the causes of dead letters that may be unsent, and that decoding the record again would not find."""
+    last: Fingerprint | None = None
+    """Of the record before `applied`."""
 
 
 class StoredOffset(NamedTuple):

@@ -46,10 +46,12 @@ async def count_readers(store: Store) -> int:
     return await store.count(layout.READERS)
 
 
-async def delete_idle_readers(store: Store, horizon: Callable[[], float], spared: Container[bytes]) -> None:
-    """Those whose last read is before the horizon, which is asked for afresh as the scan goes on."""
+async def delete_idle_readers(
+    store: Store, current: Callable[[list[bytes | None]], Readers], spared: Container[bytes]
+) -> None:
+    """Those who have no history left once `current` has brought their records up to date."""
     async for part in store.scan(layout.READERS):
-        is_idle = Readers.join((), layout.without_tokens(part.values())).last_active() < horizon()
+        is_idle = current(layout.without_tokens(part.values())).history_lengths() == 0
         if idle := {key: part[key][: layout.TOKEN_BYTES] for key in compress(part, is_idle) if key not in spared}:
             with contextlib.suppress(ConflictError):  # one came back; the others go next time
                 await store.commit(

@@ -2,14 +2,13 @@
 
 import asyncio
 import time
-from collections.abc import Callable, Container, Sequence
-from itertools import islice, takewhile
-from operator import itemgetter
+from collections.abc import Callable, Sequence
+
+from msgspec.structs import replace
 
 from tidings.brokers.broker import RebalanceError
 from tidings.engine.clock import Clock
 from tidings.engine.engine import Engine
-from tidings.engine.ranking.runner import SHELF_LIFE
 from tidings.engine.readers import Readers
 from tidings.engine.settings import EngineSettings
 from tidings.errors import UnavailableError
@@ -18,26 +17,27 @@ from tidings.registry.models import load_model
 from tidings.registry.standby import Standby
 from tidings.rules import Rule
 from tidings.state import layout
+from tidings.state.active import ActiveReaders
 from tidings.state.articles import unpack_article
 from tidings.state.checkpoints import Checkpoint, load_checkpoint, save_checkpoint
+from tidings.state.clock import Era
 from tidings.state.embeddings import unpack_embeddings
 from tidings.state.erasures import Erasures
 from tidings.state.format import check_format, same_format
 from tidings.state.journal import Entry, unpack_entries
 from tidings.state.models import serving_model_id
-from tidings.state.readers import StoredReaders, reader_keys
+from tidings.state.readers import StoredReaders
 from tidings.state.rules import list_rules
 from tidings.state.settings import SharedSettings
 from tidings.stores.store import Change, Page, Store, get_all
 
-MOST_ACTIVE_READERS = 50_000
+SECONDS_AFTER_REBUILD = 60
 _LOAD_ATTEMPTS = 5
-_DELETED_AT_ONCE = 5000
 
 Listener = Callable[[int, Entry], None]
 
 
-class ReloadNeededError(RebalanceError):
+class ReloadNeededError(RebalanceError, UnavailableError):
     """The store's journal does not go on from where a replica is."""
 
 
@@ -50,10 +50,12 @@ class Replica:
         self.head = -1  # the version of the last entry applied; no store has this one, so the first read loads
         self.may_load = True  # otherwise a journal that does not continue raises ReloadNeededError
         self.rebuild_seen_at = 0.0  # monotonic time of the last entry from a rebuild
-        self.clock = Clock()
+        self._rebuilt_at = 0  # its version
+        self.clock, self.era = Clock(), Era()
         self.rules: list[Rule] = []
         self.erasures = Erasures()
-        self.active: dict[str, int] = {}  # the version of each recent reader's latest interaction, oldest first
+        self.active = ActiveReaders()
+        self.unembedded: dict[str, float] = {}  # articles that the model has yet to embed, with their dates
         self.swept: set[str] = set()  # articles that the catalogue has dropped and the store still has
         self._standby = Standby(store)
         self.listeners: list[Listener] = [self._standby.note]
@@ -106,27 +108,14 @@ class Replica:
     async def checkpoint(self) -> None:
         """Store what the journal adds up to, so that it can be trimmed."""
         async with self._lock:
-            self.trim_active()
+            self.active.trim()
             state = Checkpoint(self.head, self.clock, dict(self.active), self.engine.catalogue.counted())
         await save_checkpoint(self.store, state, self.guard)
         self.entries_since_checkpoint = self.bytes_since_checkpoint = 0
 
-    async def delete_swept_articles(self) -> None:
-        """From the store. Raises `ConflictError` if an article changes meanwhile, since it may be one of them."""
-        while self.swept:
-            (token,) = (await self.read(layout.META, [layout.ARTICLES_TOKEN])).values
-            ids = list(islice(self.swept, _DELETED_AT_ONCE))
-            gone: dict[bytes, bytes | None] = dict.fromkeys(map(str.encode, ids))
-            tables = (layout.ARTICLES, layout.BODIES, layout.EMBEDDINGS + self.engine.model.id)
-            change = Change({layout.META: {layout.ARTICLES_TOKEN: token}}, dict.fromkeys(tables, gone))
-            await self.commit(change, Entry(deleted=ids))
-
-    def trim_active(self) -> None:
-        """A reader is active for as long as the list from their latest interaction is valid."""
-        oldest = (time.time() - SHELF_LIFE) * 1e6
-        expired = sum(1 for _ in takewhile(oldest.__ge__, self.active.values()))
-        for user_id in list(islice(self.active, max(expired, len(self.active) - MOST_ACTIVE_READERS))):
-            del self.active[user_id]
+    async def reload(self) -> None:
+        async with self._lock:
+            await self._load()
 
     async def _load(self) -> None:
         """Start again from the checkpoint. The tables may be newer than it; the entries after it name what changed."""
@@ -144,12 +133,13 @@ class Replica:
         embeddings = await get_all(self.store, layout.EMBEDDINGS + model.id)
         self.engine, self.clock, self.swept = Engine(model, settings), state.clock, set()
         self.engine.catalogue.restore(state.tables)
+        self.unembedded = {}
         self._put(list(stored.values()), [embeddings.get(article_id) for article_id in stored], self.now())
         self.erasures = await Erasures.read(self.store)
-        self._deactivate(self.erasures.by_key)
         active = state.active | self.active  # the store may have lost readers who are still owed pushes
-        self.active = dict(sorted(active.items(), key=itemgetter(1)))
-        await self._read_control([Entry(control=[layout.SETTINGS, layout.RULES, layout.META])], state.version)
+        self.active = ActiveReaders(sorted(active.items(), key=lambda reader: reader[1].version))
+        self.active.forget(self.erasures.by_key)
+        await self._read_control([Entry(control=[*layout.CONTROL_TABLES, layout.META])], state.version)
         self.entries_since_checkpoint = self.bytes_since_checkpoint = 0
         self.head = state.version
         await self._follow(entries, articles_known=True)
@@ -159,15 +149,19 @@ class Replica:
         entries = unpack_entries(packed)
         if any(entry.control for entry in entries):
             await self._read_control(entries, packed[-1][0])
-        names = list({article_id.encode() for entry in entries for article_id in entry.article_ids})
+        names = list({name for entry in entries for name in (*entry.article_ids, *entry.deleted)})
         stored, embeddings = [], []
         if names and not articles_known:
-            stored = (await self.store.read(layout.ARTICLES, names)).values
-            embeddings = (await self.store.read(layout.EMBEDDINGS + self.engine.model.id, names)).values
+            fields = list(map(str.encode, names))
+            stored = (await self.store.read(layout.ARTICLES, fields)).values
+            embeddings = (await self.store.read(layout.EMBEDDINGS + self.engine.model.id, fields)).values
         # Nothing awaits from here on, so an entry is applied whole or not at all, and once.
         for entry in entries:
             self.clock = self.clock.later(entry.clock or self.clock)
         self._put(stored, embeddings, self.now())
+        if None in stored:
+            self.engine.catalogue.remove(gone := {name for name, value in zip(names, stored, strict=True) if not value})
+            self.swept -= gone
         for (version, raw), entry in zip(packed, entries, strict=True):
             self._apply(version, entry)
             self.head = version
@@ -176,34 +170,33 @@ class Replica:
 
     def _apply(self, version: int, entry: Entry) -> None:
         if entry.is_rebuild:
-            self.rebuild_seen_at = time.monotonic()
-        self.swept.difference_update(entry.deleted)
+            self.rebuild_seen_at, self._rebuilt_at = time.monotonic(), version
         if entry.clock:
             now = entry.clock.now(version / 1e6)
             if entry.delta_bytes:
                 self.engine.catalogue.count(entry.deltas, now)
-            if entry.clock.event_time:  # or `now` is the wall's, and a replay may be about to begin
+            # Without an event time, a replay may be about to begin. In a rebuild, articles still lack their reads.
+            if entry.clock.event_time and version > self._rebuilt_at + SECONDS_AFTER_REBUILD * 1e6:
                 self.swept.update(self.engine.catalogue.sweep(now))
-        for user_id in entry.user_ids:
-            self.active.pop(user_id, None)
-            self.active[user_id] = version
-        if len(self.active) > 2 * MOST_ACTIVE_READERS:
-            self.trim_active()
+        self.active.note(entry.user_ids, entry.standings, version)
         if entry.erased:
-            self._deactivate(set(entry.erased))
+            self.active.forget(set(entry.erased))
         for listener in self.listeners:
             listener(version, entry)
 
-    def _deactivate(self, erased: Container[bytes]) -> None:
-        keys = zip(self.active.items(), reader_keys(self.active), strict=True)
-        self.active = dict(reader for reader, key in keys if key not in erased)
-
-    def _put(self, stored: Sequence[bytes | None], embeddings: Sequence[bytes | None], now: float) -> None:
-        articles = [unpack_article(value).article for value in stored if value]
-        if articles:
-            present = (embedding for value, embedding in zip(stored, embeddings, strict=True) if value)
-            self.engine.catalogue.put(articles, unpack_embeddings(present), now)
-            self.swept.difference_update(article.article_id for article in articles)
+    def _put(self, values: Sequence[bytes | None], embeddings: Sequence[bytes | None], now: float) -> None:
+        found = [(unpack_article(value), row) for value, row in zip(values, embeddings, strict=True) if value]
+        if not found:
+            return
+        articles = [replace(each.article, withdrawn=True) if each.holds else each.article for each, _ in found]
+        is_undated = [each.is_undated for each, _ in found]
+        self.engine.catalogue.put(articles, unpack_embeddings(row for _, row in found), now, is_undated)
+        for each, row in found:
+            self.swept.discard(name := each.article.article_id)
+            if self.engine.model.cluster_count and not (row and row.startswith(each.text)):
+                self.unembedded[name] = each.article.published_at or 0
+            else:
+                self.unembedded.pop(name, None)
 
     async def _read_control(self, entries: Sequence[Entry], last_version: int) -> None:
         """Take in what these entries changed, and any that came since: the guard must not be ahead of what we know."""
@@ -212,6 +205,9 @@ class Replica:
         tables = {table for entry in entries for table in entry.control}
         if layout.SETTINGS in tables:
             self.engine.configure(await self.shared_settings.refresh(self.store))
+        if layout.CLOCK in tables:
+            self.era = await Era.read(self.store)
+            self.clock = self.clock.later(Clock(self.era.present_since, self.era.present_since))
         if layout.RULES in tables:
             self.rules = await list_rules(self.store)
             self.engine.editorial.replace(self.rules)

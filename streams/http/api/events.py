@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from itertools import islice
 from typing import Annotated, TypeVar
 
-from msgspec import Struct
+from msgspec import Meta, Struct
 
 from streams.http.serving.access import Role
 from streams.http.serving.endpoints import endpoint
@@ -18,7 +18,7 @@ from tidings.brokers.broker import Record
 from tidings.brokers.settings import Topic
 from tidings.codecs.records import article_in, interaction_in
 from tidings.engine import lookups
-from tidings.errors import BadEventError
+from tidings.errors import BadEventError, UnavailableError
 from tidings.events import Article, Interaction
 
 _REMEMBERED_TITLES = 50_000
@@ -28,10 +28,11 @@ _NO_TITLE = "Object missing required field `title`, and there is no such article
 E = TypeVar("E")
 
 
-class Accepted(Struct):
+class Accepted(Struct, omit_defaults=True):
     """How many events Kafka has confirmed: all of the request's."""
 
     accepted: int
+    ignored: Annotated[dict[str, str], Meta(description="Fields that the events apply without, and why.")] = {}
 
 
 @dataclass(slots=True)
@@ -46,7 +47,7 @@ class _Unsent:
 @endpoint("POST", "/v1/articles", Role.WRITE, 202)
 async def send_articles(service: Service, records: Annotated[Records, Article]) -> Accepted:
     """Publish, update or withdraw articles. An update names only the fields that change."""
-    articles = _checked(records, article_in)
+    articles, ignored = _checked(records, article_in)
     titled = dict.fromkeys(article.article_id for article in articles if article.title)
     updates = {
         article.article_id: position
@@ -59,31 +60,37 @@ async def send_articles(service: Service, records: Annotated[Records, Article]) 
     service.just_titled |= titled
     if len(service.just_titled) > 2 * _REMEMBERED_TITLES:
         service.just_titled = dict.fromkeys(islice(service.just_titled, _REMEMBERED_TITLES, None))
-    return Accepted(len(articles))
+    return Accepted(len(articles), ignored)
 
 
 @endpoint("POST", "/v1/interactions", Role.WRITE, 202)
 async def send_interactions(service: Service, records: Annotated[Records, Interaction]) -> Accepted:
     """Record what readers did. A read that is sent twice counts once, so a request can be retried."""
-    keys = [interaction.user_id.encode() for interaction in _checked(records, interaction_in)]
+    interactions, ignored = _checked(records, interaction_in)
+    keys = [interaction.user_id.encode() for interaction in interactions]
     await service.control.broker.send(Topic.INTERACTIONS, keys, records.values)
-    return Accepted(len(keys))
+    return Accepted(len(keys), ignored)
 
 
-def _checked(records: Records, event_in: Callable[[Record, float], E]) -> list[E]:
+def _checked(
+    records: Records, event_in: Callable[[Record, float, dict[str, str]], E]
+) -> tuple[list[E], dict[str, str]]:
     events: list[E] = []
-    now = time.time()
+    now, ignored = time.time(), dict[str, str]()
     try:
-        events.extend(event_in(_Unsent(value), now) for value in records.values)
+        events.extend(event_in(_Unsent(value), now, ignored) for value in records.values)
     except BadEventError as error:
         raise invalid(error, records.place(len(events))) from None
-    return events
+    return events, ignored
 
 
 async def _unknown(service: Service, article_ids: list[str]) -> list[str]:
     deadline = time.monotonic() + _WAIT_FOR_ARTICLE
     while True:
-        engine = await service.current_engine()
+        try:
+            engine = await service.current_engine()
+        except UnavailableError:
+            return []  # a correction must not be lost to an outage or a rebuild; the worker checks it too
         article_ids = [name for name in article_ids if not getattr(lookups.article(engine, name), "title", None)]
         if not article_ids or time.monotonic() > deadline:
             return article_ids

@@ -34,11 +34,11 @@ async def healthz(service: Service) -> Health:
     return Health("ok")
 
 
-@endpoint("GET", "/readyz", Role.ANYONE, errors={503: "Redis is out of reach."})
+@endpoint("GET", "/readyz", Role.ANYONE, errors={503: "Redis is out of reach, or is being rebuilt."})
 async def readyz(service: Service) -> Health:
     """Lists can be served, with or without a model. They need no Kafka."""
     if not await _is_ready(service):
-        raise TidingsError("Redis is out of reach; the server's log has the cause")  # this caller has shown no key
+        raise TidingsError("Redis is out of reach or being rebuilt; see the server's log")  # this caller has no key
     return Health("ready")
 
 
@@ -49,7 +49,7 @@ async def metrics(service: Service) -> Annotated[Reply, "text/plain"]:
     engine = service.replica.engine
     age = await model_age(service.control.store, engine.model.id) if is_ready else float("nan")
     gauges = {
-        "ready": ("1 while Redis is in reach.", is_ready),
+        "ready": ("1 while lists can be served.", is_ready),
         "catalogue_articles": ("Articles in this server's catalogue.", lookups.catalogue_size(engine)),
         "model_age_seconds": ("Time since the serving model was published; NaN without one.", age),
     }

@@ -7,7 +7,7 @@ from msgspec.structs import astuple
 
 from streams.http.api.options import AnyId, Candidates, Filters, ListOptions, Visit
 from streams.http.api.paging import next_cursor
-from streams.http.serving.access import Role
+from streams.http.serving.access import Caller, Role
 from streams.http.serving.endpoints import endpoint
 from streams.http.serving.problems import ProblemError
 from streams.http.state.batcher import ListRequest
@@ -17,7 +17,7 @@ from tidings.engine.engine import Engine
 from tidings.engine.query import Query
 from tidings.events import Article, Item, RankedList
 
-_UNKNOWN_ARTICLE = {404: "No worker has seen this article."}
+_UNKNOWN_ARTICLE = {404: "No worker has seen this article, or it is hidden from this key."}
 Next = Annotated[str | None, Meta(description="The `cursor` for the next page; null when there is none.")]
 
 
@@ -70,30 +70,26 @@ async def recommend_by_body(service: Service, body: Visit) -> Recommendations:
 
 @endpoint("POST", "/v1/rank", Role.READ)
 async def rank(service: Service, body: Candidates) -> Recommendations:
-    """Your candidates in order, read or not. Withdrawn and blocked ones are dropped, and unknown ones go last."""
-    service.check_store()
+    """Your candidates in order, read or not. Hidden ones are dropped, and unknown ones go last."""
     query, candidates = Query(explain=body.explain), list(map(str, body.candidates))
-    ranked = await service.batcher.ask(
-        ListRequest(_reader(body.user_id), query, tuple(map(str, body.read)), candidates)
-    )
+    ranked = await _ranked(service, ListRequest(_reader(body.user_id), query, tuple(map(str, body.read)), candidates))
     return _page(service, ranked, body.details, None)
 
 
 @endpoint("GET", "/v1/articles/{article_id}", Role.READ, errors=_UNKNOWN_ARTICLE)
-async def get_article(service: Service, article_id: str) -> ArticleState:
+async def get_article(service: Service, caller: Caller, article_id: str) -> ArticleState:
     """One article, and whether it can be recommended now."""
-    facts = lookups.article_facts(await service.current_engine(), article_id, service.replica.now())
-    if not facts or not facts.article:
-        raise _unknown_article()
+    engine = await _engine_that_shows(service, caller, article_id)
+    facts = lookups.article_facts(engine, article_id, service.replica.now())
+    assert facts is not None
+    assert facts.article is not None
     return ArticleState(facts.article, facts.cluster, facts.keywords, facts.counts["reads"], facts.recommendable)
 
 
 @endpoint("GET", "/v1/articles/{article_id}/similar", Role.READ, errors=_UNKNOWN_ARTICLE)
-async def similar(service: Service, article_id: str, query: Filters) -> Selection:
+async def similar(service: Service, caller: Caller, article_id: str, query: Filters) -> Selection:
     """The articles most like this one. The score is a cosine."""
-    engine = await service.current_engine()
-    if not lookups.article(engine, article_id):
-        raise _unknown_article()
+    engine = await _engine_that_shows(service, caller, article_id)
     items = lookups.similar(engine, article_id, service.replica.now(), query.query(engine))
     return _selection(engine, items, query)
 
@@ -110,18 +106,29 @@ def detailed(engine: Engine, items: list[Item]) -> list[ListItem]:
     return [ListItem(*astuple(item), *(details or ())) for item, details in zip(items, found, strict=True)]
 
 
-def _unknown_article() -> ProblemError:
-    return ProblemError(404, "article_id: there is no such article, or no worker has read it yet", "article_id")
+async def _engine_that_shows(service: Service, caller: Caller, article_id: str) -> Engine:
+    """A hidden article gets the same answer as an unknown one, so that an embargo gives nothing away."""
+    engine = await service.current_engine()
+    is_hidden = not caller.sees_hidden and lookups.hidden(engine, [article_id], service.replica.now())
+    if is_hidden or not lookups.article(engine, article_id):
+        raise ProblemError(404, "article_id: there is no such article, or no worker has read it yet", "article_id")
+    return engine
+
+
+async def _ranked(service: Service, request: ListRequest) -> RankedList:
+    if not request.is_heavy:
+        return await service.batcher.ask(request)
+    async with service.batcher.heavy_turn():
+        return await service.batcher.ask(request)
 
 
 async def _recommendations(
     service: Service, user_id: AnyId | None, read: tuple[AnyId, ...], options: ListOptions
 ) -> Recommendations:
-    service.check_store()
     # The page before may have come from a process that was further along the journal.
     engine = await service.current_engine() if options.cursor else service.replica.engine
     query = options.query(engine, options.explain)
-    ranked = await service.batcher.ask(ListRequest(_reader(user_id), query, tuple(map(str, read))))
+    ranked = await _ranked(service, ListRequest(_reader(user_id), query, tuple(map(str, read))))
     return _page(service, ranked, options.details, _next(engine, ranked.items, options))
 
 

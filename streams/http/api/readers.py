@@ -32,10 +32,11 @@ class Interests(Struct):
 @endpoint("GET", "/v1/users/{user_id}/interests", Role.READ)
 async def interests(service: Service, user_id: str) -> Interests:
     """A reader's membership of each cluster, and their latest reads."""
-    service.check_store()
+    service.check_ready()
     reader = await service.replica.readers([user_id])
+    service.check_ready()
     engine = service.replica.engine
-    facts = lookups.reader_facts(engine, reader, recent=RECENT_READS)
+    facts = lookups.reader_facts(engine, reader, service.replica.now(), recent=RECENT_READS)
     strongest = sorted(facts.membership.items(), key=lambda member: -member[1])
     return Interests(
         user_id,

@@ -1,5 +1,6 @@
 """Editorial rules. They go through the control topic, so workers obey them too and a restart keeps them."""
 
+import contextlib
 import time
 import uuid
 from typing import Annotated, Literal
@@ -12,7 +13,8 @@ from streams.http.serving.access import Role
 from streams.http.serving.endpoints import endpoint
 from streams.http.serving.problems import ProblemError, invalid
 from streams.http.state.service import Service
-from tidings.errors import BadEventError
+from tidings.engine.rule_reach import reach_of
+from tidings.errors import BadEventError, UnavailableError
 from tidings.events import Label, Time, convert
 from tidings.rules import MAX_RULES, Rule
 from tidings.state.rules import RULES
@@ -31,10 +33,15 @@ class RuleDraft(Struct, kw_only=True, forbid_unknown_fields=True):
     factor: Annotated[float, Meta(ge=0.001, le=1000, description="A boost multiplies an article's odds by this.")] = 2
 
 
+class RuleState(Rule, frozen=True, kw_only=True, omit_defaults=True):
+    matches: Annotated[int, Meta(description="The articles that it hides, or that it lifts and can be recommended.")]
+    warning: Annotated[str | None, Meta(description="Why it matches nothing, and what may have been meant.")] = None
+
+
 class Rules(Struct):
     """Those in force, oldest first."""
 
-    rules: list[Rule]
+    rules: list[RuleState]
 
 
 class _Moment(Struct):
@@ -44,17 +51,17 @@ class _Moment(Struct):
 @endpoint("GET", "/v1/rules", Role.ADMIN)
 async def list_rules(service: Service) -> Rules:
     """The rules in force."""
-    return Rules((await service.current_engine()).editorial.rules)
+    return Rules([_state(service, rule) for rule in (await service.current_engine()).editorial.rules])
 
 
 @endpoint("POST", "/v1/rules", Role.ADMIN, 201, _FULL)
-async def add_rule(service: Service, body: RuleDraft) -> Rule:
+async def add_rule(service: Service, body: RuleDraft) -> RuleState:
     """Pin, boost or block, under a new id."""
     return await _store(service, _rule(uuid.uuid4().hex[:12], body))
 
 
 @endpoint("PUT", "/v1/rules/{rule_id}", Role.ADMIN, errors=_FULL)
-async def set_rule(service: Service, rule_id: str, body: RuleDraft) -> Rule:
+async def set_rule(service: Service, rule_id: str, body: RuleDraft) -> RuleState:
     """Pin, boost or block, under your own id, replacing any rule that has it."""
     return await _store(service, _rule(rule_id, body))
 
@@ -80,7 +87,7 @@ def _rule(rule_id: str, draft: RuleDraft) -> Rule:
         raise ProblemError(400, str(error), "article_id") from None
 
 
-async def _store(service: Service, rule: Rule) -> Rule:
+async def _store(service: Service, rule: Rule) -> RuleState:
     service.check_store()
     async with service.control_lock:
         others = [each for each in (await RULES.all(service.control.store)).values() if each.rule_id != rule.rule_id]
@@ -90,4 +97,11 @@ async def _store(service: Service, rule: Rule) -> Rule:
         await service.control.set_rule(rule)
         if ended:
             await service.control.delete_rules(*ended)
-    return rule
+    with contextlib.suppress(UnavailableError):  # the rule is stored, whatever becomes of its count
+        await service.replica.catch_up()
+    return _state(service, rule)
+
+
+def _state(service: Service, rule: Rule) -> RuleState:
+    reach = reach_of(service.replica.engine, rule, service.replica.now())
+    return RuleState(**msgspec.structs.asdict(rule), matches=reach.matches, warning=reach.warning)

@@ -3,6 +3,7 @@
 import hmac
 import re
 from enum import Enum
+from typing import NamedTuple
 
 from streams.http.serving.problems import ProblemError
 from streams.http.settings import ServerSettings
@@ -20,18 +21,26 @@ class Role(Enum):
     ADMIN = "admin"
 
 
+class Caller(NamedTuple):
+    sees_hidden: bool
+    """Whether they may see articles that are withdrawn, blocked or under embargo."""
+
+
+_STAFF, _SITE = Caller(sees_hidden=True), Caller(sees_hidden=False)
+
+
 class Access:
     def __init__(self, settings: ServerSettings) -> None:
         keys = {Role.READ: settings.read_key, Role.WRITE: settings.write_key, Role.ADMIN: settings.admin_key}
         self._keys = [(key.encode(), role) for role, key in keys.items() if key]
 
-    def check(self, headers: Headers, role: Role) -> None:
+    def check(self, headers: Headers, role: Role) -> Caller:
         if not self._keys:
             _check_is_local(headers, role)
-        elif role is not Role.ANYONE:
-            self._check_key(headers, role)
+            return _STAFF
+        return _SITE if role is Role.ANYONE else self._check_key(headers, role)
 
-    def _check_key(self, headers: Headers, role: Role) -> None:
+    def _check_key(self, headers: Headers, role: Role) -> Caller:
         scheme, _, bearer = headers.get(b"authorization", b"").partition(b" ")
         given = headers.get(b"x-api-key") or (bearer.strip() if scheme.lower() == b"bearer" else b"")
         held = [owner for key, owner in self._keys if hmac.compare_digest(key, given)]
@@ -40,6 +49,7 @@ class Access:
             raise ProblemError(401, f"{cause}; send the {role.value} key as `Authorization: Bearer KEY`")
         if role not in held and Role.ADMIN not in held:
             raise ProblemError(403, f"this needs the {role.value} key (TIDINGS_{role.name}_KEY on the server)")
+        return _STAFF if Role.ADMIN in held else _SITE
 
 
 def _check_is_local(headers: Headers, role: Role) -> None:

@@ -47,8 +47,10 @@ def _handler(endpoint: Endpoint, service: Service, access: Access) -> HTTPRouteH
     async def handle(request: Request[Any, Any, Any]) -> ASGIApp:
         started, scope = perf_counter(), request.scope
         try:
-            access.check(dict(scope["headers"]), role)
+            caller = access.check(dict(scope["headers"]), role)
             arguments: dict[str, Any] = {name: path_id(name, value) for name, value in scope["path_params"].items()}
+            if "caller" in endpoint.types:
+                arguments["caller"] = caller
             if query:
                 arguments["query"] = query_as(query, scope["query_string"])
             elif body:

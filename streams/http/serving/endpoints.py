@@ -3,7 +3,7 @@
     @endpoint("GET", "/v1/articles/{article_id}/similar", Role.READ)
     async def similar(service: Service, article_id: str, query: ListOptions) -> Selection: ...
 
-`query` and `body` are Structs; `records`, annotated with an event type, is a body of events.
+`query` and `body` are Structs; `records`, annotated with an event type, is a body of events; `caller` says who asks.
 """
 
 import re

@@ -1,17 +1,22 @@
 """Requests that arrive together share one read of the store and one call of the engine."""
 
 import asyncio
+import contextlib
 import time
 from collections import defaultdict
+from collections.abc import AsyncIterator, Callable
 from typing import NamedTuple
 
 from tidings.codecs.lists import ranked_lists
-from tidings.engine.lookups import allowed
+from tidings.engine.lookups import hidden
 from tidings.engine.query import Query, Ranking
 from tidings.engine.readers import Readers
 from tidings.events import Interaction, RankedList
 from tidings.state.readers import StoredReaders
 from tidings.state.replica import Replica
+
+_HEAVY_ITEMS, _EXPLAINED_ITEM = 2000, 20
+_REST_AFTER_HEAVY, _LONGEST_REST = 0.5, 0.1
 
 
 class ListRequest(NamedTuple):
@@ -22,29 +27,48 @@ class ListRequest(NamedTuple):
     read: tuple[str, ...] = ()
     candidates: list[str] | None = None
 
+    @property
+    def is_heavy(self) -> bool:
+        items = (self.query.n or 0) if self.candidates is None else len(self.candidates)
+        return items * (_EXPLAINED_ITEM if self.query.explain else 1) + len(self.query.exclude_ids) >= _HEAVY_ITEMS
+
 
 _Waiting = tuple[ListRequest, asyncio.Future[RankedList]]
 
 
 class Batcher:
-    def __init__(self, replica: Replica) -> None:
-        self._replica = replica
+    def __init__(self, replica: Replica, check_ready: Callable[[], None]) -> None:
+        self._replica, self._check_ready = replica, check_ready
+        self._heavy = asyncio.Lock()
         self._waiting: list[_Waiting] = []
         self._task: asyncio.Task[None] | None = None
         self._version = 0
 
     def ask(self, question: ListRequest) -> asyncio.Future[RankedList]:
+        self._check_ready()
         answer: asyncio.Future[RankedList] = asyncio.get_running_loop().create_future()
         self._waiting.append((question, answer))
         if self._task is None or self._task.done():
             self._task = asyncio.create_task(self._answer_waiting())
         return answer
 
+    @contextlib.asynccontextmanager
+    async def heavy_turn(self) -> AsyncIterator[None]:
+        """Heavy requests go one at a time, with a rest after each in which light ones have the process."""
+        await self._heavy.acquire()
+        started = time.monotonic()
+        try:
+            yield
+        finally:
+            rest = min((time.monotonic() - started) * _REST_AFTER_HEAVY, _LONGEST_REST)
+            asyncio.get_running_loop().call_later(rest, self._heavy.release)
+
     async def _answer_waiting(self) -> None:
         while self._waiting:
             batch, self._waiting = self._waiting, []
             try:
                 records = (await StoredReaders.read(self._replica, [each.user_id for each, _ in batch])).records
+                self._check_ready()
             except Exception as error:
                 _fail(batch + self._waiting, error)  # those behind would only wait out a second timeout
                 self._waiting = []
@@ -77,7 +101,8 @@ class Batcher:
 
     def _order(self, reader: Readers, candidates: list[str], now: float, explain: bool) -> Ranking:
         engine = self._replica.engine
-        return engine.order(reader, allowed(engine, candidates), now, explain)
+        left_out = hidden(engine, candidates, now)
+        return engine.order(reader, [name for name in candidates if name not in left_out], now, explain)
 
 
 def _fail(waiting: list[_Waiting], error: Exception) -> None:

@@ -8,11 +8,14 @@ from streams.http.state.batcher import Batcher
 from streams.http.state.traffic import Traffic
 from tidings.engine.engine import Engine
 from tidings.errors import TidingsError, UnavailableError
+from tidings.state.changelog import lacks_articles
 from tidings.state.control import Control
-from tidings.state.replica import Replica
+from tidings.state.holds import hold_hidden_articles
+from tidings.state.replica import ReloadNeededError, Replica
 from tidings.state.settings import SettingsConflictError, SharedSettings
 
-FOLLOW_SECONDS = 0.1
+FOLLOW_SECONDS, VERIFY_SECONDS = 0.1, 0.25
+REBUILDING = "Redis is being rebuilt, and does not yet know which articles are hidden; this needs a running worker"
 log = logging.getLogger(__name__)
 
 
@@ -20,11 +23,15 @@ class Service:
     def __init__(self, control: Control, shared: SharedSettings, metrics: RequestMetrics, notice: str = "") -> None:
         self.control, self.metrics, self.notice = control, metrics, notice
         self.replica = Replica(control.store, shared)
-        self.batcher = Batcher(self.replica)
+        self.replica.may_load = False  # what is loaded must be verified before any request sees it
+        self.batcher = Batcher(self.replica, self.check_ready)
         self.traffic = Traffic()
         self.just_titled: dict[str, None] = {}  # the latest articles sent with a title, which a worker may not have yet
         self.control_lock = asyncio.Lock()
         self._failure: str | None = None
+        self._logged: str | None = None
+        self._is_verified = False
+        self._holding: asyncio.Task[None] | None = None
         self.replica.listeners.append(self.traffic.note)
 
     def check_store(self) -> None:
@@ -32,24 +39,62 @@ class Service:
         if self._failure:
             raise UnavailableError(self._failure)
 
-    async def current_engine(self) -> Engine:
+    def check_ready(self) -> None:
+        """Call it again after any read: the store may have turned out to be another meanwhile."""
         self.check_store()
+        if not self._is_verified:
+            raise UnavailableError(REBUILDING)
+
+    async def current_engine(self) -> Engine:
+        self.check_ready()
         await self.replica.catch_up()
+        self.check_ready()
         return self.replica.engine
+
+    async def start(self) -> None:
+        await self.replica.reload()
+        await self._verify()
 
     async def follow(self) -> None:
         """Keep up with the journal, so that no request finds much of it left to apply."""
-        while True:
+        try:
+            while True:
+                await self._follow_once()
+                await asyncio.sleep(FOLLOW_SECONDS if self._is_verified else VERIFY_SECONDS)
+        finally:
+            self._stop_holding()
+
+    async def _follow_once(self) -> None:
+        try:
             try:
                 await self.replica.catch_up()
-            except SettingsConflictError:
-                raise
-            except TidingsError as error:
-                if not self._failure:
-                    log.warning("not ready: %s", error)
-                self._failure = str(error)
-            else:
-                if self._failure:
-                    log.info("ready again")
+            except ReloadNeededError:
+                self._is_verified = False
+                self._stop_holding()
+                await self.replica.reload()
+            if not self._is_verified:
                 self._failure = None
-            await asyncio.sleep(FOLLOW_SECONDS)
+                await self._verify()
+        except SettingsConflictError:
+            raise
+        except ReloadNeededError:
+            return
+        except TidingsError as error:
+            self._failure = str(error)
+        else:
+            self._failure = None
+        if (state := self._failure or (None if self._is_verified else REBUILDING)) != self._logged:
+            self._logged = state
+            log.log(logging.WARNING if state else logging.INFO, f"not ready: {state}" if state else "ready again")
+
+    async def _verify(self) -> None:
+        """A store that was emptied or restored looks whole, so only Kafka can tell whether it is."""
+        await self.control.sync()
+        if not await lacks_articles(self.control):
+            await self.replica.catch_up()
+            self._is_verified = True
+            self._holding = asyncio.create_task(hold_hidden_articles(self.control))
+
+    def _stop_holding(self) -> None:
+        if self._holding:
+            self._holding.cancel()

@@ -3,7 +3,7 @@
 import asyncio
 import contextlib
 import time
-from collections.abc import AsyncIterator, Iterator, Mapping, Sequence
+from collections.abc import AsyncGenerator, AsyncIterator, Iterator, Mapping, Sequence
 from typing import Any
 
 from aiokafka import AIOKafkaConsumer, ConsumerRebalanceListener, TopicPartition
@@ -22,7 +22,7 @@ from tidings.brokers.broker import (
 from tidings.brokers.kafka.aiokafka_adapter import Positions, on_metadata_update, stop_consumer
 from tidings.brokers.kafka.connection import check_connection, connection_options, kafka_errors
 from tidings.brokers.kafka.producer import BatchProducer
-from tidings.brokers.kafka.topics import TopicInfo, describe_topics, ensure_topics
+from tidings.brokers.kafka.topics import TopicInfo, describe_topics, ensure_topics, group_offsets
 from tidings.brokers.settings import KafkaSettings, Topic
 from tidings.errors import UnavailableError
 
@@ -32,6 +32,7 @@ _JOIN_SECONDS = 30
 _TOPIC_CHECK_SECONDS = 5
 _TOPICS_CHANGED = "a topic was created again or given more partitions"
 _REBALANCING = "the consumer group is rebalancing"
+_RECORD_GONE = "Kafka no longer has the next record to read"
 _LONG_FETCH_GAP_SECONDS = 1  # in a longer gap, a topic could be replaced without our seeing an error
 
 
@@ -52,17 +53,39 @@ class KafkaBroker:
     ) -> None:
         await self._producer.send(self._settings.topic(topic), keys, values, headers)
 
-    async def offsets(self, topic: Topic) -> TopicOffsets:
+    async def offsets(self, topic: Topic, uncommitted: bool = False) -> TopicOffsets:
         (info,) = await _describe(self._settings, topic)
         partitions = [TopicPartition(info.name, number) for number in range(info.partitions)]
-        async with self._reader(partitions) as consumer, asyncio.timeout(self._timeout):
+        options = {"isolation_level": "read_uncommitted"} if uncommitted else {}
+        async with self._reader(partitions, **options) as consumer, asyncio.timeout(self._timeout):
             starts, ends = await consumer.beginning_offsets(partitions), await consumer.end_offsets(partitions)
         return TopicOffsets(info.id, [starts[each] for each in partitions], [ends[each] for each in partitions])
+
+    async def worker_offsets(self, topic: Topic) -> list[int]:
+        return await asyncio.to_thread(group_offsets, self._settings, WORKER_GROUP, topic)
+
+    async def offset_at(self, partition: Partition, timestamp: int) -> int | None:
+        wanted = self._named(partition)
+        async with self._reader([wanted]) as consumer, asyncio.timeout(self._timeout):
+            found = (await consumer.offsets_for_times({wanted: timestamp}))[wanted]
+        return found.offset if found else None
+
+    async def follow(self, starts: Mapping[Partition, int]) -> AsyncGenerator[tuple[Partition, Sequence[Record]], None]:
+        partitions = {self._named(partition): partition for partition in starts}
+        async with self._reader(list(partitions), auto_offset_reset="none", fetch_max_wait_ms=500) as consumer:
+            for each, partition in partitions.items():
+                consumer.seek(each, starts[partition])
+            try:
+                while True:
+                    for each, records in (await consumer.getmany(timeout_ms=1000)).items():
+                        yield partitions[each], records
+            except kafka.OffsetOutOfRangeError as error:
+                raise RebalanceError(_RECORD_GONE) from error
 
     async def read(self, partition: Partition, start: int, end: int) -> AsyncIterator[Sequence[Record]]:
         if start >= end:
             return
-        wanted = TopicPartition(self._settings.topic(partition.topic), partition.number)
+        wanted = self._named(partition)
         async with self._reader([wanted]) as consumer:
             consumer.seek(wanted, start)
             position = start
@@ -80,9 +103,12 @@ class KafkaBroker:
     async def close(self) -> None:
         await self._producer.stop()
 
+    def _named(self, partition: Partition) -> TopicPartition:
+        return TopicPartition(self._settings.topic(partition.topic), partition.number)
+
     @contextlib.asynccontextmanager
-    async def _reader(self, partitions: list[TopicPartition]) -> AsyncIterator[Any]:
-        consumer = _consumer(self._settings, auto_offset_reset="earliest")
+    async def _reader(self, partitions: list[TopicPartition], **options: Any) -> AsyncIterator[Any]:
+        consumer = _consumer(self._settings, **{"auto_offset_reset": "earliest"} | options)
         try:
             with kafka_errors(self._settings):
                 async with asyncio.timeout(self._timeout):
@@ -233,20 +259,19 @@ class _GroupSubscription:
             except (kafka.CommitFailedError, kafka.IllegalStateError) as error:
                 raise RebalanceError(_REBALANCING) from error
             except kafka.OffsetOutOfRangeError as error:
-                raise RebalanceError("Kafka no longer has the next record to read") from error
+                raise RebalanceError(_RECORD_GONE) from error
 
 
 def _consumer(settings: KafkaSettings, **options: Any) -> Any:
-    return AIOKafkaConsumer(
-        **connection_options(settings),
-        enable_auto_commit=False,
-        isolation_level="read_committed",
-        fetch_max_wait_ms=50,
-        max_partition_fetch_bytes=512 * 1024,
-        request_timeout_ms=(SESSION_SECONDS + 4) * 1000,
-        retry_backoff_ms=50,
-        **options,
-    )
+    usual = {
+        "enable_auto_commit": False,
+        "isolation_level": "read_committed",
+        "fetch_max_wait_ms": 50,
+        "max_partition_fetch_bytes": 512 * 1024,
+        "request_timeout_ms": (SESSION_SECONDS + 4) * 1000,
+        "retry_backoff_ms": 50,
+    }
+    return AIOKafkaConsumer(**connection_options(settings) | usual | options)
 
 
 async def _describe(settings: KafkaSettings, *topics: Topic) -> list[TopicInfo]:

@@ -42,6 +42,15 @@ def describe_topics(settings: KafkaSettings, topics: Collection[Topic] = tuple(T
         return _describe(admin, settings, topics)
 
 
+def group_offsets(settings: KafkaSettings, group: str, topic: Topic) -> list[int]:
+    """By partition, what a consumer group has committed, or 0."""
+    with admin_client(settings) as admin:
+        name, _, count = _describe(admin, settings, [topic]).get(topic) or ("", "", 0)
+        (committed,) = admin.list_group_offsets(settings.prefixed(group)).values()
+    found = {each.partition: at.offset for each, at in committed.items() if each.topic == name}
+    return [max(0, found.get(number, 0)) for number in range(count)]
+
+
 def topic_config(settings: KafkaSettings, topic: Topic) -> dict[str, str]:
     """Articles are not compacted, because an update may hold only some of an article's fields."""
     policy, days = {
@@ -50,6 +59,7 @@ def topic_config(settings: KafkaSettings, topic: Topic) -> dict[str, str]:
         Topic.RECOMMENDATIONS: ("compact,delete", LIST_RETENTION_DAYS),
         Topic.DEAD_LETTER: ("delete", DEAD_LETTER_RETENTION_DAYS),
         Topic.CONTROL: ("compact", None),
+        Topic.CHANGELOG: ("compact", None),
     }[topic]
     return {
         "cleanup.policy": policy,

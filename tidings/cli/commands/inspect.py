@@ -30,7 +30,7 @@ def reader(user_ids: tuple[str, ...], kafka: KafkaSettings, redis: RedisSettings
     async def show(replica: "Replica") -> None:
         readers = await replica.readers(user_ids)
         for position, user_id in enumerate(user_ids):
-            reads, membership, _ = lookups.reader_facts(replica.engine, readers, position)
+            reads, membership, _ = lookups.reader_facts(replica.engine, readers, replica.now(), position)
             click.echo(
                 json.dumps({"user_id": user_id, "reads": reads, "membership": membership, "model": readers.model_id})
             )

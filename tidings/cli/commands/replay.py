@@ -27,3 +27,5 @@ def command(paths: tuple[Path, ...], settings: ReplaySettings, files: FileSettin
         click.echo(f"\nStopped: {replay.how_to_resume()}", err=True)
         raise SystemExit(130) from None
     click.echo(replay.summary())
+    if caution := replay.caution():
+        click.echo(caution, err=True)

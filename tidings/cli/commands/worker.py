@@ -15,7 +15,7 @@ from tidings.stores.settings import RedisSettings
 
 @click.command("worker")
 @click.option(
-    "--model", "folder", type=click.Path(path_type=Path), help="Publish this model and make it the active one."
+    "--model", "folder", type=click.Path(path_type=Path), help="Activate this model, unless it has been active before."
 )
 @with_settings(
     kafka=KafkaSettings,

@@ -1,12 +1,14 @@
 """Owns the catalogue's arrays: adds articles, counts deltas, and forgets what is past retention."""
 
-from collections import defaultdict
+from collections import defaultdict, deque
 from collections.abc import Iterable, Mapping, Sequence
+from operator import ne
 
 import msgspec
 import numpy as np
 
-from tidings.engine.catalogue.counters import COUNTS, UNCOUNTED, UNFOLLOWED
+from tidings.engine.catalogue.counters import COUNTS, READS_BY_DAY, UNCOUNTED, UNFOLLOWED
+from tidings.engine.catalogue.floods import FLOOD_AGE, FLOOD_SECONDS, in_flood
 from tidings.engine.catalogue.index import MISSING, add_all, build_index, find_all, keys_of
 from tidings.engine.catalogue.leaderboards import (
     CLOCK_SKEW,
@@ -14,14 +16,17 @@ from tidings.engine.catalogue.leaderboards import (
     count_deltas,
     empty_leaderboards,
     fresh_popularities,
+    offer_again,
     place_articles,
 )
+from tidings.engine.catalogue.retention import MOST_UNKNOWN, within_retention, without_surplus_unknown
 from tidings.engine.catalogue.stories import SIGNATURE_WORDS, signatures_of
 from tidings.engine.catalogue.tables import NO_SECTION, UNLISTED, Tables, open_mask
 from tidings.engine.fields import copy_by_name
 from tidings.engine.jit.kernel import Array
+from tidings.engine.kinds import READ
 from tidings.engine.settings import DAY, EngineSettings
-from tidings.events import Article
+from tidings.events import LATEST_TIME, Article
 from tidings.models import DIMENSIONS, NOISE, Embeddings
 
 _BLANK_ROW = (
@@ -34,6 +39,7 @@ _BLANK_ROW = (
 )
 _COUNTED = ("counters", "read_next")  # the tables that a checkpoint holds
 _LEAST_CAPACITY = 1024
+_REMEMBERED_EDITS = 64
 _ROWS_AT_ONCE = 1024  # fresh memory for a copy of every row can take a second on a busy machine
 _ROWS_PER_STALE_PLACE = 4096  # bounds the cost of redrawing the leaderboards, per edit, whatever the catalogue's size
 
@@ -49,51 +55,66 @@ class Catalogue:
         self.settings = settings
         self.cluster_count = cluster_count
         self.size = 0
+        self.known = 0  # the rows that have an article
         self.edits = 0  # rises whenever articles or their embeddings change
         self.revision = 0  # rises then too, and whenever rows move
-        self.has_exact_leaderboards = True  # false from an edit that opens or re-dates an article to the next redraw
+        self.retractions = 0  # rises whenever an edit may have hidden an article that was in lists
         self.articles: Array = np.empty(0, object)  # without their bodies
         self.ids: Array = np.empty(0, object)
         self.tables = Tables(np.empty(0), *(np.empty((0, *blank.shape), blank.dtype) for blank in _BLANK_ROW))
         self._leaderboards = empty_leaderboards(0, 0)
         self._swept_day, self._drawn_at, self._redraw_at, self._stale_places = 0.0, 0.0, 0.0, 0
+        self._edited: deque[tuple[int, Array]] = deque(maxlen=_REMEMBERED_EDITS)
+        self._reads_by_day = np.zeros(int(LATEST_TIME // DAY) + 1, READS_BY_DAY)
         self._keep(np.arange(0), _LEAST_CAPACITY)
 
-    def put(self, articles: Sequence[Article], embeddings: Embeddings, now: float) -> None:
-        """Add or replace whole articles, each at most once."""
+    def put(
+        self, articles: Sequence[Article], embeddings: Embeddings, now: float, is_undated: Sequence[bool] = ()
+    ) -> None:
+        """Add or replace whole articles, each at most once. An undated one's `published_at` is when it arrived."""
         rows = self._add(keys_of(article.article_id for article in articles))
         tables = self.tables
-        is_new = np.array([known is None for known in self.articles[rows]], bool)
-        before = tables.listings[rows]
-        self._stale_places += len(rows) - int(is_new.sum())
+        is_new = ~self.articles[rows].astype(bool)
+        before, clusters_before, tags_before = tables.listings[rows], tables.clusters[rows], self._tags(rows)
         for row, article in zip(rows.tolist(), articles, strict=True):
             self._label(row, msgspec.structs.replace(article, body=None))
-        published = np.array([article.published_at or now for article in articles])
-        is_listed = [article.title is not None and not article.withdrawn for article in articles]
-        # An update that came before its article has no date, and reads must not be moved up to the present.
-        is_dated = [bool(article.published_at or article.title) for article in articles]
-        tables.listings["published"][rows] = np.where(is_dated, published, 0)
-        tables.listings["opens"][rows] = np.where(is_listed, published, np.inf)
-        tables.listings["closes"][rows] = [article.expires_at or np.inf for article in articles]
-        after = tables.listings[rows]
-        is_moved = (after["opens"] != before["opens"]) | (after["closes"] != before["closes"])
-        self.has_exact_leaderboards &= not (is_moved & is_listed & ~is_new).any()
-        first_seen = tables.counters["first_seen"][rows]
-        first_seen[is_new & (first_seen < published - self.settings.retention)] = np.inf  # a read with a wrong date
-        tables.counters["first_seen"][rows] = np.minimum(first_seen, published)
-        tables.counters["last_seen"][rows] = np.maximum(tables.counters["last_seen"][rows], published)
+        self._date(rows, articles, now, is_undated)
         tables.signatures[rows] = signatures_of([article.title or "" for article in articles])
         self._embed(rows, embeddings)
-        if len(self._sections) > len(self._leaderboards.by_section):
+
+        after, was_listed = tables.listings[rows], before["opens"] < np.inf
+        is_relabelled = (after["section"] != before["section"]) | np.fromiter(
+            map(ne, self._tags(rows), tags_before), bool
+        )
+        self.retractions += bool((was_listed & ((after["opens"] > before["opens"]) | is_relabelled)).any())
+        is_moved = (after["opens"] != before["opens"]) | (after["closes"] != before["closes"])
+        is_regrouped = ~is_new & (is_relabelled | (tables.clusters[rows] != clusters_before))
+        if (is_moved & ~is_new).any() or len(self._sections) > len(self._leaderboards.by_section):
             self._redraw_at = -np.inf
         elif self._redraw_at > now:
             place_articles(tables, self._leaderboards, rows[is_new], now)
-            self._redraw_at = min(self._redraw_at, _next_change(tables.listings[rows], now))
+            offer_again(tables, self._leaderboards, rows[is_regrouped], now)
+            self._stale_places += int(is_regrouped.sum())
+            self._redraw_at = min(self._redraw_at, _next_change(after, now))
         self.edits, self.revision = self.edits + 1, self.revision + 1
+        self._edited.append((self.revision, rows))
 
     def count(self, deltas: Array, now: float) -> None:
         rows = self._add(deltas["article"])
         count_deltas(self.tables, self.leaderboards(now), deltas, rows, now)
+        is_first_read = (deltas["after"] & READ != 0) & (deltas["before"] & READ == 0)
+        np.add.at(self._reads_by_day["reads"], (deltas["at"][is_first_read] // DAY).astype(int), 1)
+        if self.size - self.known > MOST_UNKNOWN:
+            self._drop(~without_surplus_unknown(self.articles[: self.size], self.tables.counters[: self.size]))
+
+    def reads_since(self, time: float) -> int:
+        """The whole site's, from the start of that day."""
+        return int(self._reads_by_day["reads"][max(0, int(time // DAY)) :].sum())
+
+    def edited_since(self, revision: int) -> Array | None:
+        """The rows that `put` has changed since then. None if that is long ago, or rows have moved."""
+        edits = [rows for made_in, rows in self._edited if made_in > revision]
+        return np.unique(np.concatenate(edits)) if 0 < len(edits) == self.revision - revision else None
 
     def embed_again(self, cluster_count: int, ids: Sequence[str], embeddings: Embeddings) -> None:
         """Replace every embedding with another model's."""
@@ -107,26 +128,14 @@ class Catalogue:
 
     def sweep(self, now: float) -> list[str]:
         """Once a day, or when over the cap, drop the articles that are past retention. Returns their ids."""
-        is_full = self.size > self.settings.max_articles
-        if now // DAY <= self._swept_day and not is_full:
+        if now // DAY <= self._swept_day and self.known <= self.settings.max_articles:
             return []
-        self._swept_day = now // DAY
-        last_seen = self.tables.counters["last_seen"][: self.size]
-        is_published = self.tables.listings["published"][: self.size] > 0
-        is_kept = last_seen >= now - self.settings.retention
-        if self.size <= self.settings.archive_articles and not is_full and (is_published | is_kept).all():
-            return []
-        # An old story can be read again, and only a known one says something about its reader.
-        idle, room = np.flatnonzero(is_published & ~is_kept), self.settings.archive_articles - int(is_kept.sum())
-        is_kept[idle[np.argsort(-last_seen[idle], kind="stable")[: max(0, room)]]] = True
-        rows = np.flatnonzero(is_kept)
-        if is_full:
-            best_last = np.lexsort((last_seen[rows], is_published[rows]))
-            rows = np.sort(rows[best_last[-self.settings.max_articles * 9 // 10 :]])
-        dropped = np.delete(self.ids[: self.size], rows)
-        if len(dropped):
-            self._keep(rows, min(len(self.articles), max(_LEAST_CAPACITY, 4 * len(rows))))
-        return list(filter(None, dropped))
+        self._swept_day, used = now // DAY, slice(self.size)
+        columns = self.articles[used], self.tables.listings[used], self.tables.counters[used]
+        return self._drop(~within_retention(*columns, self.settings, now))
+
+    def remove(self, ids: Iterable[str]) -> None:
+        self._drop(self.having(ids))
 
     def next_change(self, now: float) -> float:
         """When an article next comes out of embargo or expires."""
@@ -138,7 +147,7 @@ class Catalogue:
             self._leaderboards = empty_leaderboards(2 * len(self._sections), self.cluster_count)
             newest_first = np.arange(self.size, dtype=np.int32)[::-1].copy()  # so that few articles displace others
             place_articles(self.tables, self._leaderboards, newest_first, now)
-            self._drawn_at, self._stale_places, self.has_exact_leaderboards = now, 0, True
+            self._drawn_at, self._stale_places = now, 0
             self._redraw_at = _next_change(self.tables.listings[: self.size], now)
         return self._leaderboards
 
@@ -165,7 +174,7 @@ class Catalogue:
     def open_at(self, now: float, among: Array | None = None) -> Array:
         """Which rows can be recommended: of all, or only of those `among`."""
         rows, horizon = slice(self.size) if among is None else among, now - self.settings.retention
-        return open_mask(self.tables.listings[rows], self.tables.counters[rows], now, horizon)
+        return open_mask(self.tables.listings[rows], now, horizon)
 
     def having(
         self,
@@ -175,19 +184,22 @@ class Catalogue:
         among: Array | None = None,
     ) -> Array:
         """Which rows have any of these: of all, or only of those `among`."""
-        rows = self.rows_of(ids)
-        tagged = (np.fromiter(self._tagged.get(tag, ()), np.int32) for tag in tags)
-        named = np.concatenate([rows[rows != MISSING], *tagged])
-        if among is None:
-            mask = np.zeros(self.size, bool)
-            mask[named] = True
-        else:
-            mask = np.isin(among, named)
+        groups = [set(self.rows_of(ids).tolist()) - {MISSING}, *(self._tagged.get(tag, set()) for tag in tags)]
+        mask = np.zeros(self.size if among is None else len(among), bool)
+        for group in filter(None, groups):
+            if among is None:
+                mask[np.fromiter(group, np.int32)] = True
+            else:
+                mask |= np.fromiter(map(group.__contains__, among.tolist()), bool)
         if numbers := [self._sections[section] for section in sections if section in self._sections]:
             is_wanted = np.zeros(len(self._sections), bool)
             is_wanted[numbers] = True
             mask |= is_wanted[self.tables.listings["section"][slice(self.size) if among is None else among]]
         return mask
+
+    def labels(self) -> tuple[list[str], list[str]]:
+        """The sections and the tags that articles have, or had a short while ago."""
+        return list(filter(None, self._sections)), [tag for tag, rows in self._tagged.items() if rows]
 
     def best(self, mask: Array, count: int) -> Array:
         """The freshest or most popular of the rows in a mask, in no order. This visits every row."""
@@ -198,7 +210,8 @@ class Catalogue:
 
     def counted(self) -> dict[str, Array]:
         """A copy of everything that came from interactions, by table; `put` brings the rest back."""
-        return {name: getattr(self.tables, name)[: self.size].copy() for name in _COUNTED}
+        by_article = {name: getattr(self.tables, name)[: self.size].copy() for name in _COUNTED}
+        return by_article | {"reads_by_day": self._reads_by_day.copy()}
 
     def restore(self, counted: Mapping[str, Array]) -> None:
         """Into an empty catalogue. A table or a field that did not exist when the copy was made starts blank."""
@@ -206,6 +219,8 @@ class Catalogue:
             self._add(counted["counters"]["key"])
         for name in _COUNTED & counted.keys():
             copy_by_name(counted[name], getattr(self.tables, name)[: self.size])
+        if (days := counted.get("reads_by_day")) is not None:
+            copy_by_name(days, self._reads_by_day[: len(days)])
 
     def _add(self, keys: Array) -> Array:
         keys = keys.copy()
@@ -215,13 +230,51 @@ class Catalogue:
         self.tables.counters["key"][rows] = keys
         return rows
 
+    def _tags(self, rows: Array) -> list[tuple[str, ...] | None]:
+        return [article and article.tags for article in self.articles[rows]]
+
+    def _date(self, rows: Array, articles: Sequence[Article], now: float, is_undated: Sequence[bool]) -> None:
+        listings, counters = self.tables.listings, self.tables.counters
+        before, given = listings[rows], np.array([article.published_at or 0.0 for article in articles])
+        is_titled = np.array([article.title is not None for article in articles], bool)
+        is_withdrawn = np.array([bool(article.withdrawn) for article in articles], bool)
+        arrived = np.where(before["is_undated"], before["published"], now) * is_titled
+        listings["published"][rows] = listings["fresh"][rows] = published = np.where(given > 0, given, arrived)
+        listings["is_undated"][rows] = is_titled & ((given == 0) | (np.array(is_undated or False, bool)))
+        listings["opens"][rows] = np.where(is_titled & ~is_withdrawn, published, np.inf)
+        listings["closes"][rows] = [article.expires_at or np.inf for article in articles]
+        counters["last_seen"][rows[(published == 0) & (counters["last_seen"][rows] == 0)]] = now  # or it would be swept
+        arrivals = np.append(before["published"][before["is_undated"]], published[listings["is_undated"][rows]])
+        if len(arrivals):
+            self._age_floods(arrivals.min() - FLOOD_SECONDS, arrivals.max() + FLOOD_SECONDS, rows)
+
+    def _age_floods(self, since: float, until: float, placed_later: Array) -> None:
+        listings = self.tables.listings[: self.size]
+        rows = np.flatnonzero(listings["is_undated"])
+        rows = rows[abs(listings["published"][rows] - (since + until) / 2) <= (until - since) / 2 + FLOOD_SECONDS]
+        arrivals = listings["published"][rows]
+        fresh = arrivals - FLOOD_AGE * in_flood(arrivals)
+        is_changed = (since <= arrivals) & (arrivals <= until) & (fresh != listings["fresh"][rows])
+        listings["fresh"][rows[is_changed]] = fresh[is_changed]
+        if not np.isin(rows[is_changed], placed_later).all():
+            self._redraw_at = -np.inf
+
+    def _drop(self, is_leaving: Array) -> list[str]:
+        """Returns the ids of the articles among them."""
+        dropped, rows = self.ids[: self.size][is_leaving], np.flatnonzero(~is_leaving)
+        if len(dropped):
+            self._keep(rows, min(len(self.articles), max(_LEAST_CAPACITY, 4 * len(rows))))
+        return list(filter(None, dropped))
+
     def _embed(self, rows: Array, embeddings: Embeddings) -> None:
         self.tables.vectors[rows] = embeddings.vectors
         self.tables.clusters[rows] = embeddings.clusters
         self.tables.listings["centrality"][rows] = embeddings.centrality
 
     def _label(self, row: int, article: Article) -> None:
-        if (earlier := self.articles[row]) is not None:
+        if (earlier := self.articles[row]) is None:
+            self.known += 1
+        else:
             for tag in earlier.tags or ():
                 self._tagged[tag].discard(row)
         for tag in article.tags or ():
@@ -248,6 +301,7 @@ class Catalogue:
         for followers in np.array_split(self.tables.read_next["rows"][: len(rows)], 1 + len(rows) // _ROWS_AT_ONCE):
             followers[:] = new_rows[followers]
         self.size, self.articles, self.ids = len(rows), np.empty(capacity, object), np.empty(capacity, object)
+        self.known = 0
         self._sections: dict[str | None, int] = {None: NO_SECTION}
         self._tagged: defaultdict[str, set[int]] = defaultdict(set)
         for row, article in enumerate(articles):

@@ -35,6 +35,7 @@ COUNTER_DELTA = np.dtype(
         ("before", "u1"),
         ("after", "u1"),
         ("opens_visit", "u1"),
+        ("is_repeat", "u1"),  # an impression that says nothing new
     ]
 )
 
@@ -50,9 +51,12 @@ COUNTER = np.dtype(
         ("decayed_shown", "<f8"),
         ("decayed_clicked", "<f8"),
         *[(name, "<i8") for name in COUNTS],
+        ("repeats", "<i8"),  # of those shown
     ]
 )
-UNCOUNTED = np.array((0, np.inf, 0, 0, NEVER, NEVER, NEVER, NEVER, *[0] * len(COUNTS)), COUNTER)
+UNCOUNTED = np.array((0, np.inf, 0, 0, NEVER, NEVER, NEVER, NEVER, *[0] * len(COUNTS), 0), COUNTER)
+
+READS_BY_DAY = np.dtype([("reads", "<i8")])  # the whole site's, with a row for each day since 1970
 
 # The articles most often read soon after this one, strongest first, with their weights as they were at `at`.
 READ_NEXT = np.dtype([("at", "<f8"), ("rows", "<i4", FOLLOWERS), ("weights", "<f4", FOLLOWERS)])
@@ -75,10 +79,13 @@ def count(counter: Record, delta: Record, now: float) -> float:
     """Add one delta to its article's counter. Returns the weight that it added to the decayed reads."""
     at = min(delta["at"], now)  # a time in the future would not decay until it came
     before, after = delta["before"], delta["after"]
-    counter["last_seen"] = max(counter["last_seen"], delta["at"])
+    counter["last_seen"] = max(counter["last_seen"], at)
     if after & IMPRESSION:
         counter["shown"] += 1
-        counter["decayed_shown"] = add_logs(counter["decayed_shown"], RATES[HOURLY] * at)
+        if delta["is_repeat"]:
+            counter["repeats"] += 1
+        else:
+            counter["decayed_shown"] = add_logs(counter["decayed_shown"], RATES[HOURLY] * at)
         return 0.0
     counter["first_seen"] = min(counter["first_seen"], delta["at"])
     gained = after & ~before

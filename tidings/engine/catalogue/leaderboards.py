@@ -46,7 +46,7 @@ def empty_leaderboards(sections: int, clusters: int) -> Leaderboards:
 @step
 def fresh_popularity(listing: Record, counter: Record) -> float:
     """Fresh or popular, in one number: the hourly decayed reads, with publication as one more read."""
-    return add_logs(counter["decayed_reads"][HOURLY], RATES[HOURLY] * listing["published"])
+    return add_logs(counter["decayed_reads"][HOURLY], RATES[HOURLY] * listing["fresh"])
 
 
 @kernel
@@ -70,11 +70,11 @@ def _offer(leaderboard: Record, row: int, value: float) -> None:
 
 @step
 def _place(leaderboards: Leaderboards, listing: Record, counter: Record, cluster: int, row: int, now: float) -> None:
-    if not is_open(listing, counter, max(now, min(listing["opens"], now + CLOCK_SKEW)), NEVER):
+    if not is_open(listing, max(now, min(listing["opens"], now + CLOCK_SKEW)), NEVER):
         return
     for half_life in range(len(HALF_LIVES)):
         _offer(leaderboards.overall[half_life], row, counter["decayed_reads"][half_life])
-    _offer(leaderboards.overall[NEWEST], row, listing["published"] + row * 1e-6)  # within a second, the later arrival
+    _offer(leaderboards.overall[NEWEST], row, listing["fresh"] + row * 1e-6)  # within a second, the later arrival
     value = fresh_popularity(listing, counter)
     _offer(leaderboards.by_section[listing["section"]], row, value)
     _offer(leaderboards.by_cluster[cluster], row, value)
@@ -82,7 +82,7 @@ def _place(leaderboards: Leaderboards, listing: Record, counter: Record, cluster
 
 @step
 def _add_traffic(leaderboards: Leaderboards, listing: Record, cluster: int, log_count: float) -> None:
-    if listing["published"] > 0:  # reads that come before their article are counted when it is placed
+    if listing["fresh"] > 0:  # reads that come before their article are counted when it is placed
         for leaderboard in (
             leaderboards.overall[HOURLY],
             leaderboards.by_section[listing["section"]],
@@ -101,8 +101,15 @@ def place_articles(tables: Tables, leaderboards: Leaderboards, rows: Array, now:
         section = leaderboards.by_section[listings[row]["section"]]
         if listings[row]["opens"] <= now + CLOCK_SKEW:
             section["decayed_publications"] = add_logs(
-                section["decayed_publications"], RATES[HOURLY] * listings[row]["published"]
+                section["decayed_publications"], RATES[HOURLY] * listings[row]["fresh"]
             )
+
+
+@kernel
+def offer_again(tables: Tables, leaderboards: Leaderboards, rows: Array, now: float) -> None:
+    """Enter articles whose section or cluster has changed. Their old places stay until the next redraw."""
+    for row in rows:
+        _place(leaderboards, tables.listings[row], tables.counters[row], tables.clusters[row], row, now)
 
 
 @kernel

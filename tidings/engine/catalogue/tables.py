@@ -7,10 +7,18 @@ import numpy as np
 from tidings.engine.jit.kernel import Array, Record, inline, kernel
 
 # An article can be recommended from `opens` until `closes`. One withdrawn, or known only by reads, never opens.
+# Ranking counts its age from `fresh`, which is `published` unless it came in a flood of undated articles.
 LISTING = np.dtype(
-    [("opens", "f8"), ("closes", "f8"), ("published", "f8"), ("section", "i4"), ("centrality", "f4")], align=True
+    [
+        *((name, "f8") for name in ("opens", "closes", "published", "fresh")),
+        ("section", "i4"),
+        ("centrality", "f4"),
+        ("is_undated", "?"),
+    ],
+    align=True,
 )
-UNLISTED = np.array((np.inf, np.inf, 0, 0, 0), LISTING)
+UNLISTED = np.zeros((), LISTING)
+UNLISTED["opens"] = UNLISTED["closes"] = np.inf
 NO_SECTION = 0
 
 
@@ -25,14 +33,14 @@ class Tables(NamedTuple):
 
 
 @inline
-def is_open(listing: Record, counter: Record, now: float, horizon: float) -> bool:
-    """An article first seen before `horizon` may have left a history, so it could not be told from an unread one."""
-    return bool(listing["opens"] <= now < listing["closes"] and counter["first_seen"] > horizon)
+def is_open(listing: Record, now: float, horizon: float) -> bool:
+    """The reads of an article published before `horizon` leave histories, so it would pass for unread."""
+    return bool(listing["opens"] <= now < listing["closes"] and listing["published"] > horizon)
 
 
 @kernel
-def open_mask(listings: Array, counters: Array, now: float, horizon: float) -> Array:
+def open_mask(listings: Array, now: float, horizon: float) -> Array:
     mask = np.empty(len(listings), np.bool_)
     for row in range(len(listings)):
-        mask[row] = is_open(listings[row], counters[row], now, horizon)
+        mask[row] = is_open(listings[row], now, horizon)
     return mask

@@ -8,9 +8,10 @@ import numpy as np
 from tidings.engine.catalogue.index import MISSING
 from tidings.engine.catalogue.leaderboards import PLACES, Leaderboards
 from tidings.engine.catalogue.tables import NO_SECTION, Tables, is_open
-from tidings.engine.jit.kernel import Array, inline, kernel, step
+from tidings.engine.jit.kernel import Array, Record, inline, kernel, step
 from tidings.engine.jit.prefetch import prefetch
 from tidings.engine.ranking.workspace import Workspace
+from tidings.engine.readers import may_be_dropped
 
 FROM_OVERALL = (48, 32, 48, 32, 16, 40)  # by leaderboard: each half-life, then the newest
 FROM_SECTIONS = (40, 16, 8)  # these three are by rank: the reader's strongest section, then the next
@@ -53,7 +54,7 @@ def leaders(leaderboards: Leaderboards) -> Array:
 
 
 @step
-def gather(tables: Tables, leaderboards: Leaderboards, scope: Scope, work: Workspace) -> int:
+def gather(tables: Tables, leaderboards: Leaderboards, scope: Scope, dropped: Array, work: Workspace) -> int:
     """Fill `work.rows` for the reader whose profile was just read. Returns how many there are."""
     profile = work.profile[0]
     if scope.is_given:
@@ -61,24 +62,24 @@ def gather(tables: Tables, leaderboards: Leaderboards, scope: Scope, work: Works
             work.rows[candidate], work.marks[row] = row, profile["generation"] + 1 + candidate
         return len(scope.pool)
     if scope.scorer == Scorer.PRESET:
-        return _admit(scope.pool, tables, scope, work, 0)
+        return _admit(scope.pool, tables, scope, dropped, work, 0)
 
     for distance in range(min(len(FROM_READ_NEXT), profile["latest_count"])):
         for row in tables.read_next[profile["latest"][distance]]["rows"][: FROM_READ_NEXT[distance]]:
             _prefetch_candidate(tables, work, row)
-    count = _admit(scope.pool, tables, scope, work, 0)
+    count = _admit(scope.pool, tables, scope, dropped, work, 0)
     for distance in range(min(len(FROM_READ_NEXT), profile["latest_count"])):
         followers = tables.read_next[profile["latest"][distance]]["rows"]
-        count = _admit(followers[: FROM_READ_NEXT[distance]], tables, scope, work, count)
+        count = _admit(followers[: FROM_READ_NEXT[distance]], tables, scope, dropped, work, count)
     for places in FROM_SECTIONS:
         section = _take_strongest(work.section_interest, work.sections_read[: profile["sections"]])
         if section > NO_SECTION:
-            count = _admit(leaderboards.by_section[section]["rows"][:places], tables, scope, work, count)
+            count = _admit(leaderboards.by_section[section]["rows"][:places], tables, scope, dropped, work, count)
     for places in FROM_CLUSTERS:
         cluster = _take_strongest(work.cluster_interest, range(len(work.cluster_interest) - 1))
         if cluster != MISSING:
             rows = leaderboards.by_cluster[cluster]["rows"][: PLACES if scope.scorer == Scorer.MEMBERSHIP else places]
-            count = _admit(rows, tables, scope, work, count)
+            count = _admit(rows, tables, scope, dropped, work, count)
     return count
 
 
@@ -93,15 +94,23 @@ def _prefetch_candidate(tables: Tables, work: Workspace, row: int) -> None:
 
 
 @inline
-def _admit(rows: Array, tables: Tables, scope: Scope, work: Workspace, count: int) -> int:
-    generation, horizon = work.profile[0]["generation"], work.profile[0]["horizon"]
+def _admit(rows: Array, tables: Tables, scope: Scope, dropped: Array, work: Workspace, count: int) -> int:
+    generation, floor = work.profile[0]["generation"], work.profile[0]["floor"]
     for row in rows:
         if row == MISSING or work.marks[row] >= generation or (len(scope.boosts) and scope.boosts[row] == -np.inf):
             continue
-        if is_open(tables.listings[row], tables.counters[row], scope.now, horizon):
+        if len(dropped) and _may_have_read(tables.listings[row], tables.counters[row], floor, dropped):
+            continue
+        if is_open(tables.listings[row], scope.now, scope.horizon):
             work.rows[count], work.marks[row] = row, generation + 1 + count
             count += 1
     return count
+
+
+@inline
+def _may_have_read(listing: Record, counter: Record, floor: float, dropped: Array) -> bool:
+    is_old_enough = min(listing["published"], counter["first_seen"]) < floor + 1  # entries keep whole seconds
+    return bool(is_old_enough and may_be_dropped(dropped, counter["key"]))
 
 
 @inline

@@ -50,13 +50,13 @@ def _describe_counts(counter: Record, listing: Record, now: float, out: Array) -
         out[half_life] = log(READS_FLOOR + decayed(counter["decayed_reads"][half_life], half_life, now))
     out[F.OPENING_READS] = log(OPENING_FLOOR + decayed(counter["decayed_openings"], HOURLY, now))
     out[F.READS] = log(1 + counter["reads"])
-    out[F.SINCE_READ] = log_minutes(now - max(counter["last_read"], listing["published"]))
+    out[F.SINCE_READ] = log_minutes(now - max(counter["last_read"], listing["fresh"]))
     out[F.UNREAD] = counter["reads"] <= counter["authors"]
     out[F.AUTHORED] = counter["authors"] > 0
     out[F.DISLIKES] = max(0, counter["dislikes"] - 1) / (counter["dislikes"] + counter["reads"] + 10)
-    out[F.AGE] = log_minutes(now - listing["published"])
-    out[F.SHOWN] = log(1 + counter["shown"])
-    out[F.CLICK_RATE] = _log_click_rate(counter["clicked"], counter["shown"])
+    out[F.AGE] = log_minutes(now - listing["fresh"])
+    out[F.SHOWN] = log(1 + counter["shown"] - counter["repeats"])
+    out[F.CLICK_RATE] = _log_click_rate(counter["clicked"], counter["shown"] - counter["repeats"])
     shown, clicked = decayed(counter["decayed_shown"], HOURLY, now), decayed(counter["decayed_clicked"], HOURLY, now)
     out[F.RECENTLY_SHOWN] = log(ONE + shown)
     out[F.RECENT_CLICK_RATE] = _log_click_rate(clicked, shown)
@@ -67,7 +67,7 @@ def _describe_subject(
     tables: Tables, leaderboards: Leaderboards, weights: RankerWeights, row: int, now: float, out: Array
 ) -> None:
     listing, cluster = tables.listings[row], tables.clusters[row]
-    out[F.LIFE_LEFT] = -log(1 + max(0.0, now - listing["published"]) / weights.lifespans[cluster])
+    out[F.LIFE_LEFT] = -log(1 + max(0.0, now - listing["fresh"]) / weights.lifespans[cluster])
     appeal = ZERO
     for dimension in range(DIMENSIONS):
         appeal += weights.appeal[dimension] * tables.vectors[row, dimension]
@@ -96,7 +96,7 @@ def _describe_interests(tables: Tables, work: Workspace, count: int) -> None:
     last_section, last_published = NO_SECTION, -LONG_AGO
     if profile["latest_count"]:
         last = tables.listings[profile["latest"][0]]
-        last_section, last_published = last["section"], last["published"]
+        last_section, last_published = last["section"], last["fresh"]
     for candidate, row in enumerate(work.rows[:count]):
         listing, out = tables.listings[row], work.features[candidate]
         section, cluster = work.section_interest[listing["section"]], work.cluster_interest[tables.clusters[row]]
@@ -107,8 +107,8 @@ def _describe_interests(tables: Tables, work: Workspace, count: int) -> None:
         out[F.MEMBERSHIP] = log(ONE + cluster["count"])
         out[F.CLUSTER_SHARE] = np.sqrt(cluster["count"] * per_read)
         out[F.RECENT_CLUSTER_SHARE] = np.sqrt(cluster["recent"] * per_recent)
-        out[F.SINCE_VISIT] = listing["published"] > profile["last_read"]
-        out[F.PUBLISHED_GAP] = log_minutes(abs(listing["published"] - last_published))
+        out[F.SINCE_VISIT] = listing["fresh"] > profile["last_read"]
+        out[F.PUBLISHED_GAP] = log_minutes(abs(listing["fresh"] - last_published))
         out[F.AGE_GAP] = abs(out[F.AGE] - out[F.USUAL_AGE])
 
 

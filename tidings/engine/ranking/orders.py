@@ -41,7 +41,7 @@ class SortOrder(ABC):
         """Makes the pool the rows that are known to beat all others, without a look at those. It may be empty."""
         leaderboard = catalogue.leaderboards(scope.now).overall[self.leaderboard]
         last_place = float(leaderboard["values"][-1])
-        bound = self.bound(last_place, scope.now) + highest_boost if catalogue.has_exact_leaderboards else np.inf
+        bound = self.bound(last_place, scope.now) + highest_boost
         return self.with_pool(catalogue.tables, np.concatenate([scope.pool, leaderboard["rows"]]), scope, bound)
 
     def with_pool(self, tables: Tables, rows: Array, scope: Scope, bound: float = -np.inf) -> Scope:
@@ -88,7 +88,7 @@ class MostRead(SortOrder):
 
 @inline
 def _minus_hours_old(listing: Record, now: float) -> float:
-    return float(min(listing["published"] - now, 0.0) / HOUR)
+    return float(min(listing["fresh"] - now, 0.0) / HOUR)
 
 
 @kernel

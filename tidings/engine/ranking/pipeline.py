@@ -15,7 +15,7 @@ from tidings.engine.ranking.profile import read_profile
 from tidings.engine.ranking.selection import PINNED, ListLimits, select
 from tidings.engine.ranking.weights import RankerWeights
 from tidings.engine.ranking.workspace import Workspace
-from tidings.engine.readers import entries_of, header_of, members_of
+from tidings.engine.readers import dropped_of, entries_of, header_of, members_of
 
 
 class Ranked(NamedTuple):
@@ -47,11 +47,11 @@ def rank_batch(
     count = 0
     for reader in range(readers):
         record = data[starts[reader] : starts[reader + 1]]
-        profile["horizon"] = max(scope.horizon, header_of(record)["floor"] + 1.0)  # entries keep whole seconds
+        profile["floor"] = header_of(record)["floor"]
         read_profile(entries_of(record), members_of(record), tables, scope.now, work)
         if scope.scorer == Scorer.MEMBERSHIP:
             set_affinity_by_membership(weights.rarity, work.cluster_interest)
-        count = gather(tables, leaderboards, scope, work)
+        count = gather(tables, leaderboards, scope, dropped_of(record), work)
         if scope.needs_features:
             describe(tables, leaderboards, weights, scope.now, work, count)
         _score(tables, weights, scope, work, count)

@@ -56,8 +56,8 @@ def read_profile(entries: Array, members: Array, tables: Tables, now: float, wor
                 interest["recent"] += strength * recency
                 interest["affinity"] += strength * recency
             _remember(profile, reads, row, tables.vectors[row], strength, recency)
-            if not entry["kinds"] & PUBLISH and listing["published"] > 0:
-                ages += log_minutes(entry["at"] - listing["published"])
+            if not entry["kinds"] & PUBLISH and listing["fresh"] > 0:
+                ages += log_minutes(entry["at"] - listing["fresh"])
                 popularity += log(1 + tables.counters[row]["reads"])
                 chosen += 1
             profile["last_read"] = max(profile["last_read"], entry["at"])

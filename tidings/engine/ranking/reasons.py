@@ -19,7 +19,11 @@ from tidings.events import Reason
 from tidings.models import Model
 
 MOST_REASONS = 3
-TREND_READS = 3
+# What it takes for a reader to agree with a reason's words.
+LIKE_COSINE = 0.4
+INTEREST_READS = 2
+FOLLOWING_READERS = 1.2  # weighted, and so more than any one reader gives
+TREND_READS, TREND_RECENT_READS = 3, 1.5
 NEW = math.log1p(DAY / MINUTE)
 _EXPLAINED = list(dict.fromkeys(feature.reason for feature in F if feature.reason))
 # The first row averages nothing, and so gives the real score.
@@ -27,24 +31,33 @@ _IS_AVERAGED = np.array([[False] * len(F), *([feature.reason == reason for featu
 
 
 class Explainer:
-    """For the reader whose candidates the workspace still describes."""
+    """For the reader whose candidates the workspace still describes. `quotable` are the rows of their reads."""
 
     def __init__(
-        self, catalogue: Catalogue, model: Model, weights: RankerWeights, ranker: Ranker, work: Workspace, count: int
+        self,
+        catalogue: Catalogue,
+        model: Model,
+        weights: RankerWeights,
+        ranker: Ranker,
+        work: Workspace,
+        count: int,
+        quotable: Array,
     ) -> None:
         self._catalogue, self._model, self._weights, self._ranker = catalogue, model, weights, ranker
         self._work, self._count = work, count
         self._average = work.features[:count].mean(axis=0)
-        latest = work.profile[0]["latest"][: work.profile[0]["latest_count"]]
-        self._reads = [row for row in latest.tolist() if catalogue.articles[row] and catalogue.articles[row].title]
+        self._reads = quotable
 
     def reasons(self, rows: Array, scope: Scope, is_exploring: bool) -> list[list[Reason]]:
         candidates = self._work.marks[rows] - self._work.profile[0]["generation"] - 1
         gains, boosts = self._gains(candidates, scope.now), scope.boosts
+        likeness = self._catalogue.tables.vectors[rows] @ self._catalogue.tables.vectors[self._reads].T
         explained = []
         for place, (row, candidate) in enumerate(zip(rows, candidates, strict=True)):
             by_gain = sorted(((round(float(gain[place]), 4), signal) for signal, gain in gains.items()), reverse=True)
-            found = (self._reason(signal, gain, row, candidate) for gain, signal in by_gain if gain > 0)
+            found = (
+                self._reason(signal, gain, row, candidate, likeness[place]) for gain, signal in by_gain if gain > 0
+            )
             reasons = [*self._editorial(boosts[row] if len(boosts) else 0), *filter(None, found)][:MOST_REASONS]
             if (is_exploring or scope.scorer == Scorer.NETWORK) and explores(self._work.features[candidate]):
                 reasons.append(Reason("explore", "Looking for its first readers", 0))
@@ -67,25 +80,28 @@ class Explainer:
         scores = network.score(np.where(_IS_AVERAGED[:, None], self._average, features))
         return dict(zip(_EXPLAINED, scores[0] - scores[1:], strict=True))
 
-    def _reason(self, signal: str, gain: float, row: int, candidate: int) -> Reason | None:
+    def _reason(self, signal: str, gain: float, row: int, candidate: int, likeness: Array) -> Reason | None:
         """None where the words would not be true, as when a signal helps by being low."""
         tables, features = self._catalogue.tables, self._work.features[candidate]
         match signal:
-            case "interest" if features[F.MEMBERSHIP] > 0:
+            case "interest" if self._work.cluster_interest[tables.clusters[row]]["count"] >= INTEREST_READS:
                 keywords = ", ".join(self._model.keywords[tables.clusters[row]][:4])
                 return Reason("interest", f"You read about {keywords}", gain)
             case "section" if features[F.RECENT_SECTION_SHARE] > 0:
                 return Reason("section", f"You read {self._catalogue.articles[row].section}", gain)
-            case "similar" if self._reads and (likeness := tables.vectors[self._reads] @ tables.vectors[row]).max() > 0:
+            case "similar" if likeness.max(initial=0) >= LIKE_COSINE:
                 earlier = self._catalogue.articles[self._reads[likeness.argmax()]]
                 return Reason("similar", f"Like “{earlier.title}”", gain, earlier.article_id)
             case "read_next":
                 for earlier_row in self._reads[:FOLLOWED_READS]:
-                    if row in tables.read_next[earlier_row]["rows"]:
+                    followers = tables.read_next[earlier_row]
+                    if followers["weights"][followers["rows"] == row].sum() >= FOLLOWING_READERS:
                         earlier = self._catalogue.articles[earlier_row]
                         return Reason("read_next", f"Read by others after “{earlier.title}”", gain, earlier.article_id)
             case "trending" if (
-                tables.counters[row]["reads"] >= TREND_READS and features[F.READS_1H] >= self._average[F.READS_1H]
+                tables.counters[row]["reads"] >= TREND_READS
+                and features[F.READS_6H] >= math.log(TREND_RECENT_READS)
+                and features[F.READS_1H] >= self._average[F.READS_1H]
             ):
                 return Reason("trending", "Trending", gain)
             case "new" if features[F.AGE] <= min(self._average[F.AGE], NEW):

@@ -55,7 +55,7 @@ class Feature(IntEnum):
     DISLIKES = "dislikes", -3.0, "Its dislikes after the first, as a smoothed share of its dislikes and reads"
     AGE = "new", -0.2, "Log of the minutes since its publication"
     LIFE_LEFT = "new", 0.1, "Minus the log of its age, measured in lifespans of its cluster"
-    SHOWN = "click_rate", 0, "Log of its impressions"
+    SHOWN = "click_rate", 0, "Log of its impressions, without repeats to the same reader"
     CLICK_RATE = "click_rate", 0.5, "Log of its click rate, relative to a prior of 1 in 25"
     RECENTLY_SHOWN = "click_rate", 0, "Log of its recent impressions"
     RECENT_CLICK_RATE = "click_rate", 0, "Log of its recent click rate, relative to the same prior"

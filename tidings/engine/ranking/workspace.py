@@ -27,7 +27,7 @@ PROFILE = _whole_lines(
         ("sums", "f4", UNITS),
         ("generation", "i8"),  # marks below this are an earlier reader's
         ("batch", "i8"),
-        ("horizon", "f8"),
+        ("floor", "f8"),
         ("last_read", "f8"),
         ("is_given", "i4"),
         ("reads", "f4"),

@@ -2,6 +2,10 @@
 
 from tidings.state.arrays import Schema
 
+# The engine's record was this, then its entries, then its members. Those two parts have not changed.
+READER_HEADER: Schema = (("floor", "<u4", ()), ("model", "<u4", ()), ("entries", "<u2", ()))
+ENTRY_BYTES = 13
+
 COUNTER_DELTA: Schema = (
     ("article", "<i8", ()),
     ("at", "<f8", ()),

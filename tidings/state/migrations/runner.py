@@ -3,14 +3,10 @@
 import asyncio
 import contextlib
 import logging
-from collections.abc import Awaitable, Callable
-
-from msgspec.structs import replace
 
 from tidings.errors import TidingsError
-from tidings.state import checkpoints
-from tidings.state.arrays import dtype_of
 from tidings.state.articles import count_articles
+from tidings.state.changelog import sync_articles
 from tidings.state.control import Control
 from tidings.state.format import (
     CURRENT,
@@ -19,14 +15,16 @@ from tidings.state.format import (
     MigrationNeededError,
     check_format,
     format_change,
-    same_format,
     stored_format,
 )
 from tidings.state.leases import Lease, LeaseError
-from tidings.state.migrations import format1
+from tidings.state.migrations.steps import STEPS
+from tidings.state.readers import count_readers
+from tidings.state.upgrade import upgrade_cutoff
 from tidings.stores.store import ConflictError
 
-QUICK_ARTICLES = 200_000  # a worker migrates up to this many by itself; more could outlast its start-up probe
+# A worker migrates up to this many by itself. More could outlast its start-up probe.
+QUICK_ARTICLES, QUICK_READERS = 100_000, 2_000_000
 _POLL_SECONDS = 0.5
 log = logging.getLogger(__name__)
 
@@ -39,16 +37,20 @@ async def migrate(control: Control) -> bool:
         with contextlib.suppress(LeaseError, ConflictError):
             async with Lease(control.store, "migrating the state").held():
                 await _run_steps(control)
+    if was_needed:  # a worker does these too, so they are not lost if we are killed here
+        await upgrade_cutoff(control)
+        await sync_articles(control)
     return was_needed
 
 
 async def migrate_if_quick(control: Control) -> None:
     if not await _is_needed(control):
         return
-    if (articles := await count_articles(control.store)) > QUICK_ARTICLES:
+    articles, readers = await count_articles(control.store), await count_readers(control.store)
+    if articles > QUICK_ARTICLES or readers > QUICK_READERS:
         raise TidingsError(
-            f"Redis holds {articles:,} articles in the format of Tidings 0.1.0, too many for a worker to migrate as "
-            "it starts; run `tidings migrate`, and start the worker again"
+            f"Redis holds {articles:,} articles and {readers:,} readers in the format of Tidings 0.1.0, too many for a "
+            "worker to migrate as it starts; run `tidings migrate`, and start the worker again"
         )
     await migrate(control)
 
@@ -75,19 +77,8 @@ async def _run_steps(control: Control) -> None:
     if await stored_format(store) == RELEASED:
         await store.commit(format_change(RELEASED, MIGRATING))
     if await stored_format(store) == MIGRATING:
-        for name, step in _STEPS.items():
+        for name, step in STEPS.items():
             log.info("migrating: %s", name)
             await step(control)
         await store.commit(format_change(MIGRATING, CURRENT))
         log.info("migrated", extra={"format": CURRENT.decode()})
-
-
-async def _describe_checkpoint(control: Control) -> None:
-    header, data = await checkpoints.read_parts(control.store)
-    if data and not header.tables:
-        rows = len(data) // sum(dtype_of(schema).itemsize for schema in format1.CHECKPOINT_TABLES.values())
-        tables = {name: checkpoints.TableShape(schema, rows) for name, schema in format1.CHECKPOINT_TABLES.items()}
-        await checkpoints.write_parts(control.store, replace(header, tables=tables), [data], same_format(MIGRATING))
-
-
-_STEPS: dict[str, Callable[[Control], Awaitable[None]]] = {"naming the checkpoint's fields": _describe_checkpoint}

@@ -1,0 +1,64 @@
+"""Moves the namespace's clock with a batch's events, but never so that one of them destroys history."""
+
+import logging
+import time
+from collections.abc import Iterable
+
+from tidings.engine.clock import NEAR_WALL, ONE_CLIENTS_LEAD, Clock, Timekeeper
+from tidings.engine.settings import DAY
+from tidings.state.clock import HELD_BACK, hold_back, move_to_present
+from tidings.state.control import Control
+from tidings.state.replica import Replica
+
+Dating = tuple[str, float, float]
+"""An event's client, its time, and when it was sent."""
+log = logging.getLogger(__name__)
+
+
+class Timekeeping:
+    def __init__(self, replica: Replica, control: Control) -> None:
+        self._replica, self._control, self._timekeeper = replica, control, Timekeeper()
+
+    async def start(self) -> None:
+        self._timekeeper.forget()
+        if self._replica.clock.is_live and not self._replica.era.present_since:
+            await self._move_to_present()
+        elif not self._replica.clock.is_live and self._replica.era.held_since:
+            log.warning(HELD_BACK)
+
+    @property
+    def has_reads(self) -> bool:
+        return self._replica.engine.catalogue.reads_since(0) > 0
+
+    async def advance(self, datings: Iterable[Dating], lead: float = ONE_CLIENTS_LEAD) -> Clock:
+        """The clock to store with these events. If it makes a decision, the batch's write conflicts and is redone."""
+        replica, latest, latest_recent, is_live = self._replica, dict[str, float](), dict[str, float](), False
+        for client, at, sent in () if replica.clock.is_live else datings:
+            if at < sent - DAY:
+                latest[client] = max(at, latest.get(client, 0))
+            elif at < sent + NEAR_WALL:
+                latest_recent[client] = max(at, latest_recent.get(client, 0))
+                is_live |= at > sent - NEAR_WALL
+        if latest_recent and self._would_drop_most_reads():
+            latest_recent = {}
+            if not replica.era.held_since:
+                log.warning(HELD_BACK)
+                await hold_back(self._control)
+                await replica.catch_up()
+        elif is_live:
+            await self._move_to_present()
+        wall = time.time()
+        if replica.clock.is_live:
+            return Clock(wall, wall)
+        return self._timekeeper.advance(replica.clock, latest | latest_recent, wall, lead)
+
+    def _would_drop_most_reads(self) -> bool:
+        replica = self._replica
+        catalogue, retention = replica.engine.catalogue, replica.settings.retention
+        if not (stored := catalogue.reads_since(replica.now() - retention)):
+            return bool(replica.era.held_since)  # a rebuild has yet to reach them
+        return 2 * catalogue.reads_since(time.time() - retention) <= stored
+
+    async def _move_to_present(self) -> None:
+        await move_to_present(self._control)
+        await self._replica.catch_up()
