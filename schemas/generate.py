@@ -59,6 +59,7 @@ DESCRIPTIONS = {
     "tags": "Labels to filter by.",
     "expires_at": "The article is not recommended after this time.",
     "withdrawn": "True takes the article out of every list.",
+    "clear": "The names of fields to unset.",
     "kind": "Every kind but impression and dislike is a read.",
     "at": "When it happened.",
     "n": "The length of the list.",
@@ -113,7 +114,7 @@ def _event_file_schema() -> Json:
 
 
 def _asyncapi() -> Json:
-    withdrawal = _tombstone("article_id", "Withdraws the article.")
+    deletion = _tombstone("article_id", "It deletes the article. A later record with a title publishes it anew.")
     erasure = _tombstone("user_id", "The reader was erased: delete their list.")
     dead_letter = {
         "summary": "A record that was refused, with the key and bytes that it came with.",
@@ -128,7 +129,7 @@ def _asyncapi() -> Json:
         },
     }
     channels = {
-        Topic.ARTICLES: ("receive", {"article": _message("article", "article_id"), "withdrawal": withdrawal}),
+        Topic.ARTICLES: ("receive", {"article": _message("article", "article_id"), "deletion": deletion}),
         Topic.INTERACTIONS: ("receive", {"interaction": _message("interaction", "user_id")}),
         Topic.RECOMMENDATIONS: ("send", {"list": _message("list", "user_id"), "erasure": erasure}),
         Topic.DEAD_LETTER: ("send", {"deadLetter": dead_letter}),

@@ -141,7 +141,7 @@ class Study:
         for name, recipe in self.recipes.items():
             self.on_step(f"Training {name}{purpose}")
             try:
-                models[name] = train(events, recipe)
+                models[name] = train(events, recipe, self.engine)
             except TidingsError as error:
                 self._notes.append(f"{name} could not be trained{purpose}: {error}.")
                 self._first_failure = self._first_failure or str(error)

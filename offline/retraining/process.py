@@ -23,7 +23,7 @@ def run_trainer(
 
     async def work() -> Decision | None:
         nonlocal trainer
-        async with connect(job.kafka, job.redis, if_outdated=await_migration) as control:
+        async with connect(job.kafka, job.redis, if_outdated=None if once else await_migration) as control:
             trainer = Trainer(control, job, shared, spare_models)
             if once:
                 return await trainer.train_now()

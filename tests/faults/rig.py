@@ -51,7 +51,7 @@ class SteadyTraffic:
         self._dates |= {each["article_id"]: each["published_at"] for each in news}
         if not fresh and rng.random() < 0.01:
             change = rng.choice([{"withdrawn": True}, {"section": "late"}, {"title": article(self._steps)["title"]}])
-            # With its date: reads that came between an undated update and its article would be dated by the update.
+            # With its date, since the undisturbed run sends its records at other times.
             name = f"a{self._recent_article()}"
             news.append({"article_id": name, "published_at": self._dates[name]} | change)
         self._articles += fresh
@@ -139,7 +139,7 @@ class FaultRig(Desk):
         """Everything written before now is counted and has had its lists, on every partition, within the limit."""
         ended = time.monotonic()
         ends = self.until(lambda: _or_none(self.ends()))
-        clicks = {name: end for name, end in ends.items() if name.startswith(Topic.INTERACTIONS)}
+        clicks = {name: end for name, end in ends.items() if name.topic is Topic.INTERACTIONS}
         self.until(lambda: _or_none(self.has_passed(ends)), 90)
         self.until(lambda: _or_none(self.has_passed(clicks, "sent")), 90)
         self.resumed[fault].append((time.monotonic() - ended, os.getloadavg()[0]))

@@ -2,19 +2,25 @@
 
 import asyncio
 import contextlib
+import copy
 import functools
 import inspect
 import json
 import random
 import time
+from unittest import mock
 
 import msgspec
+import redis
+from kafka import TopicPartition
 
 from offline.content import fit_content
 from offline.settings import TrainSettings
 from streams.worker.settings import WorkerSettings
 from streams.worker.worker import Worker, end_tasks
 from tidings.brokers.broker import INPUTS, Partition
+from tidings.brokers.kafka.topics import admin_client
+from tidings.brokers.memory import MemoryBroker
 from tidings.brokers.settings import Topic
 from tidings.engine.serving import warm_kernels
 from tidings.events import Article, RankedList
@@ -23,7 +29,13 @@ from tidings.registry.swap import activate
 from tidings.state.offsets import read_offsets
 from tidings.state.replica import Replica
 from tidings.state.settings import SharedSettings
+from tidings.stores.memory import MemoryStore
 
+_DUMP = """local all = {}
+for _, key in ipairs(redis.call('KEYS', ARGV[1])) do all[#all + 1] = key; all[#all + 1] = redis.call('DUMP', key) end
+return all"""
+_RESTORE = """for _, key in ipairs(redis.call('KEYS', ARGV[1])) do redis.call('DEL', key) end
+for at = 2, #ARGV, 2 do redis.call('RESTORE', ARGV[at], 0, ARGV[at + 1]) end"""
 SUBJECTS = [
     "match goal league striker referee stadium keeper derby trophy coach penalty winger season relegation",
     "senate ballot minister campaign coalition treaty veto cabinet mayor reform speaker petition quorum bill",
@@ -90,6 +102,39 @@ class Desk:
             chosen = [event for event in events if ("user_id" in event) == (key == "user_id")]
             keys = [str(event[key]).encode() for event in chosen]
             self.send_raw(topic, [json.dumps(event).encode() for event in chosen], keys)
+
+    def send_skewed(self, seconds, topic, values, keys):
+        """From a host whose clock is so many seconds fast."""
+        skewed = mock.Mock(time_ns=lambda: time.time_ns() + int(seconds * 1e9))
+        with (
+            mock.patch("tidings.brokers.memory.time", skewed),
+            mock.patch("tidings.brokers.kafka.producer.time", lambda: time.time() + seconds),
+        ):
+            self.send_raw(topic, values, keys)
+
+    def snapshot(self):
+        if isinstance(self.store, MemoryStore):
+            return copy.deepcopy(vars(self.store))
+        with redis.Redis.from_url(self.redis_url) as client:
+            return client.eval(_DUMP, 0, f"{{tidings:{self.namespace}}}:*")
+
+    def restore(self, snapshot=None):
+        """In one step. Without a snapshot, the store is emptied."""
+        if isinstance(self.store, MemoryStore):
+            vars(self.store).update(copy.deepcopy(snapshot) or vars(MemoryStore()))
+            return
+        with redis.Redis.from_url(self.redis_url) as client:
+            client.eval(_RESTORE, 0, f"{{tidings:{self.namespace}}}:*", *snapshot or ())
+
+    def expire(self, topic):
+        """As if every record so far had passed the topic's retention."""
+        ends = self.run(self.broker.offsets(topic)).ends
+        if isinstance(self.broker, MemoryBroker):
+            self.broker.delete_before(topic, ends[0])
+            return
+        with admin_client(self.kafka_settings) as admin:
+            name = self.kafka_settings.topic(topic)
+            admin.delete_records({TopicPartition(name, number): end for number, end in enumerate(ends)})
 
     def tell(self, *events):
         self.send(*events)

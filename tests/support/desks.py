@@ -47,6 +47,7 @@ def real_desk(runner, kafka_settings, redis_url):
     stack = contextlib.AsyncExitStack()
     control = runner.run(stack.enter_async_context(connect(kafka_settings, RedisSettings(redis=redis_url))))
     desk = Desk(runner, control, kafka_settings.namespace)
+    desk.kafka_settings, desk.redis_url = kafka_settings, redis_url
     yield desk
     desk.kill()
     runner.run(stack.aclose())

@@ -13,11 +13,10 @@ from offline.settings import TrainSettings
 from offline.training import train
 from tidings.brokers.settings import Topic
 from tidings.events import Article, Interaction
-from tidings.state.articles import StoredArticles, merge
+from tidings.state.articles import StoredArticles
 from tidings.state.backend import connect, embedded
-from tidings.state.journal import Entry
+from tidings.state.merging import Origin, StoredArticle, merge
 from tidings.stores.settings import RedisSettings
-from tidings.stores.store import Change
 
 SUBJECTS = [
     "match goal league striker referee stadium keeper derby trophy coach",
@@ -62,9 +61,11 @@ class PlantedSite:
 
     async def stock(self, articles):
         """Store articles as a worker with no model would."""
-        merged = {each.article_id: merge(None, each, 1) for each in articles}
-        change = (await StoredArticles.read(self.store, merged)).replaced_by(merged)
-        await self.store.commit(change | Change(entry=Entry(article_ids=list(merged)).packed()))
+        merged = {
+            each.article_id: merge(StoredArticle.unknown(each.article_id), each, Origin(0, 0, 0), 1, 1)
+            for each in articles
+        }
+        await self.store.commit((await StoredArticles.read_whole(self.store, self.store, merged)).replaced_by(merged))
 
     def until(self, ask, seconds=90):
         """The first true answer. `ask` may return a coroutine."""

@@ -12,7 +12,7 @@ import pytest
 from kafka import KafkaProducer
 
 from tidings.brokers.kafka.connection import connection_options
-from tidings.brokers.kafka.partitions import partition_of
+from tidings.brokers.kafka.partitions import partitions_of
 from tidings.brokers.kafka.titles import Titles
 from tidings.brokers.settings import Topic
 from tidings.client import Article, Client, Erased, Interaction, RankedList
@@ -119,4 +119,4 @@ def test_the_kcat_commands_in_the_docs_work(kafka_settings, emit, written):
     assert (decode(article.value, Article).article_id, tombstone.key, tombstone.value) == ("a1", b"a1", None)
     [interaction] = written(kafka_settings, Topic.INTERACTIONS)
     assert decode(interaction.value, Interaction) == Interaction("ada", "a1")
-    assert interaction.partition == partition_of(b"ada", 2)
+    assert interaction.partition == partitions_of([b"ada"], 2)[0]

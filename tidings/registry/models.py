@@ -2,7 +2,6 @@
 
 import asyncio
 
-from tidings.engine.serving import check_servable
 from tidings.models import Model
 from tidings.state.control import Control
 from tidings.state.models import manifest_of, model_bytes, model_records
@@ -12,7 +11,6 @@ from tidings.stores.store import Store
 async def publish_model(control: Control, model: Model) -> None:
     await control.sync()
     if not await manifest_of(control.store, model.id):
-        await asyncio.to_thread(check_servable, model)
         await control.write(model_records(model.id, await asyncio.to_thread(model.to_bytes), model.info))
 
 

@@ -8,8 +8,7 @@ from tidings.state.journal import Entry
 from tidings.stores.store import Change, ConflictError, Store, get
 
 CURRENT = b"%d" % layout.FORMAT
-RELEASED = b"1"
-MIGRATING = b"migrating from 1"  # expectations match by prefix, so this must not start like a format
+_MIGRATING = b"migrating from "  # expectations match by prefix, so this must not start like a format
 
 
 class MigrationNeededError(TidingsError):
@@ -20,6 +19,15 @@ async def stored_format(store: Store) -> bytes | None:
     return await get(store, layout.META, layout.FORMAT_FIELD)
 
 
+def migrating_from(number: int) -> bytes:
+    return _MIGRATING + b"%d" % number
+
+
+def earlier_format(found: bytes | None) -> int | None:
+    """Its number, if the state is in one or is being migrated from one."""
+    return next((each for each in range(1, layout.FORMAT) if found in (b"%d" % each, migrating_from(each))), None)
+
+
 async def check_format(store: Store, create: bool = False) -> None:
     """An empty store passes. With `create`, it is marked as this release's."""
     found = await stored_format(store)
@@ -27,9 +35,9 @@ async def check_format(store: Store, create: bool = False) -> None:
         with contextlib.suppress(ConflictError):
             await store.commit(format_change(None, CURRENT))
         await check_format(store)
-    elif found in (RELEASED, MIGRATING):
+    elif earlier_format(found):
         raise MigrationNeededError(
-            "Redis holds the state of Tidings 0.1.0; stop that release's processes, "
+            "Redis holds the state of an earlier release; stop that release's processes, "
             "and then start `tidings worker` or run `tidings migrate`"
         )
     elif found not in (None, CURRENT):

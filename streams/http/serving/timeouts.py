@@ -15,7 +15,7 @@ class ClientTimeouts:
     def __init__(self) -> None:
         open_files, _ = resource.getrlimit(resource.RLIMIT_NOFILE)
         self.max_connections = int(open_files * _CONNECTIONS_SHARE_OF_FILES)
-        self._seconds_left: dict[asyncio.Transport, float] = {}  # the longest wait first
+        self._seconds_left: dict[asyncio.Transport, float] = {}  # the longest silent first
 
     def start(self, connection: asyncio.Transport, seconds: float) -> None:
         self._seconds_left.pop(connection, None)
@@ -27,7 +27,7 @@ class ClientTimeouts:
     def extend(self, connection: asyncio.Transport, received_bytes: int) -> None:
         """A large body may take long while it keeps coming, but a burst buys no time for a later silence."""
         if (left := self._seconds_left.get(connection)) is not None:
-            self._seconds_left[connection] = min(left + received_bytes / MIN_BYTES_PER_SECOND, REQUEST_SECONDS)
+            self.start(connection, min(left + received_bytes / MIN_BYTES_PER_SECOND, REQUEST_SECONDS))
 
     def evict_oldest(self) -> None:
         self._abort(next(iter(self._seconds_left)))

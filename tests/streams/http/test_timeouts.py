@@ -63,12 +63,13 @@ def test_a_request_lives_only_while_it_keeps_coming():
 
 
 def test_the_longest_wait_is_evicted_and_never_a_request_being_answered():
-    timeouts, connections = ClientTimeouts(), [Mock() for _ in range(4)]
-    answered, reused, silent, _ = connections
+    timeouts, connections = ClientTimeouts(), [Mock() for _ in range(5)]
+    answered, reused, uploading, silent, _ = connections
     for connection in connections:
         timeouts.start(connection, REQUEST_SECONDS)
     timeouts.stop(answered)
     timeouts.start(reused, KEEP_ALIVE_SECONDS)
+    timeouts.extend(uploading, 50_000)
     timeouts.evict_oldest()
     assert [connection for connection in connections if connection.abort.called] == [silent]
 

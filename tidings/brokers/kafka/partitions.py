@@ -13,10 +13,6 @@ def partitions_of(keys: Sequence[bytes], partitions: int) -> NDArray[np.int64]:
     return hashes % partitions
 
 
-def partition_of(key: bytes, partitions: int) -> int:
-    return int(partitions_of([key], partitions)[0])
-
-
 # With a signature it is compiled on import, and not inside an event loop.
 @numba.njit(numba.int64[::1](numba.types.Array(numba.uint8, 1, "C", readonly=True), numba.int64[::1]), cache=True)  # type: ignore[untyped-decorator]
 def _murmur2(joined: NDArray[np.uint8], lengths: NDArray[np.int64]) -> NDArray[np.int64]:

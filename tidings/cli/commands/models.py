@@ -124,7 +124,7 @@ def _show_tables(models: list["Manifest"], roles: dict[str | None, str], decisio
     click.echo(heading if models else "No model is published; run `tidings trainer`, or `tidings models publish DIR`.")
     for model in models:
         info = model.info
-        kind = info.settings["recipe"], f"{info.encoder}+{info.clusterer}"
+        kind = info.settings.get("recipe", ""), f"{info.encoder}+{info.clusterer}"
         sizes = f"{info.articles:,}", f"{info.interactions:,}", f"{model.size / 1e6:.1f}"
         click.echo(printable(row(model.id, roles.get(model.id, ""), _minute(model.published_at), *kind, *sizes)))
     if decisions:

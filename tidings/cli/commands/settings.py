@@ -1,6 +1,7 @@
 """`tidings settings`"""
 
-from typing import TYPE_CHECKING
+import sys
+from typing import TYPE_CHECKING, Any
 
 import click
 
@@ -12,6 +13,8 @@ from tidings.stores.settings import RedisSettings
 
 if TYPE_CHECKING:
     from tidings.state.control import Control
+
+_LIMITS = ("retention_days", "max_reads", "max_articles", "archive_articles")
 
 
 @click.command("settings")
@@ -27,6 +30,16 @@ def command(words: tuple[str, ...], kafka: KafkaSettings, redis: RedisSettings) 
             line = f"{name} = {as_typed(stored[name])}" if name in stored else f"# {name}: the first worker stores it"
             click.echo(line)
 
+    async def change(control: "Control", name: str, value: Any) -> None:
+        before: Any = (await stored_settings(control.store)).get(name, value)
+        if name in _LIMITS and value < before:
+            warning = f"Lowering {name} deletes what is over the new limit, for good."
+            if sys.stdin.isatty():
+                click.confirm(f"{warning} Go on?", abort=True, err=True)
+            else:
+                click.echo(warning, err=True)
+        await change_settings(control, {name: value})
+
     match words:
         case ():
             with_control(show, kafka, redis)
@@ -34,7 +47,7 @@ def command(words: tuple[str, ...], kafka: KafkaSettings, redis: RedisSettings) 
             if (name := typed.replace("-", "_")) not in SHARED:
                 raise click.UsageError(f"{typed!r} is not a stored setting; those are {', '.join(SHARED)}")
             values = EngineSettings.checked({name: value})
-            with_control(lambda control: change_settings(control, values), kafka, redis)
+            with_control(lambda control: change(control, name, values[name]), kafka, redis)
             click.echo(f"{name} = {as_typed(values[name])}")
         case _:
             raise click.UsageError("give no arguments, or `set NAME VALUE`")

@@ -9,12 +9,11 @@ from tidings.state.articles import count_articles
 from tidings.state.changelog import sync_articles
 from tidings.state.control import Control
 from tidings.state.format import (
-    CURRENT,
-    MIGRATING,
-    RELEASED,
     MigrationNeededError,
     check_format,
+    earlier_format,
     format_change,
+    migrating_from,
     stored_format,
 )
 from tidings.state.leases import Lease, LeaseError
@@ -49,7 +48,7 @@ async def migrate_if_quick(control: Control) -> None:
     articles, readers = await count_articles(control.store), await count_readers(control.store)
     if articles > QUICK_ARTICLES or readers > QUICK_READERS:
         raise TidingsError(
-            f"Redis holds {articles:,} articles and {readers:,} readers in the format of Tidings 0.1.0, too many for a "
+            f"Redis holds {articles:,} articles and {readers:,} readers in an earlier format, too many for a "
             "worker to migrate as it starts; run `tidings migrate`, and start the worker again"
         )
     await migrate(control)
@@ -58,7 +57,7 @@ async def migrate_if_quick(control: Control) -> None:
 async def await_migration(control: Control) -> None:
     """For a process that is started together with the workers."""
     if await _is_needed(control):
-        log.warning("waiting: Redis holds the state of Tidings 0.1.0; a worker or `tidings migrate` upgrades it")
+        log.warning("waiting: Redis holds an earlier release's state; a worker or `tidings migrate` upgrades it")
     while await _is_needed(control):
         await asyncio.sleep(_POLL_SECONDS)
 
@@ -74,11 +73,10 @@ async def _is_needed(control: Control) -> bool:
 async def _run_steps(control: Control) -> None:
     """Taking the lease was a write in this release's format, so the store already refuses the old release's."""
     store = control.store
-    if await stored_format(store) == RELEASED:
-        await store.commit(format_change(RELEASED, MIGRATING))
-    if await stored_format(store) == MIGRATING:
-        for name, step in STEPS.items():
+    while number := earlier_format(found := await stored_format(store)):
+        await store.commit(format_change(found, migrating_from(number)))
+        for name, step in STEPS[number].items():
             log.info("migrating: %s", name)
             await step(control)
-        await store.commit(format_change(MIGRATING, CURRENT))
-        log.info("migrated", extra={"format": CURRENT.decode()})
+        await store.commit(format_change(migrating_from(number), b"%d" % (number + 1)))
+        log.info("migrated", extra={"format": number + 1})

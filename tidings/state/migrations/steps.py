@@ -1,4 +1,4 @@
-"""From format 1 to this release's. Each step can be run again."""
+"""From each earlier format to the next. Each step can be run again."""
 
 from collections.abc import Awaitable, Callable
 
@@ -16,11 +16,12 @@ from tidings.state.arrays import dtype_of, schema_of
 from tidings.state.control import Control, read_control_topic
 from tidings.state.cutoffs import Cutoff
 from tidings.state.erasures import ERASURES
-from tidings.state.format import MIGRATING, same_format
+from tidings.state.format import migrating_from, same_format
 from tidings.state.migrations import format1
 from tidings.state.offsets import Fingerprint, StoredOffset, advance, read_offsets
 from tidings.stores.store import Change
 
+_FROM_1 = same_format(migrating_from(1))
 _MIGRATED = b"format 2"  # a reader's token
 _OLD_HEADER = dtype_of(format1.READER_HEADER)
 
@@ -35,7 +36,7 @@ async def _describe_checkpoint(control: Control) -> None:
         by_day = np.bincount((counters["last_read"] // DAY).astype(int), counters["reads"]).astype(READS_BY_DAY)
         tables["reads_by_day"] = checkpoints.TableShape(schema_of(READS_BY_DAY), len(by_day))
         parts = [data, by_day.tobytes()]
-        await checkpoints.write_parts(control.store, replace(header, tables=tables), parts, same_format(MIGRATING))
+        await checkpoints.write_parts(control.store, replace(header, tables=tables), parts, _FROM_1)
 
 
 async def _rewrite_readers(control: Control) -> None:
@@ -43,7 +44,7 @@ async def _rewrite_readers(control: Control) -> None:
         if old := {key: value for key, value in part.items() if not value.startswith(_MIGRATED)}:
             tokens = dict(zip(old, layout.tokens_of(old.values()), strict=True))
             new = {key: _MIGRATED + _current_record(value[layout.TOKEN_BYTES :]) for key, value in old.items()}
-            await control.store.commit(same_format(MIGRATING) | Change({layout.READERS: tokens}, {layout.READERS: new}))
+            await control.store.commit(_FROM_1 | Change({layout.READERS: tokens}, {layout.READERS: new}))
 
 
 def _current_record(record: bytes) -> bytes:
@@ -63,7 +64,7 @@ async def _date_erasures(control: Control) -> None:
         for name, value in tables[layout.ERASED].items()
         if value and replace(msgspec.json.decode(value, type=Cutoff), at=0) == stored.get(name.decode())
     }
-    await control.store.commit(same_format(MIGRATING) | Change(write={layout.ERASED: dated}))
+    await control.store.commit(_FROM_1 | Change(write={layout.ERASED: dated}))
 
 
 async def _fingerprint_offsets(control: Control) -> None:
@@ -75,12 +76,14 @@ async def _fingerprint_offsets(control: Control) -> None:
                 each async for records in control.broker.read(partition, last, last + 1) for each in records
             ]:
                 new = StoredOffset.of(replace(stored.offset, last=Fingerprint.of(record)))
-                await control.store.commit(same_format(MIGRATING) | advance({partition: (stored, new)}))
+                await control.store.commit(_FROM_1 | advance({partition: (stored, new)}))
 
 
-STEPS: dict[str, Callable[[Control], Awaitable[None]]] = {
-    "naming the checkpoint's fields": _describe_checkpoint,
-    "rewriting readers": _rewrite_readers,
-    "dating erasures": _date_erasures,
-    "noting the last record of each partition": _fingerprint_offsets,
+STEPS: dict[int, dict[str, Callable[[Control], Awaitable[None]]]] = {
+    1: {
+        "naming the checkpoint's fields": _describe_checkpoint,
+        "rewriting readers": _rewrite_readers,
+        "dating erasures": _date_erasures,
+        "noting the last record of each partition": _fingerprint_offsets,
+    }
 }

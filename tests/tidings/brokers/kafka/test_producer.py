@@ -6,7 +6,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from kafka.partitioner import murmur2
 
-from tidings.brokers.kafka.partitions import partition_of, partitions_of
+from tidings.brokers.kafka.partitions import partitions_of
 from tidings.brokers.kafka.producer import MAX_VALUE_BYTES, BatchProducer
 from tidings.brokers.kafka.topics import admin_client, describe_topics, ensure_topics
 from tidings.brokers.settings import Topic
@@ -34,7 +34,7 @@ def test_concurrent_sends_keep_each_keys_order(kafka_settings, topics, written):
 
     asyncio.run(send())
     records = written(kafka_settings, TOPIC)
-    assert all(record.partition == partition_of(record.key, 2) for record in records)
+    assert all(record.partition == partitions_of([record.key], 2)[0] for record in records)
     by_key = sorted(((record.key, record.value) for record in records), key=lambda pair: pair[0])
     assert by_key == sorted(zip(keys, values, strict=True))
 
