@@ -50,10 +50,13 @@ def run_server(
                 loop.add_signal_handler(stop, setattr, server, "should_exit", True)
             if parent := multiprocessing.parent_process():  # so that a killed parent leaves no one on its port
                 loop.add_reader(parent.sentinel, setattr, server, "should_exit", True)
-            model = (await service.current_engine()).model
+            await service.start()
             gc.freeze()  # a full collection would otherwise walk every imported library, with requests waiting
             gc.set_threshold(50_000)
-            log.info("serving", extra={"url": url_of(listener), "model": model.id, "keys": settings.has_keys})
+            log.info(
+                "serving",
+                extra={"url": url_of(listener), "model": service.replica.engine.model.id, "keys": settings.has_keys},
+            )
             await server.run_on(listener)
 
     with bind(settings) as listener, threadpool_limits(1):

@@ -12,7 +12,6 @@ from streams.worker.batch import Batch
 from streams.worker.embedding import embed_around_poison
 from streams.worker.outbox import Outbox
 from streams.worker.timekeeping import Dating, Timekeeping
-from tidings.engine.clock import ARTICLES_LEAD
 from tidings.events import Article
 from tidings.models import Model
 from tidings.state.articles import StoredArticles
@@ -50,7 +49,7 @@ class ArticleSteps:
         # 1. Merge each update into what is stored.
         stored = await StoredArticles.read_whole(replica, replica.store, {each.event.article_id: 0 for each in updates})
         before = stored.found
-        clock = await self._timekeeping.advance(self._datings(updates, before), ARTICLES_LEAD)
+        clock = await self._timekeeping.advance_by_articles(_datings(updates, before))
         guard, model, after = replica.guard, replica.engine.model, dict(before)
         for each in updates:
             date = each.sent if clock.is_live or not clock.event_time else clock.now(time.time())
@@ -95,15 +94,6 @@ class ArticleSteps:
                     updates.append(_Incoming(event, Origin.of(topic_id, number, record), sent, is_earlier))
         return updates
 
-    def _datings(self, updates: list[_Incoming], known: dict[str, StoredArticle]) -> list[Dating]:
-        """Once there are reads to lose, the publishing system counts as one client, whatever it sends."""
-        is_one_client = not self._replica.clock.is_live and self._timekeeping.has_reads
-        return [
-            ("" if is_one_client else event.article_id, event.published_at or sent, sent)
-            for event, _, sent, _ in updates
-            if event.title and (event.published_at or not known[event.article_id].article.published_at)
-        ]
-
     async def _embed(self, model: Model, articles: list[Article], seconds: float) -> tuple[Change, dict[str, str]]:
         change, causes, deadline = Change(), dict[str, str](), time.monotonic() + seconds
         start, count = 0, len(articles) if seconds == math.inf else _FIRST_EMBEDDED
@@ -114,6 +104,15 @@ class ArticleSteps:
             causes |= poison
             start, count = start + count, 2 * count
         return change, causes
+
+
+def _datings(updates: list[_Incoming], known: dict[str, StoredArticle]) -> list[Dating]:
+    """A correction says nothing of the time."""
+    return [
+        (event.article_id, event.published_at or sent, sent)
+        for event, _, sent, _ in updates
+        if event.title and (event.published_at or not known[event.article_id].article.published_at)
+    ]
 
 
 def _merged(stored: StoredArticle, update: _Incoming, date: float) -> StoredArticle:

@@ -4,7 +4,8 @@ import logging
 import time
 from collections.abc import Iterable
 
-from tidings.engine.clock import NEAR_WALL, ONE_CLIENTS_LEAD, Clock, Timekeeper
+from tidings.brokers.settings import Topic
+from tidings.engine.clock import ARTICLES_LEAD, NEAR_WALL, ONE_CLIENTS_LEAD, Clock, Timekeeper
 from tidings.engine.settings import DAY
 from tidings.state.clock import HELD_BACK, hold_back, move_to_present
 from tidings.state.control import Control
@@ -18,17 +19,26 @@ log = logging.getLogger(__name__)
 class Timekeeping:
     def __init__(self, replica: Replica, control: Control) -> None:
         self._replica, self._control, self._timekeeper = replica, control, Timekeeper()
+        self._has_readers = False
+        self._ahead: dict[str, float] = {}  # of the last few articles, those that are dated after the clock
 
     async def start(self) -> None:
         self._timekeeper.forget()
+        self._has_readers = any((await self._control.broker.offsets(Topic.INTERACTIONS)).ends)
         if self._replica.clock.is_live and not self._replica.era.present_since:
             await self._move_to_present()
         elif not self._replica.clock.is_live and self._replica.era.held_since:
             log.warning(HELD_BACK)
 
-    @property
-    def has_reads(self) -> bool:
-        return self._replica.engine.catalogue.reads_since(0) > 0
+    async def advance_by_articles(self, datings: list[Dating]) -> Clock:
+        """Where there are readers, the publishing system is one client, whatever it sends."""
+        replica = self._replica
+        if replica.clock.is_live or not (self._has_readers or replica.engine.catalogue.reads_since(0)):
+            return await self.advance(datings, ARTICLES_LEAD)
+        now = replica.now()
+        self._ahead = {name: at for name, at, *_ in [*self._ahead.items(), *datings][-8:] if at > now}
+        lead = ONE_CLIENTS_LEAD if len(self._ahead) > 1 else ARTICLES_LEAD
+        return await self.advance([("", at, sent) for _, at, sent in datings], lead)
 
     async def advance(self, datings: Iterable[Dating], lead: float = ONE_CLIENTS_LEAD) -> Clock:
         """The clock to store with these events. If it makes a decision, the batch's write conflicts and is redone."""

@@ -108,7 +108,7 @@ class Desk:
         skewed = mock.Mock(time_ns=lambda: time.time_ns() + int(seconds * 1e9))
         with (
             mock.patch("tidings.brokers.memory.time", skewed),
-            mock.patch("tidings.brokers.kafka.producer.time", lambda: time.time() + seconds),
+            mock.patch("tidings.brokers.kafka.producer.time", side_effect=lambda: time.time() + seconds),
         ):
             self.send_raw(topic, values, keys)
 

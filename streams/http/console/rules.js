@@ -8,12 +8,13 @@ const select = (name, options) =>
   h("select", { name }, Object.entries(options).map(([value, text]) => h("option", { value }, text)));
 
 export function rules() {
-  const inForce = table(["Action", "Applies to", "Until", ""], "No rule is in force.", (rule) => {
+  const inForce = table(["Action", "Applies to", "Articles", "Until", ""], "No rule is in force.", (rule) => {
     const target = Object.keys(TARGETS).find((name) => rule[name]);
     const end = () => call("DELETE", `rules/${inPath(rule.rule_id)}`).then(refresh);
     return [
       h("span.reason", {}, rule.action === "boost" ? `boost × ${rule.factor ?? 2}` : rule.action),
       [`${TARGETS[target]} `, h("strong", { dir: "auto" }, rule[target])],
+      rule.warning ? `None: ${rule.warning}` : String(rule.matches),
       date(rule.until),
       form(end, h("button", {}, "End now")),
     ];

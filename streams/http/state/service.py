@@ -52,8 +52,9 @@ class Service:
         return self.replica.engine
 
     async def start(self) -> None:
-        await self.replica.reload()
-        await self._verify()
+        if self.replica.head < 0:
+            await self.replica.reload()
+            await self._verify()
 
     async def follow(self) -> None:
         """Keep up with the journal, so that no request finds much of it left to apply."""

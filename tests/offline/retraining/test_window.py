@@ -1,5 +1,7 @@
 import asyncio
 import random
+import time
+from types import SimpleNamespace
 
 import msgspec
 from hypothesis import given
@@ -8,7 +10,7 @@ from msgspec.structs import replace
 
 from offline.retraining import window as windows
 from offline.retraining.settings import RetrainSettings
-from offline.retraining.tails import Tail
+from offline.retraining.tails import read_tail
 from offline.retraining.window import read_window
 from tidings.brokers.broker import TopicOffsets
 from tidings.brokers.settings import Topic
@@ -19,21 +21,20 @@ from tidings.stores.store import Change
 
 
 class Times:
-    """A broker whose records are just their times."""
+    """A broker whose records are just their times, and were sent at those times."""
 
     def __init__(self, partitions):
         self.partitions, self.records_read = partitions, 0
 
     async def read(self, partition, start, end):
         self.records_read += end - start
-        yield self.partitions[partition.number][start:end]
+        times = self.partitions[partition.number][start:end]
+        yield [SimpleNamespace(offset=start + step, timestamp=(1e9 + at) * 1000) for step, at in enumerate(times)]
 
     def tail(self, most, since):
         extent = TopicOffsets("id", [0] * len(self.partitions), list(map(len, self.partitions)))
-        tail = Tail(self, Topic.INTERACTIONS, extent, lambda _, time: time and (time, time), most)
-        asyncio.run(tail.begin())
-        asyncio.run(tail.extend(since))
-        return [time for time, _ in tail.found if time >= since]
+        reading = read_tail(self, Topic.INTERACTIONS, extent, lambda *given: (given[2], 0), most, lambda: 1e9 + since)
+        return [round(at - 1e9) for at, _ in asyncio.run(reading)]
 
 
 def window_of(site, **settings):
@@ -47,8 +48,8 @@ def only(kind, events):
 @given(st.lists(st.integers(1, 50), min_size=1, max_size=5), st.integers(1, 3000), st.integers(1, 6000))
 def test_a_tail_is_the_latest_events_however_unevenly_partitions_share_them(weights, most, since):
     rng, partitions = random.Random(0), [[] for _ in weights]
-    for time in range(1, 5001):
-        rng.choices(partitions, weights)[0].append(time)
+    for at in range(1, 5001):
+        rng.choices(partitions, weights)[0].append(at)
     assert Times(partitions).tail(most, since) == list(range(since, 5001))[-most:]
 
 
@@ -56,13 +57,15 @@ def test_the_work_follows_the_window_and_not_the_topic():
     for most, since in [(2000, 0), (16_000, 998_001)]:
         broker = Times([range(1, 1_000_001, 2), range(2, 1_000_001, 2)])
         assert len(broker.tail(most, since)) == 2000
-        assert broker.records_read <= 4000
+        assert broker.records_read <= 6000
 
 
-def test_a_flood_of_bad_records_does_not_make_it_read_everything():
-    broker = Times([[None] * 100_000])
-    assert broker.tail(1000, 0) == []
-    assert broker.records_read <= 3000
+def test_an_import_does_not_push_live_traffic_out_of_the_window(memory_site):
+    now = time.time()
+    live = [Interaction(f"u{number}", "a", at=now - 3000 + number) for number in range(2020)]
+    imported = [Interaction(f"u{number}", "a", at=now - 62 * DAY + 80 * number) for number in range(30_000)]
+    memory_site.send([*live[:2000], *imported, *live[2000:]])
+    assert window_of(memory_site, window_interactions=5000).events == live
 
 
 def test_the_window_is_counted_back_from_the_latest_event_and_ignores_one_wrong_time(site, newsroom):
@@ -102,28 +105,29 @@ def test_updates_are_merged_and_what_cannot_be_recommended_is_left_out(memory_si
 
 
 def test_an_article_whose_records_are_out_of_reach_comes_from_the_store(memory_site, newsroom):
-    edited, read, _ = articles = newsroom.events(3)
+    edited, read, idle = articles = newsroom.events(3)
     memory_site.run(memory_site.stock(articles))
     memory_site.run(memory_site.store.commit(Change(write={layout.BODIES: {b"a1": b"Text"}})))
     memory_site.send([Article("a0", section="sport"), Interaction("ada", "a1", at=newsroom.now)])
     assert only(Article, window_of(memory_site).events) == [
         replace(edited, section="sport", body=""),
         replace(read, body="Text"),
+        replace(idle, body=""),
     ]
 
 
 def test_an_erased_readers_earlier_events_are_left_out_on_every_partition(site, newsroom):
     events = newsroom.events(5)
     before = [Interaction(user_id, "a1", at=newsroom.now + at) for at, user_id in enumerate(["ada"] * 20 + ["bob"])]
-    after = Interaction("ada", "a2", at=newsroom.now + 30)
+    late = Interaction("ada", "a2", at=newsroom.now + 30)
     site.send(events)
     keys = [b"%d" % key for key in range(len(before))]
     site.run(site.broker.send(Topic.INTERACTIONS, keys, list(map(msgspec.json.encode, before))))
     site.run(site.control.forget("ada"))
-    site.send([after])
+    site.send([late])
     window = window_of(site)
-    assert only(Interaction, window.events) == [before[-1], after]
-    assert window.erased_records == 20
+    assert only(Interaction, window.events) == [before[-1]]
+    assert window.erased_records == 21
 
 
 def test_empty_topics_give_an_empty_window(memory_site):

@@ -6,14 +6,16 @@ import subprocess
 import time
 
 import pytest
-from kafka import KafkaConsumer, KafkaProducer, TopicPartition
+from kafka import KafkaConsumer, TopicPartition
 
-from streams.replay import sending
+from streams.replay import pacing, sending
 from streams.replay.sending import Replay, schedule
 from streams.replay.settings import ReplaySettings
+from tidings.brokers.broker import Partition
 from tidings.brokers.kafka.producer import BatchProducer
+from tidings.brokers.memory import MemoryBroker
 from tidings.brokers.settings import Topic
-from tidings.errors import TidingsError, UnavailableError
+from tidings.errors import UnavailableError
 from tidings.events import Interaction, Request
 from tidings.files import read_events
 from tidings.files.settings import FileSettings
@@ -63,29 +65,32 @@ def test_events_reach_their_topics_keyed_with_old_times_in_the_payload_only(run_
         assert all(record.key == key and record.timestamp / 1000 >= started for record in records)
 
 
-def test_a_replay_behind_the_clock_is_refused_but_a_later_one_continues(kafka_settings, path):
-    replay(path, kafka_settings, until=str(T + 10))
-    assert replay(path, kafka_settings, since=str(T + 10)).sent == {"articles": 1, "interactions": 1}
-    with pytest.raises(TidingsError, match=r"up to 2020-09-14T12:26:40Z.*--namespace"):
-        replay(path, kafka_settings)
-    assert len(records_of(kafka_settings, Topic.INTERACTIONS)) == 2
+def test_history_can_be_sent_after_live_traffic(kafka_settings, topics, path, run_tidings):
+    assert run_tidings("clock", "--present").stdout.endswith("the present.\n")
+    run = replay(path, kafka_settings)
+    assert run.sent == {"articles": 2, "interactions": 2}
+    assert "none of their reads is kept" in run.caution()
 
 
-def test_live_traffic_moves_the_clock_but_bad_records_and_future_times_do_not(kafka_settings, topics, path):
-    name = topics[Topic.INTERACTIONS].name
-    with KafkaProducer(bootstrap_servers=kafka_settings.brokers) as producer:
-        for value in (b"not JSON", None, b'{"user_id": "u", "article_id": "a", "at": "2099-01-01T00:00:00Z"}'):
-            producer.send(name, key=b"u", value=value).get(10)
-        assert replay(path, kafka_settings, limit=2).sent.total() == 2
-        producer.send(name, b'{"user_id": "u", "article_id": "a"}').get(10)
-    with pytest.raises(TidingsError, match="--namespace"):
-        replay(path, kafka_settings)
+def test_an_import_waits_for_the_workers(monkeypatch):
+    monkeypatch.setitem(pacing.MOST_WAITING, Topic.INTERACTIONS, 10)
+
+    async def run():
+        broker = MemoryBroker()
+        await broker.send(Topic.INTERACTIONS, [None] * 8, [b""] * 8)
+        waiting = asyncio.create_task(pacing.Pacing(broker, True).wait_for_room(Topic.INTERACTIONS, 5))
+        await asyncio.sleep(0.1)
+        assert not waiting.done()
+        broker.committed[Partition(Topic.INTERACTIONS, 0)] = 3
+        await waiting
+
+    asyncio.run(run())
 
 
 def test_a_failure_says_where_to_resume(kafka_settings, path, monkeypatch):
     send = BatchProducer.send
 
-    async def failing(producer, topic, keys, values):
+    async def failing(producer, topic, keys, values, headers):
         if any(b"like" in value for value in values):
             raise UnavailableError("Kafka is down")
         await send(producer, topic, keys, values)

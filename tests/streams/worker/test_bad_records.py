@@ -31,7 +31,7 @@ def fail_when(monkeypatch, owner, name, is_cursed):
         (Topic.INTERACTIONS, b'{"user_id": [], "article_id": "a0"}', "user_id"),
         (Topic.INTERACTIONS, b'{"user_id": "u", "article_id": "a0", "kind": "sneeze"}', "kind"),
         (Topic.INTERACTIONS, b'{"user_id": "u", "article_id": "a0", "at": 7}', "$.at"),
-        (Topic.INTERACTIONS, b'{"user_id": "u", "article_id": "a0", "at": 4000000000}', "a day ahead"),
+        (Topic.ARTICLES, b'{"article_id": "x", "expires_at": null}', "use `clear`"),
         (Topic.ARTICLES, b'{"article_id": "x"}', "title"),
         (Topic.ARTICLES, b'{"article_id": "x", "section": "sport"}', "title"),
         (Topic.ARTICLES, b'{"article_id": "x", "title": "t", "published_at": 4000000000}', "a year ahead"),
@@ -52,7 +52,7 @@ def test_a_bad_record_is_a_dead_letter_and_the_rest_flow_on(desk, topic, value, 
 @pytest.mark.parametrize("step", ["decode", "observe", "rank"])
 def test_an_interaction_that_makes_our_code_raise_is_set_aside(desk, monkeypatch, step):
     curses = {
-        "decode": (feed, "interaction_in", lambda record, _: b"cursed" in record.value),
+        "decode": (feed, "interaction_in", lambda record, *_: b"cursed" in record.value),
         "observe": (Engine, "observe", lambda *given: any(event.user_id == "cursed" for event in given[3])),
         "rank": (Engine, "rank", lambda _, readers, *__: "cursed" in readers.user_ids),
     }
@@ -68,11 +68,17 @@ def test_an_interaction_that_makes_our_code_raise_is_set_aside(desk, monkeypatch
     assert all(sorted(desk.list_of(user_id)) == ["a1", "a2"] for user_id in others)
 
 
-def test_an_article_that_cannot_be_embedded_is_set_aside(desk, monkeypatch):
+def test_an_article_that_cannot_be_embedded_is_reported_and_kept_without_a_cluster(desk, monkeypatch):
     fail_when(monkeypatch, Model, "embed", lambda _, texts: headline(3) in texts)
     desk.tell(*map(article, range(6)))
     assert [letter["key"] for letter in desk.dead_letters()] == [b"a3"]
-    assert sorted(desk.facts()) == ["a0", "a1", "a2", "a4", "a5"]
+    assert [name for name, facts in desk.facts().items() if facts["cluster"] < 0] == ["a3"]
+
+
+def test_an_ill_formed_new_field_is_dropped_and_its_record_applies(desk, caplog):
+    desk.tell(article(0, clear="sky"), act("ada", 1))
+    assert (desk.list_of("ada"), desk.dead_letters()) == (["a0"], [])
+    assert "without their `clear`" in caplog.text
 
 
 def test_a_fault_that_is_no_records_doing_stops_the_worker_and_loses_nothing(desk, monkeypatch):

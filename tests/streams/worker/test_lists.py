@@ -91,7 +91,7 @@ def test_a_new_article_is_pushed_and_a_withdrawn_one_leaves(desk):
     desk.send_raw(Topic.ARTICLES, [None], [b"a2"])
     desk.settle()
     assert desk.list_of("ada") == ["a3"]
-    desk.tell({"article_id": "a2", "withdrawn": False})
+    desk.tell(article(1), article(2))  # a deleted one is published anew, and a withdrawn one stays so
     assert sorted(desk.list_of("ada")) == ["a2", "a3"]
 
 

@@ -30,12 +30,12 @@ def produce(kafka_settings, topics):
     producer.close()
 
 
-def test_the_latest_update_wins_on_any_partition_in_any_order(real_desk, produce):
+def test_between_partitions_the_latest_update_wins_in_any_order(real_desk, produce):
     real_desk.start()
     for partition, seconds_ago, fields in [
         (0, 1, {"title": "Latest"}),
         (1, 3, {"title": "First", "section": "first", "url": "kept"}),
-        (0, 2, {"title": "Second", "section": "second"}),
+        (1, 2, {"title": "Second", "section": "second"}),
     ]:
         produce(Topic.ARTICLES, partition, {"article_id": "a"} | fields, seconds_ago)
         real_desk.settle()

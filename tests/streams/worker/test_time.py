@@ -7,9 +7,10 @@ import pytest
 from streams.worker import maintenance
 from tests.support.desk import act, article
 from tidings.brokers.settings import Topic
-from tidings.engine.clock import Clock, Timekeeper
+from tidings.engine.clock import Clock
 from tidings.engine.settings import DAY, HOUR
 from tidings.state import layout
+from tidings.state.clock import move_to_present
 from tidings.stores.store import ConflictError
 
 THEN, WALL = 1_630_000_000, 1_800_000_000
@@ -61,18 +62,64 @@ def test_time_passes_with_no_events():
     assert Clock(THEN, WALL).now(WALL + HOUR) == THEN + HOUR
 
 
-def test_a_backlog_does_not_set_a_live_clock_back():
-    before_outage, backlog = Clock(WALL - 5 * HOUR, WALL - 5 * HOUR), [WALL - 4 * HOUR, WALL - 3 * HOUR]
-    assert Timekeeper().advance(before_outage, backlog, WALL, of_articles=False).now(WALL) == WALL
+def replayed(desk, start=THEN):
+    desk.tell(*(article(number, published_at=start) for number in range(12)))
+    desk.tell(*(act(user_id, number, at=start + 60 + number) for number in range(10) for user_id in ("ada", "bob")))
 
 
-def test_a_rebuild_of_live_traffic_ends_at_the_wall_clock():
-    evening = WALL - 5 * HOUR
-    assert Timekeeper().advance(Clock(), [evening], WALL, of_articles=False, sent=evening + 1).now(WALL) == WALL
+@pytest.mark.parametrize(
+    "events",
+    [
+        [act("eve", 0)],
+        [act("eve", 0), act("fay", 0, at=time.time() - 900), act("gus", 0, at=time.time() - 900)],
+        [act("eve", number, at=THEN + (900 + number) * DAY) for number in range(2)],
+        [act("eve", 0, at=THEN + hours * HOUR) for hours in range(20, 4000, 20)],
+        [article(number, published_at=THEN + 900 * DAY) for number in (20, 21)],
+    ],
+    ids=["undated", "live", "wrong twice", "wrong step by step", "wrong articles"],
+)
+def test_no_event_destroys_a_replays_history_even_in_a_rebuild(desk, events):
+    replayed(desk)
+    for part in (events[:1], events[1:2], events[2:]):
+        desk.tell(*part)
+    for _ in range(2):
+        assert desk.replica().now() == pytest.approx(THEN, abs=DAY + HOUR)
+        assert (desk.readers("ada")["ada"]["reads"], sorted(desk.list_of("ada"))) == (10, ["a10", "a11"])
+        desk.restore()
+        desk.settle()
+
+
+def test_undated_events_take_a_replays_time_until_an_operator_moves_it(desk, caplog):
+    replayed(desk)
+    desk.tell(article(20), act("eve", 0))
+    ((_, read_at, _),) = desk.readers("eve")["eve"]["history"]
+    assert [read_at, desk.facts()["a20"]["published_at"]] == pytest.approx([THEN, THEN], abs=HOUR)
+    assert "tidings clock --present" in caplog.text
+    desk.run(move_to_present(desk.control))
+    desk.tell(article(21), act("ada", 0))
+    assert desk.list_of("ada") == ["a21"]
+
+
+def test_after_recent_history_a_live_event_moves_the_clock_and_an_import_does_not(desk):
+    replayed(desk, time.time() - 30 * DAY)
+    desk.tell(act("eve", 0))
+    desk.tell(*(act(user_id, 11, at=time.time() - 20 * DAY) for user_id in ("ada", "bob")))
+    for _ in range(2):
+        assert desk.replica().now() == pytest.approx(time.time(), abs=1)
+        assert desk.readers("ada")["ada"]["reads"] == 11
+        desk.restore()
+        desk.settle()
+
+
+def test_a_read_dated_in_the_future_counts_when_it_was_sent(desk):
+    desk.tell(article(0), article(1), act("ada", 0, at=time.time() + 25 * HOUR))
+    ((_, read_at, _),) = desk.readers("ada")["ada"]["history"]
+    assert (read_at, desk.list_of("ada")) == (pytest.approx(time.time(), abs=60), ["a1"])
 
 
 def test_what_is_past_retention_leaves_the_store_and_every_process(idle_desk, monkeypatch):
-    monkeypatch.setattr("tidings.state.replica.SHELF_LIFE", 0)
+    monkeypatch.setattr("tidings.state.active.SHELF_LIFE", 0)
+    monkeypatch.setattr("tidings.state.active.ActiveReaders._trim_at", 0)
     monkeypatch.setattr(maintenance, "CHECKPOINT_ENTRIES", 5)
     desk = idle_desk
     desk.given = {"retention_days": 3, "archive_articles": 0}
@@ -89,6 +136,9 @@ def test_what_is_past_retention_leaves_the_store_and_every_process(idle_desk, mo
     desk.run(follower.catch_up())
     assert {"a9", "a10", "a11"} <= set(desk.facts()) <= {"a8", "a9", "a10", "a11"}
     assert follower.swept == set()
+
+    desk.tell({"article_id": "a0", "title": "A late correction"}, act("ada", 11, at=THEN + 11 * DAY + 9))
+    assert "a0" not in desk.list_of("ada")
 
 
 @pytest.mark.parametrize("limit", [{"retention_days": 3}, {"max_reads": 2}], ids=str)

@@ -2,6 +2,7 @@ import random
 
 import pytest
 
+from tidings.engine.catalogue.retention import MOST_UNKNOWN
 from tidings.engine.lookups import trending
 from tidings.engine.query import Query
 from tidings.engine.settings import DAY, HOUR
@@ -108,15 +109,83 @@ def test_trending_from_the_board_is_what_a_search_of_everything_gives(busy):
     assert ids(n=5, exclude_ids=[best[2]]) == best[3:8]
 
 
-def test_made_up_ids_are_the_first_to_go_at_the_cap(new_site):
+def test_made_up_ids_have_their_own_room(new_site):
     site = new_site(max_articles=100)
     site.publish("real")
-    site.now += 60
-    site.see(*(Interaction("bot", f"made-up {number}") for number in range(500)))
-    site.engine.catalogue.sweep(site.now)
+    site.see(Interaction("ada", "on its way"), Interaction("bob", "on its way"))
+    for batch in range(15):
+        site.now += 60
+        site.see(*(Interaction("bot", f"made-up {batch} {number}", "impression") for number in range(4000)))
+        site.engine.catalogue.sweep(site.now)
+        assert site.engine.catalogue.size <= MOST_UNKNOWN + 1
 
-    assert site.engine.catalogue.size <= 100
     assert site.list_for("u") == ["real"]
+    assert site.facts("on its way")["reads"] == 2
+
+
+@pytest.mark.parametrize("first_date", [-400 * DAY, -100 * DAY, -9 * HOUR, 30 * DAY])
+def test_a_corrected_date_is_as_if_it_had_been_right(new_site, first_date):
+    site = new_site()
+    for number in range(5000):
+        site.publish(str(number), published_at=site.now - HOUR - number)
+    site.publish("story", published_at=site.now + first_date)
+    site.list_for("u")
+    site.publish("story")
+
+    assert site.list_for("u")[0] == site.list_for("u", Query(ranker="latest"))[0] == "story"
+
+
+def test_an_early_click_does_not_close_an_article(new_site):
+    site = new_site()
+    site.see(Interaction("broken clock", "a", at=site.now - 89 * DAY))
+    site.publish("a")
+    site.now += 5 * DAY
+
+    assert (site.list_for("u"), site.list_for("broken clock")) == (["a"], [])
+
+
+@pytest.mark.parametrize("gap", [0, 0.2], ids=["at once", "five a second"])
+def test_a_flood_of_undated_articles_is_not_breaking_news(new_site, gap):
+    site = new_site()
+    site.publish("earlier", published_at=site.now - 5 * HOUR)
+    site.publish("breaking", published_at=None)
+    site.now += 3
+    for number in range(400):
+        site.now += gap
+        site.publish(str(number), published_at=None)
+        site.list_for("u")
+
+    assert site.list_for("u")[:2] == site.list_for("u", Query(ranker="latest"))[:2] == ["breaking", "earlier"]
+    assert len(site.list_for("u", Query(max_age=HOUR))) == 10
+
+
+@pytest.mark.parametrize("others", [0, 200], ids=["of one story", "in a cycle"])
+def test_one_ids_impressions_count_as_one(new_site, others):
+    site, calm = new_site(), new_site()
+    for each, times in ((site, 300), (calm, 1)):
+        for name in ("top", "next"):
+            each.publish(name)
+        each.see(*(Interaction("bot", name, "impression") for name in ["top", *map(str, range(others))] * times))
+
+    assert site.engine.rank(site.reader("u"), site.now) == calm.engine.rank(calm.reader("u"), calm.now)
+    assert site.facts("top")["shown"] == 300
+
+
+def test_rules_follow_edits_as_if_applied_afresh(new_site):
+    site, rng = new_site(), random.Random(0)
+    rules = [
+        Rule(rule_id=str(number), action=action, until=2e9, **{field: value})
+        for number, (action, field, value) in enumerate(
+            [("boost", "section", "x"), ("boost", "tag", "y"), ("block", "tag", "z"), ("pin", "article_id", "3")]
+        )
+    ]
+    site.engine.editorial.replace(rules)
+    for _ in range(200):
+        site.publish(str(rng.randrange(12)), section=rng.choice("xyz"), tags=tuple(rng.sample("xyz", rng.randrange(3))))
+        followed = site.engine.rank(site.reader("u"), site.now)
+        if rng.random() < 0.3:
+            site.engine.editorial.replace(rules)
+            assert site.engine.rank(site.reader("u"), site.now) == followed
 
 
 def test_counters_come_back_from_a_dump(busy, new_site):

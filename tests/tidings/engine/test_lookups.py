@@ -38,7 +38,7 @@ def test_a_retelling_is_used_only_to_fill_the_list():
 def test_an_empty_catalogue():
     engine = Engine(Model.untrained(), EngineSettings())
     assert lookups.trending(engine, NOW) == lookups.clusters(engine, NOW, 3) == []
-    assert lookups.allowed(engine, ["unknown"]) == ["unknown"]
+    assert lookups.hidden(engine, ["unknown"], NOW) == set()
 
 
 def test_before_a_model_all_articles_are_in_no_cluster():
@@ -77,7 +77,7 @@ def test_one_articles_eligibility_agrees_with_the_lists(recipe, noise):
     assert {name for name in names if lookups.article_facts(site.engine, name, site.now).recommendable} == listed
     assert set(ids(lookups.trending(site.engine, site.now))) == listed
     assert lookups.count_recommendable(site.engine, site.now) == len(listed)
-    assert lookups.allowed(site.engine, [*names, "to come", "unknown"]) == [*names[:5], "unknown"]
+    assert lookups.hidden(site.engine, [*names, "to come", "unknown"], site.now) == {*names[5:], "embargoed", "to come"}
 
 
 def test_facts_of_articles_and_readers():
@@ -91,7 +91,7 @@ def test_facts_of_articles_and_readers():
     assert lookups.article_facts(engine, "unknown", site.now) is None
     assert lookups.articles_with_clusters(engine, ["unknown", "recipe"]) == [None, (recipe.article, 3)]
     assert (lookups.catalogue_size(engine), lookups.count_titled(engine)) == (3, 2)
-    facts = lookups.reader_facts(engine, reader, recent=1)
+    facts = lookups.reader_facts(engine, reader, site.now, recent=1)
     assert (facts.reads, list(facts.membership), facts.recent) == (3, [0, 3], [recipe.article])
 
 

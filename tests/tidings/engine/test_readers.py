@@ -6,6 +6,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from tidings.engine.query import Query
 from tidings.engine.settings import DAY
 from tidings.events import NOT_READS, Interaction, Kind
 from tidings.models import Embeddings, Model
@@ -35,10 +36,11 @@ def test_counts_equal_a_recount_in_any_order_and_batching(new_site, events, rand
         step()
 
     reads = {(event.user_id, event.article_id) for event in events if event.kind not in NOT_READS}
+    dislikes = {(event.user_id, event.article_id) for event in events if event.kind == "dislike"}
     for user in "uv":
-        counts = Counter(int(article) % 4 for reader, article in reads if reader == user)
+        counts = Counter(int(article) % 4 for reader, article in reads - dislikes if reader == user)
         assert site.reader(user).membership(0) == pytest.approx({c: math.log(n + 1) for c, n in counts.items()})
-        assert len(site.reader(user).reads(0)) == counts.total()
+        assert len(site.reader(user).reads(0)) == sum(reader == user for reader, _ in reads)
     for article in map(str, range(10)):
         assert site.facts(article)["reads"] == sum(read == article for _, read in reads)
         assert site.facts(article)["shown"] == sum((e.article_id, e.kind) == (article, "impression") for e in events)
@@ -79,7 +81,6 @@ def test_a_read_past_retention_does_not_come_back(new_site):
     site.publish("a")
     site.see(Interaction("u", "a"))
     site.now += 3 * DAY
-    site.publish("a")
     site.publish("b")
 
     assert len(site.reader("u").reads(0)) == 0
@@ -95,5 +96,16 @@ def test_a_read_dated_decades_ago_does_not_age_the_article(new_site, is_article_
     site.publish("a")
 
     assert site.list_for("u") == ["a"]
-    if is_article_first:
-        assert site.list_for("broken clock") == []
+    site.now += 10 * DAY
+    assert site.list_for("broken clock") == []
+
+
+def test_a_reader_past_the_cap_is_offered_just_what_they_have_not_read(new_site):
+    site = new_site(max_reads=500)
+    for number in range(550):
+        site.publish(str(number))
+    for number in range(520):
+        site.now += 1
+        site.see(Interaction("u", str(number)))
+
+    assert sorted(map(int, site.list_for("u", Query(n=50)))) == list(range(520, 550))

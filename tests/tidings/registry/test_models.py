@@ -3,6 +3,7 @@ import dataclasses
 import json
 import time
 
+import numpy as np
 import pytest
 from click.testing import CliRunner
 
@@ -34,7 +35,8 @@ def no_notice(monkeypatch):
 
 @pytest.fixture
 def variants(pair_models):
-    return [dataclasses.replace(pair_models[0], keywords=[[str(number)]]).identified() for number in range(7)]
+    model = pair_models[0]
+    return [dataclasses.replace(model, keywords=[[word]] * model.cluster_count).identified() for word in "abcdefg"]
 
 
 @pytest.fixture
@@ -131,6 +133,14 @@ def test_pruning_keeps_the_serving_model_the_one_before_and_the_newest_spares(st
     with pytest.raises(UnknownModelError):
         stocked.run(activate(stocked.control, variants[0]))
     assert embedded(stocked, variants[0]) == 0
+
+
+def test_a_model_that_cannot_serve_is_refused_before_it_is_wanted(memory_site, variants):
+    serve(memory_site, variants[0])
+    broken = variants[1].with_ranker({"weights": np.zeros((2, 3, 32))}, ["age", "reads", "from the future"])
+    with pytest.raises(TidingsError, match="from the future"):
+        serve(memory_site, broken)
+    assert memory_site.run(Wanted.read(memory_site.store)).latest == variants[0].id
 
 
 def test_rollbacks_walk_back_through_the_activations(memory_site, variants):

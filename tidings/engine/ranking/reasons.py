@@ -21,7 +21,6 @@ from tidings.models import Model
 MOST_REASONS = 3
 # What it takes for a reader to agree with a reason's words.
 LIKE_COSINE = 0.4
-INTEREST_READS = 2
 FOLLOWING_READERS = 1.2  # weighted, and so more than any one reader gives
 TREND_READS, TREND_RECENT_READS = 3, 1.5
 NEW = math.log1p(DAY / MINUTE)
@@ -84,7 +83,7 @@ class Explainer:
         """None where the words would not be true, as when a signal helps by being low."""
         tables, features = self._catalogue.tables, self._work.features[candidate]
         match signal:
-            case "interest" if self._work.cluster_interest[tables.clusters[row]]["count"] >= INTEREST_READS:
+            case "interest" if features[F.MEMBERSHIP] > 0:
                 keywords = ", ".join(self._model.keywords[tables.clusters[row]][:4])
                 return Reason("interest", f"You read about {keywords}", gain)
             case "section" if features[F.RECENT_SECTION_SHARE] > 0:

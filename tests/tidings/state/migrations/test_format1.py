@@ -9,6 +9,7 @@ import redis
 
 from tests.support.desk import Desk, act, ids
 from tests.tidings.state.migrations.released import READERS, SETTINGS, THEN, load
+from tidings.brokers.broker import INPUTS, Partition
 from tidings.brokers.memory import MemoryBroker
 from tidings.brokers.settings import Topic
 from tidings.errors import TidingsError
@@ -49,7 +50,7 @@ def desk(redis_url, namespace):
     """With the release's topics, and an empty Redis."""
     with asyncio.Runner() as loop:
         desk = Desk(loop, Control(MemoryBroker(), open_store(RedisSettings(redis=redis_url), namespace)))
-        desk.given = SETTINGS
+        desk.given, desk.redis_url, desk.namespace = SETTINGS, redis_url, namespace
         for name, records in RELEASED.records.items():
             desk.broker.topic_ids[Topic(name)] = RELEASED.topic_ids[name]
             timestamps, keys, values = zip(*records, strict=True)
@@ -100,7 +101,19 @@ def test_a_worker_migrates_and_goes_on(desk, restore):
 
 
 def test_redis_is_rebuilt_from_the_releases_topics(desk):
+    desk.broker.committed = {Partition(topic, 0): desk.broker.end(topic) for topic in INPUTS}
     desk.start()
+    assert_same_readers_rules_and_model(desk)
+    assert [desk.facts()[name]["withdrawn"] for name in ("a57", "a58")] == [True, True]
+
+
+def test_the_releases_erasures_and_withdrawals_hold_under_this_ones_rules(desk, restore):
+    restore()
+    desk.start()
+    desk.expire(Topic.ARTICLES)
+    desk.restore()
+    desk.settle()
+    desk.tell({"article_id": "a57", "title": "Sent again"}, act("eve", 1, at=THEN + 600))
     assert_same_readers_rules_and_model(desk)
     assert [desk.facts()[name]["withdrawn"] for name in ("a57", "a58")] == [True, True]
 
