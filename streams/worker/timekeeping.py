@@ -35,6 +35,8 @@ class Timekeeping:
         replica = self._replica
         if replica.clock.is_live or not (self._has_readers or replica.engine.catalogue.reads_since(0)):
             return await self.advance(datings, ARTICLES_LEAD)
+        if not replica.clock.event_time:  # its first dates count only as far as the earliest, until a reader agrees
+            datings = sorted(datings, key=lambda dating: dating[1])[:1]
         now = replica.now()
         self._ahead = {name: at for name, at, *_ in [*self._ahead.items(), *datings][-8:] if at > now}
         lead = ONE_CLIENTS_LEAD if len(self._ahead) > 1 else ARTICLES_LEAD

@@ -115,6 +115,7 @@ def test_any_value_in_any_field_is_refused_or_gives_a_valid_event(event, data):
 
 @given(articles, articles)
 def test_an_update_changes_the_fields_it_gives_and_no_others(article, update):
+    update.article_id = article.article_id
     updated = apply_update(article, update)
     for field in Article.__struct_fields__:
         given_value = getattr(update, field)

@@ -1,6 +1,7 @@
 """Everything that an endpoint may use."""
 
 import asyncio
+import contextlib
 import logging
 
 from streams.http.serving.metrics import RequestMetrics
@@ -54,7 +55,8 @@ class Service:
     async def start(self) -> None:
         if self.replica.head < 0:
             await self.replica.reload()
-            await self._verify()
+            with contextlib.suppress(UnavailableError):  # `follow` tries again
+                await self._verify()
 
     async def follow(self) -> None:
         """Keep up with the journal, so that no request finds much of it left to apply."""

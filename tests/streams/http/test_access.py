@@ -1,4 +1,5 @@
 import re
+import time
 
 import jsonschema
 import pytest
@@ -79,3 +80,14 @@ def test_the_openapi_schemas_are_valid_and_their_references_resolve(site):
     assert set(re.findall(r"#/components/schemas/([^']+)", str(site.document))) == set(schemas)
     n, section, *_ = site.document["paths"]["/v1/trending"]["get"]["parameters"]
     assert (n["schema"], section["schema"]["type"]) == ({"type": "integer", "minimum": 1, "maximum": 1000}, "array")
+
+
+def test_only_the_admin_key_can_look_up_a_hidden_article(embedded):
+    api = embedded(**{f"{role}_key": key for role, key in KEYS.items()})
+    api.headers["x-api-key"] = KEYS["admin"]
+    api.publish({"article_id": "budget", "title": "Taxes to rise", "published_at": time.time() + 9999})
+    api.headers["x-api-key"] = KEYS["read"]
+    for path in ("/v1/articles/{}", "/v1/articles/{}/similar"):
+        hidden, unknown = api.get(path.format("budget")), api.get(path.format("unknown"))
+        assert (hidden.status_code, hidden.json()) == (404, unknown.json())
+    assert api.post("/v1/rank", json={"candidates": ["budget"], "details": True}).json()["items"] == []

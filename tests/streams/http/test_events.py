@@ -42,7 +42,7 @@ def test_bodies_as_curl_and_editors_make_them(site, body):
         ("interactions", {"user_id": "", "article_id": "a"}, "user_id"),
         ("interactions", [json.loads(ONE), {"user_id": "u", "article_id": "a", "kind": "view"}], "[1].kind"),
         ("interactions", {"user_id": "u", "article_id": "a", "at": "2026-03-02 08:00"}, "at"),
-        ("interactions", {"user_id": "u", "article_id": "a", "at": 4e9}, "at"),
+        ("interactions", {"user_id": "u", "article_id": "a", "at": 7}, "at"),
         ("interactions", [7], "[0]"),
         ("articles", {"article_id": "a"}, "title"),
         ("articles", [{"article_id": "a", "title": "A"}, {"article_id": "untitled", "section": "s"}], "[1].title"),

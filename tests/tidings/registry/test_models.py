@@ -140,7 +140,7 @@ def test_a_model_that_cannot_serve_is_refused_before_it_is_wanted(memory_site, v
     broken = variants[1].with_ranker({"weights": np.zeros((2, 3, 32))}, ["age", "reads", "from the future"])
     with pytest.raises(TidingsError, match="from the future"):
         serve(memory_site, broken)
-    assert memory_site.run(Wanted.read(memory_site.store)).latest == variants[0].id
+    assert memory_site.run(models.Wanted.read(memory_site.store)).latest == variants[0].id
 
 
 def test_rollbacks_walk_back_through_the_activations(memory_site, variants):

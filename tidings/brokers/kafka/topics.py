@@ -6,7 +6,7 @@ from contextlib import contextmanager
 from typing import Any, NamedTuple
 
 from kafka import KafkaAdminClient
-from kafka.errors import NoError, TopicAlreadyExistsError, TopicAuthorizationFailedError, for_code
+from kafka.errors import BrokerResponseError, NoError, TopicAlreadyExistsError, TopicAuthorizationFailedError, for_code
 
 from tidings.brokers.kafka.connection import check_connection_blocking, connection_options, kafka_errors
 from tidings.brokers.settings import KafkaSettings, Topic
@@ -46,7 +46,14 @@ def group_offsets(settings: KafkaSettings, group: str, topic: Topic) -> list[int
     """By partition, what a consumer group has committed, or 0."""
     with admin_client(settings) as admin:
         name, _, count = _describe(admin, settings, [topic]).get(topic) or ("", "", 0)
-        (committed,) = admin.list_group_offsets(settings.prefixed(group)).values()
+        committed, deadline = None, time.monotonic() + _WAIT_SECONDS
+        while committed is None:
+            try:
+                (committed,) = admin.list_group_offsets(settings.prefixed(group)).values()
+            except BrokerResponseError as error:  # a new cluster has no coordinator until it is asked for one
+                if not error.retriable or time.monotonic() > deadline:
+                    raise
+                time.sleep(0.1)
     found = {each.partition: at.offset for each, at in committed.items() if each.topic == name}
     return [max(0, found.get(number, 0)) for number in range(count)]
 

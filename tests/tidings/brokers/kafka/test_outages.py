@@ -22,6 +22,7 @@ def test_outages_are_errors_and_then_everything_resumes(own_broker, secure_setti
         lists = client.lists()
 
         own_broker.freeze()
+        await asyncio.sleep(0.5)  # each of its threads stops only when it next gets a core
         calls = producer.send(name, [b"k"], [b"frozen"]), stopped.send(name, [b"k"], [b"frozen"])
         outcomes = await asyncio.gather(*map(asyncio.create_task, calls), stopped.stop(), return_exceptions=True)
         assert [type(outcome) for outcome in outcomes] == [UnavailableError, UnavailableError, type(None)]

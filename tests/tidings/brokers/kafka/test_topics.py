@@ -32,6 +32,7 @@ def test_the_broker_holds_the_stated_retention(kafka_settings, topics):
         Topic.RECOMMENDATIONS: ("compact,delete", 7 * DAY_MS),
         Topic.DEAD_LETTER: ("delete", 14 * DAY_MS),
         Topic.CONTROL: ("compact", -1),
+        Topic.CHANGELOG: ("compact", -1),
     }
 
 
