@@ -7,7 +7,9 @@ from msgspec import Meta
 from tidings.settings import Settings
 
 EncoderName = Literal["sentence", "ngrams", "lda", "topicvec"]
-DEFAULT_SENTENCE_MODEL = "Xenova/all-MiniLM-L6-v2"
+"""Those that read text, and so suit any site."""
+ENGLISH_MODEL = "Xenova/all-MiniLM-L6-v2"
+MULTILINGUAL_MODEL = "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2"
 
 
 class TrainSettings(Settings, frozen=True, kw_only=True):
@@ -16,8 +18,11 @@ class TrainSettings(Settings, frozen=True, kw_only=True):
         Meta(description="Rank with weights learned from the log, or by cluster membership alone, as in the paper."),
     ] = "learned"
     encoder: Annotated[
-        Literal["auto", EncoderName],
-        Meta(description="What turns text into vectors. auto is the one that validates best; lda for --recipe paper."),
+        Literal["auto", EncoderName, "given"],
+        Meta(
+            description="What turns articles into vectors. auto is the one that validates best, or lda for --recipe "
+            "paper; given is each article's `embedding`."
+        ),
     ] = "auto"
     clusterer: Annotated[Literal["kmeans", "hdbscan"], Meta(description="What groups the articles.")] = "kmeans"
     topic_count: Annotated[
@@ -48,11 +53,12 @@ class TrainSettings(Settings, frozen=True, kw_only=True):
         Meta(ge=0, le=0.99, description="How far vectors stress what a reader's articles share; 0 is text alone."),
     ] = 0.5
     sentence_model: Annotated[
-        str, Meta(min_length=1, description="The sentence encoder: a Hugging Face name or a folder, with ONNX weights.")
-    ] = DEFAULT_SENTENCE_MODEL
+        str,
+        Meta(min_length=1, description="The sentence encoder: a Hugging Face name or a folder. auto goes by language."),
+    ] = "auto"
     sentence_tokens: Annotated[
         int, Meta(ge=8, le=512, description="Tokens of each article that the sentence encoder reads.")
-    ] = 128
+    ] = 64
     word_vectors: Annotated[
         str, Meta(description="Word vectors for TopicVec (word2vec or GloVe format), in place of training them.")
     ] = ""

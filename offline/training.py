@@ -7,6 +7,7 @@ from msgspec.structs import replace
 from offline.content import fit_content
 from offline.ranker import fit_ranker
 from offline.settings import TrainSettings
+from offline.untitled import with_implied_articles
 from tidings.engine.settings import EngineSettings
 from tidings.events import NOT_READS, Article, Event, Interaction
 from tidings.models import Model
@@ -15,6 +16,7 @@ from tidings.updates import whole_articles
 
 def train(events: Sequence[Event], settings: TrainSettings, engine_settings: EngineSettings | None = None) -> Model:
     """Fit a model on events in time order. Give the engine settings that it will serve under, if not the defaults."""
+    events = with_implied_articles(events)
     interactions = [event for event in events if isinstance(event, Interaction)]
     model = fit_content(current_articles(events), _without_labels(interactions), settings)
     return fit_ranker(model, events, settings, engine_settings)
@@ -32,5 +34,5 @@ def _without_labels(interactions: list[Interaction]) -> list[Interaction]:
 
 
 def current_articles(events: Iterable[Event]) -> list[Article]:
-    """Each article as its updates leave it, without those that are withdrawn or have no text."""
-    return [article for article in whole_articles(events).values() if article.text and not article.withdrawn]
+    """Each article as its updates leave it, without those that are withdrawn or have nothing to embed."""
+    return [each for each in whole_articles(events).values() if (each.text or each.embedding) and not each.withdrawn]

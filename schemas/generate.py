@@ -55,6 +55,7 @@ DESCRIPTIONS = {
     "published_at": "The article is not recommended before this time. By default, the Kafka record's time.",
     "body": "Plain text.",
     "section": "The article's section.",
+    "embedding": "The site's own vector, which a model trained with `--encoder given` reads in place of the text.",
     "url": "Where the article can be read.",
     "tags": "Labels to filter by.",
     "expires_at": "The article is not recommended after this time.",

@@ -14,12 +14,14 @@ MAX_CANDIDATES = 10_000
 MAX_ID_LENGTH = 512
 MAX_TITLE_LENGTH = 2000
 MAX_URL_LENGTH = 4096
+MAX_EMBEDDING_LENGTH = 4096
 EARLIEST_TIME = datetime(1980, 1, 1, tzinfo=UTC).timestamp()
 LATEST_TIME = datetime(2100, 1, 1, tzinfo=UTC).timestamp()
 
 Id = Annotated[str, Meta(min_length=1, max_length=MAX_ID_LENGTH)]
 Time = Annotated[float, Meta(ge=EARLIEST_TIME, le=LATEST_TIME)]
 Label = Annotated[str, Meta(max_length=256)]
+_Coordinate = Annotated[float, Meta(ge=-1e9, le=1e9)]  # finite, and so are sums of squares in float32
 Kind = Literal["click", "comment", "publish", "like", "share", "dislike", "impression"]
 NOT_READS: frozenset[Kind] = frozenset({"dislike", "impression"})
 
@@ -36,6 +38,7 @@ class Article(Struct, omit_defaults=True, gc=False):
     tags: Annotated[tuple[Label, ...], Meta(max_length=100)] | None = None
     expires_at: Time | None = None
     withdrawn: bool | None = None
+    embedding: Annotated[tuple[_Coordinate, ...], Meta(min_length=2, max_length=MAX_EMBEDDING_LENGTH)] | None = None
 
     @property
     def text(self) -> str:

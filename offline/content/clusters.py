@@ -87,8 +87,10 @@ def dense_regions(fitted: Any, points: Floats, reduction: Projection) -> DenseRe
     )
 
 
-def keywords(corpus: Corpus, clusters: Integers, cluster_count: int) -> list[list[str]]:
+def keywords(corpus: Corpus | None, clusters: Integers, cluster_count: int) -> list[list[str]]:
     """For each cluster, the words that are both common in it and much commoner than elsewhere."""
+    if corpus is None:
+        return [[] for _ in range(cluster_count)]
     present = corpus.matrix.sign()
     overall = present.mean(axis=0)
     found = []

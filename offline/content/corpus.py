@@ -7,8 +7,8 @@ from typing import Any, Self, TypeVar
 
 import numpy as np
 from scipy.sparse import csr_array
-from sklearn.feature_extraction.text import ENGLISH_STOP_WORDS
 
+from offline.content.languages import has_chinese_or_japanese, stop_words, whole_words
 from offline.content.progress import progress
 from tidings.errors import TidingsError
 from tidings.models.encoders.text import Counts, Vocabulary, ngrams, words
@@ -17,7 +17,6 @@ _MAX_WORDS = 20_000
 _MAX_NGRAMS = 24_000
 _SMALL_CORPUS = 50  # below this many texts, no term is too rare or too common
 _TOO_COMMON = 0.3
-_CONTRACTIONS = {"don", "didn", "doesn", "isn", "wasn", "aren", "haven", "couldn", "wouldn", "ve", "ll", "im"}
 
 T = TypeVar("T")
 
@@ -32,7 +31,15 @@ class Corpus:
 
     @classmethod
     def of_words(cls, texts: Sequence[str]) -> Self:
-        return cls._build(texts, words, ENGLISH_STOP_WORDS | _CONTRACTIONS, _MAX_WORDS)
+        return cls._build(texts, words, stop_words(texts), _MAX_WORDS)
+
+    @classmethod
+    def of_whole_words(cls, texts: Sequence[str]) -> Self | None:
+        """None if the texts have none."""
+        try:
+            return cls._build(texts, whole_words, stop_words(texts), _MAX_WORDS)
+        except TidingsError:
+            return None
 
     @classmethod
     def of_ngrams(cls, texts: Sequence[str]) -> Self:
@@ -52,6 +59,10 @@ class Corpus:
         vocabulary = Vocabulary("\n".join(terms[:limit]))
         starts, numbers, counts = vocabulary.count(map(cut, progress("Counting terms", "articles", texts)))
         return cls(texts, vocabulary, csr_array((counts, numbers, starts), (len(texts), len(vocabulary.terms))))
+
+    def in_whole_words(self) -> Self | None:
+        """Pairs of characters serve a topic model well, but make no sense as keywords."""
+        return self.of_whole_words(self.texts) if has_chinese_or_japanese(self.vocabulary.lines) else self
 
     def keeping(self, numbers: list[int]) -> Self:
         """The same texts, with only these terms."""

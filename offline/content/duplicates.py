@@ -7,7 +7,7 @@ from tidings.models.embeddings import Floats
 from tidings.models.projection import Projection
 
 # Cosines after the principal projection; docs/models.md gives their precision on labelled stories.
-_SAME_STORY = {"sentence": 0.85, "ngrams": 0.98}
+_SAME_STORY = {"sentence": 0.85, "ngrams": 0.98, "given": 0.98}  # of given vectors nothing is known, so be strict
 _SAMPLE = 3000
 _HIGHEST = 0.999  # identical texts must pass, whatever the rounding
 

@@ -30,7 +30,10 @@ def reading_histories(articles: Sequence[Article], interactions: Iterable[Intera
 
 @dataclass(frozen=True)
 class CoReadTrial:
-    """The newest articles are held out. Each reader's first read among them is sought among the other readers'."""
+    """The newest articles are held out. One of each reader's reads among them is sought among the other readers'.
+
+    It is a random one: on a news site, most readers' first would be the same few articles.
+    """
 
     held_out_from: int
     articles: np.ndarray
@@ -46,7 +49,8 @@ class CoReadTrial:
         drawn = []
         for reader in rng.permutation(len(histories)):
             history = histories[reader]
-            if wanted := next((place for place, article in enumerate(history) if article >= cut), 0):
+            if places := [place for place, article in enumerate(history) if place and article >= cut]:
+                wanted = places[rng.integers(len(places))]
                 drawn.append(history[max(wanted - _RECENT_READS, 0) : wanted + 1])
             if len(drawn) == readers:
                 break

@@ -21,6 +21,7 @@ from offline.evaluation.tables import tabulate
 from offline.evaluation.timeline import Timeline
 from offline.settings import EncoderName, TrainSettings
 from offline.training import current_articles, train
+from offline.untitled import with_implied_articles
 from tidings.engine.settings import DAY, EngineSettings
 from tidings.errors import TidingsError
 from tidings.events import Event
@@ -64,12 +65,12 @@ class Study:
         self._first_failure = ""
 
     def run(self, events: Sequence[Event], source: str = "") -> Report:
-        timeline, self._notes = Timeline(events), []
-        if not (articles := current_articles(timeline.events)):
-            raise TidingsError("the input has no articles; add a file that gives each one a title")
+        timeline, self._notes = Timeline(with_implied_articles(events)), []
+        articles, experiments = current_articles(timeline.events), self._experiments(timeline)
+        if not articles and not experiments:
+            raise TidingsError("the input has no articles with text, and too few reads to test on; add either")
         sample, tables = ArticleSample(articles, self.seed), []
         summaries: dict[str, ModelSummary] = {}
-        experiments = self._experiments(timeline)
         for splits_by_article, alike in groupby(experiments, lambda each: each.protocol == "paper"):
             group = list(alike)  # the protocols in time order share their cut, and so their models
             models = self._train(group[0].training, f" for the {group[0].protocol} protocol")
@@ -78,7 +79,7 @@ class Study:
             self._summarise(sample, models, summaries, group[0].protocol)
         unmeasured = {} if experiments else self._train(timeline.events, "")
         self._summarise(sample, {**unmeasured, **self.trained}, summaries, None)
-        if not summaries:
+        if not summaries and not tables:
             raise TidingsError(f"no model could be trained: {self._first_failure}")
         return Report(
             source=source,
@@ -167,7 +168,7 @@ class Study:
         protocol: str | None,
     ) -> None:
         for name, model in models.items():
-            if name not in summaries and model.embedder:
+            if name not in summaries and model.embedder and sample.headlines:
                 self.on_step(f"Mapping the articles by {name}")
                 summaries[name] = replace(sample.summarise(name, model), protocol=protocol)
 

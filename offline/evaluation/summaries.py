@@ -10,10 +10,11 @@ from threadpoolctl import threadpool_limits
 from offline.content.clusters import keywords
 from offline.content.corpus import Corpus, sample
 from offline.evaluation.clustering import SAMPLE, agreement, clustering_scores
-from offline.evaluation.results import ArticleMap, Group, ModelSummary
+from offline.evaluation.results import Agreement, ArticleMap, Group, ModelSummary
 from tidings.engine.jit.kernel import Array
 from tidings.events import Article
 from tidings.models import NOISE, Model
+from tidings.models.encoders.topics import TopicEncoder
 
 MAPPED_ARTICLES = 1500
 _HEADLINES = 4
@@ -25,14 +26,13 @@ class ArticleSample:
         chosen = sample(articles, SAMPLE, np.random.default_rng(seed))
         self.headlines = [article.title or article.article_id for article in chosen]
         self.labels = [article.section or None for article in chosen]
-        self._texts, self._seed = [article.text for article in chosen], seed
-        self._corpus = Corpus.of_words(self._texts)
+        self._articles, self._texts, self._seed = chosen, [article.text for article in chosen], seed
+        self._corpus = Corpus.of_whole_words(self._texts)
 
     def summarise(self, name: str, model: Model) -> ModelSummary:
         assert model.embedder, "an untrained model has nothing to show"
-        embeddings, points = model.embed(self._texts), model.embedder.points(self._texts)
-        proportions = model.embedder.topics.encode(self._texts)
-        topics = np.where(proportions.any(axis=1), proportions.argmax(axis=1), NOISE)
+        embeddings, points = model.embed_articles(self._articles), model.embedder.points(self._articles)
+        topics, topic_agreement = self._topics(model.embedder.topics) if model.embedder.topics else ([], None)
         return ModelSummary(
             name=name,
             id=model.id,
@@ -40,15 +40,21 @@ class ArticleSample:
             clusterer=model.info.clusterer,
             scores=clustering_scores(points, embeddings.clusters, model.cluster_count),
             cluster_agreement=agreement(embeddings.clusters, self.labels),
-            topic_agreement=agreement(topics, self.labels),
+            topic_agreement=topic_agreement,
             clusters=self._groups(embeddings.clusters, embeddings.centrality, model.keywords),
-            topics=self._groups(topics, proportions.max(axis=1), keywords(self._corpus, topics, proportions.shape[1])),
+            topics=topics,
             map=ArticleMap(
                 clusters=embeddings.clusters[:MAPPED_ARTICLES].tolist(),
                 plane=_layout(points[:MAPPED_ARTICLES], 2, self._seed),
                 space=_layout(points[:MAPPED_ARTICLES], 3, self._seed),
             ),
         )
+
+    def _topics(self, encoder: TopicEncoder) -> tuple[list[Group], Agreement | None]:
+        proportions = encoder.encode(self._texts)
+        topics = np.where(proportions.any(axis=1), proportions.argmax(axis=1), NOISE)
+        words = keywords(self._corpus, topics, proportions.shape[1])
+        return self._groups(topics, proportions.max(axis=1), words), agreement(topics, self.labels)
 
     def _groups(self, numbers: Array, typicality: Array, words: Sequence[list[str]]) -> list[Group]:
         """Largest first, each with its most typical headlines."""

@@ -55,7 +55,7 @@ class Timeline:
         """The position at which each article first has a title."""
         positions: dict[int, int] = {}
         for position, event in enumerate(self.events):
-            if isinstance(event, Article) and event.title:
+            if isinstance(event, Article) and event.title is not None:
                 positions.setdefault(self.articles[event.article_id], position)
         return positions
 

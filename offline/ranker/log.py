@@ -31,6 +31,12 @@ class RememberingModel(Model):
     def of(cls, source: Model) -> Self:
         return cls(id=source.id, cluster_count=source.cluster_count, source=source)
 
+    def embed_articles(self, articles: Sequence[Article]) -> Embeddings:
+        """Given vectors cost too little to be worth keeping."""
+        if self.source.reads_given_vectors:
+            return self.source.embed_articles(articles)
+        return super().embed_articles(articles)
+
     def embed(self, texts: Sequence[str]) -> Embeddings:
         if not texts:
             return Embeddings.blank(0)

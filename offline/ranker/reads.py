@@ -43,7 +43,7 @@ class Reads:
         readers = np.array([user_ids.setdefault(read.user_id, len(user_ids)) for read in reads], np.int64)
         read_articles = np.array([numbers[read.article_id] for read in reads], np.int64)
         published = np.array([article.published_at for article in dated], np.float64)
-        embeddings = model.embed([article.text for article in dated])
+        embeddings = model.embed_articles(dated)
         return cls(
             model.cluster_count,
             published,

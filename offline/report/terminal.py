@@ -13,8 +13,9 @@ def print_report(report: Report) -> None:
     for table in report.tables:
         title = f"{table.protocol.capitalize()} protocol: {table.requests:,} requests, {table.readers:,} readers"
         _print(title, {row.name: _ranking_cells(table, row) for row in table.rows})
-    title = f"Clusters, on {report.sampled_articles:,} articles"
-    _print(title, {model.name: _clustering_cells(model) for model in report.models})
+    if report.models:
+        title = f"Clusters, on {report.sampled_articles:,} articles"
+        _print(title, {model.name: _clustering_cells(model) for model in report.models})
     for note in report.notes:
         click.echo(f"Note: {printable(note)}")
 

@@ -30,7 +30,11 @@ _WORST = -1.0
 
 def run_trials(job: SearchJob) -> Iterator[TrialFinished]:
     """The settings as given come first, so the best is never worse than they are."""
-    experiment, kept = validation(job.events(), job.start), kept_settings(job.settings.tune_keep)
+    if not current_articles(events := job.events()):
+        raise TidingsError(
+            "the articles have no text, so there is no encoder or clusterer to tune; run `tidings train`"
+        )
+    experiment, kept = validation(events, job.start), kept_settings(job.settings.tune_keep)
     runner = _TrialRunner(experiment, job.start.seed)
     trial = runner.run(job.start)
     start = trial.settings
@@ -72,8 +76,7 @@ def _suggest(suggestion: optuna.Trial, start: TrainSettings, kept: Collection[st
 class _TrialRunner:
     def __init__(self, experiment: Experiment, seed: int) -> None:
         self._experiment, self._bootstrap = experiment, Bootstrap(experiment.user_ids, seed)
-        articles = sample(current_articles(experiment.training), SAMPLE, np.random.default_rng(seed))
-        self._texts = [article.text for article in articles]
+        self._articles = sample(current_articles(experiment.training), SAMPLE, np.random.default_rng(seed))
         self._first: Array | None = None
 
     def run(self, settings: TrainSettings) -> Trial:
@@ -89,7 +92,7 @@ class _TrialRunner:
         if settings.clusterer == "kmeans" and not settings.cluster_count:
             settings = replace(settings, cluster_count=model.cluster_count)
         assert model.embedder
-        points, clusters = model.embedder.points(self._texts), model.embed(self._texts).clusters
+        points, clusters = model.embedder.points(self._articles), model.embed_articles(self._articles).clusters
         return Trial(
             settings=replace(settings, encoder=model.info.encoder),
             quality=float(quality.mean()),

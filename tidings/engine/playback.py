@@ -25,9 +25,9 @@ class Playback:
         """Yield each request at its moment: the engine has seen every event before it and none after."""
         remaining = iter(events)
         while batch := list(islice(remaining, BATCH)):
-            # An embedding depends on its text alone, so making a batch's in one call gives nothing away.
+            # An embedding depends on its article alone, so making a batch's in one call gives nothing away.
             whole = [self._whole(event) for event in batch if isinstance(event, Article)]
-            embeddings = self.engine.model.embed([article.text for article in whole])
+            embeddings = self.engine.model.embed_articles(whole)
             start = seen = 0
             for end in [*(at for at, event in enumerate(batch) if isinstance(event, Request)), len(batch)]:
                 events_before = batch[start:end]

@@ -8,9 +8,11 @@ from typing import Literal, Self
 import numpy as np
 
 from tidings.errors import TidingsError
+from tidings.events import Article
 from tidings.models import storage
 from tidings.models.embedder import Embedder
 from tidings.models.embeddings import Embeddings
+from tidings.models.encoders.given import GivenEncoder
 from tidings.models.info import ModelInfo
 
 Recipe = Literal["learned", "paper"]
@@ -46,6 +48,17 @@ class Model:
     def untrained(cls) -> Self:
         """What serves before the first training: it knows no words, so every article is noise."""
         return cls(id="none")
+
+    @property
+    def reads_given_vectors(self) -> bool:
+        """Whether an article's embedding comes from its `embedding` field, and not from its text."""
+        return self.embedder is not None and isinstance(self.embedder.encoder, GivenEncoder)
+
+    def embed_articles(self, articles: Sequence[Article]) -> Embeddings:
+        """Whole articles, by text or by given vector. A vector that is missing or of another length gives a blank."""
+        if self.embedder and self.reads_given_vectors:
+            return self.embedder.embed_articles(articles)
+        return self.embed([article.text for article in articles])
 
     def embed(self, texts: Sequence[str]) -> Embeddings:
         """Each row depends on its own text alone, bit for bit. Threads may call this at once."""

@@ -1,6 +1,7 @@
 // The page, top to bottom.
 
-const sections = [...report.tables.map(protocolSection), clusteringSection(), mapSection(), groupsSection()];
+const aboutContent = report.models.length ? [clusteringSection, mapSection, groupsSection] : [];
+const sections = [...report.tables.map(protocolSection), ...aboutContent.map((build) => build())];
 const link = (part) => Object.assign(element("a", part.firstChild.textContent), { href: `#${part.id}` });
 
 document.body.prepend(

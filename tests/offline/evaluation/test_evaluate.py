@@ -106,7 +106,7 @@ def test_text_from_the_log_cannot_drive_the_terminal(site, evaluate):
         (["--protocols", "live"], "choose from paper, replay, impressions"),
         (["--out", "figures.json"], "name the HTML file"),
         (["--trials", __file__], "holds no trials"),
-        ([], "the input has no articles"),
+        ([], "no articles with text, and too few reads"),
     ],
 )
 def test_mistakes_get_a_clear_error(evaluate, options, message):

@@ -12,7 +12,7 @@ import huggingface_hub
 import pytest
 from huggingface_hub import try_to_load_from_cache
 
-from offline.settings import DEFAULT_SENTENCE_MODEL
+from offline.settings import ENGLISH_MODEL
 from tidings.errors import TidingsError
 from tidings.models.encoders import sentence
 from tidings.models.encoders.cache import VectorCache
@@ -24,8 +24,8 @@ TEXTS = ["Rates rise", "The central bank has raised interest rates again, by hal
 @pytest.fixture
 def folder(tmp_path):
     """A copy of the default network."""
-    SentenceEncoder.open(DEFAULT_SENTENCE_MODEL, 32)
-    snapshot = Path(try_to_load_from_cache(DEFAULT_SENTENCE_MODEL, "tokenizer.json")).parent
+    SentenceEncoder.open(ENGLISH_MODEL, 32)
+    snapshot = Path(try_to_load_from_cache(ENGLISH_MODEL, "tokenizer.json")).parent
     return shutil.copytree(snapshot, tmp_path / "network")
 
 
@@ -44,7 +44,7 @@ def restart(monkeypatch, tmp_path):
 
 def test_no_text_is_embedded_twice_and_the_cache_changes_nothing(restart, monkeypatch):
     restart()
-    encoder = SentenceEncoder.open(DEFAULT_SENTENCE_MODEL, 32)
+    encoder = SentenceEncoder.open(ENGLISH_MODEL, 32)
     together = encoder.encode(TEXTS)
 
     restart("another")
@@ -61,7 +61,7 @@ def test_no_text_is_embedded_twice_and_the_cache_changes_nothing(restart, monkey
 def test_a_folder_serves_as_the_hub_does_until_it_is_changed(folder, restart):
     restart()
     encoder = SentenceEncoder.open(str(folder), 32)
-    assert encoder.encode(TEXTS).tobytes() == SentenceEncoder.open(DEFAULT_SENTENCE_MODEL, 32).encode(TEXTS).tobytes()
+    assert encoder.encode(TEXTS).tobytes() == SentenceEncoder.open(ENGLISH_MODEL, 32).encode(TEXTS).tobytes()
 
     for change, message in [
         (lambda path: path.write_bytes(path.read_bytes() + b" "), "not the one this model was trained with"),

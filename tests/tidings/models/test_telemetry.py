@@ -5,9 +5,9 @@ import sys
 from huggingface_hub.constants import HF_HUB_CACHE
 
 EMBED = """
-from offline.settings import DEFAULT_SENTENCE_MODEL
+from offline.settings import ENGLISH_MODEL
 from tidings.models.encoders.sentence import SentenceEncoder
-SentenceEncoder.open(DEFAULT_SENTENCE_MODEL, 32).encode(["Rates rise"])
+SentenceEncoder.open(ENGLISH_MODEL, 32).encode(["Rates rise"])
 from huggingface_hub.constants import HF_HUB_DISABLE_TELEMETRY
 print(HF_HUB_DISABLE_TELEMETRY)
 """

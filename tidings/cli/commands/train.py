@@ -4,7 +4,7 @@ from pathlib import Path
 
 import click
 
-from offline.settings import DEFAULT_SENTENCE_MODEL, TrainSettings
+from offline.settings import TrainSettings
 from tidings.cli.options import with_settings
 from tidings.engine.settings import EngineSettings
 from tidings.files.settings import FileSettings
@@ -26,20 +26,21 @@ def command(
     log = read_events(paths, files)
     click.echo(printable(log.summary()), err=True)
 
-    from offline.training import train  # slow to import, so mistakes in the arguments are reported first
+    # Slow to import, so mistakes in the arguments are reported first.
+    from offline.content.progress import printing_progress
+    from offline.training import train
 
-    model = train(list(log), settings, engine)
+    with printing_progress():
+        model = train(list(log), settings, engine)
     model.save(out)
     click.echo(f"encoder: {model.info.encoder} ({model.info.encoder_reason})", err=True)
     for option, is_given, encoder in (
         ("--word-vectors", bool(settings.word_vectors), "topicvec"),
-        ("--sentence-model", settings.sentence_model != DEFAULT_SENTENCE_MODEL, "sentence"),
+        ("--sentence-model", settings.sentence_model != "auto", "sentence"),
     ):
         if is_given and model.info.encoder != encoder:
             click.echo(f"Warning: the model does not use {option}; for that, add `--encoder {encoder}`.", err=True)
-    click.echo(
-        printable(
-            f"Saved model {model.id} in {out}: {model.recipe} recipe, {model.info.encoder} encoder, "
-            f"{model.cluster_count} {model.info.clusterer} clusters of {model.info.articles:,} articles"
-        )
-    )
+    info = model.info
+    content = f"{info.encoder} encoder, {model.cluster_count} {info.clusterer} clusters of {info.articles:,} articles"
+    saved = f"Saved model {model.id} in {out}: {model.recipe} recipe, {content if model.embedder else 'no encoder'}"
+    click.echo(printable(saved))

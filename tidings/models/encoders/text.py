@@ -5,7 +5,7 @@ import re
 import unicodedata
 from array import array
 from collections import Counter
-from collections.abc import Iterable
+from collections.abc import Container, Iterable
 from functools import cached_property
 from typing import Any, NamedTuple
 
@@ -23,7 +23,8 @@ _NOT_PROSE = re.compile(r"https?://[^\s<>)]+|</?[a-zA-Z][^<>]*>|[\ud800-\udfff\u
 _UNSPACED = r"[\p{Han}\p{Hiragana}\p{Katakana}ー\p{Thai}\p{Lao}\p{Khmer}\p{Myanmar}\p{Tibetan}]"
 _RUN = regex.compile(rf"([\w&&{_UNSPACED}]+)|([\w--{_UNSPACED}--_]+)", regex.V1)
 _NOT_ASCII, _WORD_CHARACTER = re.compile("[^\0-\x7f]"), regex.compile(r"\w")
-_ASCII_WORD = re.compile("[a-z0-9]{2,}")
+_ASCII_WORD, _ANY_WORD = re.compile("[a-z0-9]{2,}"), regex.compile(r"\w{2,}")
+_GIST_CHARACTERS = 4000
 
 
 class Counts(NamedTuple):
@@ -65,13 +66,28 @@ def prose(text: str) -> str:
     return _NOT_PROSE.sub(" ", html.unescape(text[:MAX_CHARACTERS]))
 
 
+def gist(text: str, stop_words: Container[str]) -> str:
+    """The first line whole, and then each further word once, without stop words: much meaning in few tokens.
+
+    >>> gist("Rates rise\\nThe bank said that rates, and the Bank's fees, will rise.", {"the", "that", "and", "will"})
+    'Rates rise\\nbank said fees'
+    """
+    title, _, body = unicodedata.normalize("NFKC", prose(text)[:_GIST_CHARACTERS]).partition("\n")
+    seen, kept = set(_ANY_WORD.findall(title.casefold())), []
+    for word in _ANY_WORD.findall(body):
+        if (key := word.casefold()) not in seen and key not in stop_words:
+            seen.add(key)
+            kept.append(word)
+    return f"{title}\n{' '.join(kept)}".strip()
+
+
 def words(text: str) -> list[str]:
     """Lower-case words. In scripts written without spaces, each pair of neighbouring characters is a word.
 
     >>> words("Rates rise: 央行加息")
     ['rates', 'rise', '央行', '行加', '加息']
     """
-    text = _folded(text)
+    text = folded(text)
     if text.isascii() or not any(
         map(_WORD_CHARACTER.match, set(_NOT_ASCII.findall(text)))
     ):  # the same words, several times faster
@@ -92,12 +108,13 @@ def ngrams(text: str) -> list[str]:
     [' rat', 'rate', 'ates', 'tes ', '加', '息', '加息']
     """
     found: list[str] = []
-    for unspaced, word in _RUN.findall(_folded(text[:_NGRAM_CHARACTERS])):
+    for unspaced, word in _RUN.findall(folded(text[:_NGRAM_CHARACTERS])):
         found += [*unspaced, *_windows(unspaced, 2)] if unspaced else _windows(f" {word} ", 4)
     return found
 
 
-def _folded(text: str) -> str:
+def folded(text: str) -> str:
+    """Prose in one case and one Unicode form."""
     return unicodedata.normalize("NFKC", prose(text)).casefold()
 
 
