@@ -10,7 +10,7 @@ function clusteringSection() {
   if (agrees) headings.push(...agreement("clusters", ["NMI", "ARI", "purity"]), ...agreement("topics", ["NMI"]));
   const rows = report.models.map(({ name, encoder, topics, scores, cluster_agreement: own, topic_agreement: byTopic }) => {
     const cells = [encoder, topics.length, scores.clusters, percent(scores.noise), fixed(scores.silhouette), fixed(scores.calinski_harabasz, 1)];
-    if (agrees) cells.push(...[own.nmi, own.ari, own.purity, byTopic?.nmi ?? null].map((value) => fixed(value)));
+    if (agrees) cells.push(...[own.nmi, own.ari, own.purity, byTopic?.nmi].map((value) => fixed(value)));
     return element("tr", element("th", dot(modelColour(name)), name), cells.map((cell) => element("td", cell)));
   });
   return section(

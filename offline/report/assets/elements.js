@@ -21,7 +21,7 @@ const PALETTE = ["#1f5fbf", "#e07b1a", "#16946a", "#c2407e", "#7a55c7", "#1aa3c4
 
 // Past the palette, hues step by the golden angle, which keeps neighbours apart.
 const colour = (index) => PALETTE[index] ?? `hsl(${Math.round(index * 137.5) % 360}, 62%, ${36 + 11 * (index % 3)}%)`;
-const modelColour = (name) => colour(report.models.findIndex((model) => model.name === name));
+const modelColour = (name) => colour(Math.max(report.models.findIndex((model) => model.name === name), 0));
 
 function dot(fill) {
   const node = element("span.dot");

@@ -1,3 +1,4 @@
+import itertools
 import os
 import subprocess
 import sys
@@ -8,7 +9,7 @@ from click.testing import CliRunner
 
 from offline.content import fit_content
 from offline.content.reads import reading_histories
-from offline.settings import TrainSettings
+from offline.settings import ENGLISH_MODEL, TrainSettings
 from offline.training import current_articles, train
 from tidings.cli import main
 from tidings.errors import TidingsError
@@ -18,14 +19,6 @@ from tidings.models import NOISE, Model
 
 def titled(*titles):
     return [Article(str(number), title) for number, title in enumerate(titles)]
-
-
-def in_han(words):
-    return "".join(chr(0x5000 + (ord(word[0]) * 131 + ord(letter)) % 4000) for word in words for letter in word[1:4])
-
-
-def in_german(words):
-    return " ".join(f"ge{word[::-1]}ungen" for word in words)
 
 
 def test_updates_are_merged_and_withdrawn_articles_dropped():
@@ -47,20 +40,16 @@ def test_histories_hold_distinct_reads_of_known_articles():
 
 
 @pytest.mark.parametrize("readers", [0, 120])
-@pytest.mark.parametrize(("spell", "expected"), [(" ".join, "sentence"), (in_han, "ngrams"), (in_german, "ngrams")])
-def test_only_english_gets_the_english_model(make_site, spell, expected, readers):
-    site = make_site(readers=readers, spell=spell)
-    info = fit_content(site.articles, site.interactions, TrainSettings()).info
-    assert info.encoder == expected
-    assert ("not English" in info.encoder_reason) == (expected == "ngrams")
-    assert bool(info.encoder_scores) == bool(readers)
+def test_english_gets_the_english_model(make_site, readers):
+    site = make_site(readers=readers)
+    model = fit_content(site.articles, site.interactions, TrainSettings())
+    assert model.embedder.encoder.source == ENGLISH_MODEL
+    assert bool(model.info.encoder_scores) == bool(readers)
 
 
-@pytest.mark.parametrize("spell", [" ".join, in_german])
-def test_asking_for_the_english_model_on_other_text_warns(make_site, spell, caplog):
-    model = fit_content(make_site(count=20, spell=spell).articles, [], TrainSettings(encoder="sentence"))
-    assert model.info.encoder == "sentence"
-    assert ("not English" in caplog.text) == (spell is in_german)
+def test_digests_for_titles_get_no_sentence_model():
+    info = fit_content(titled(*(f"{number**9:024x}" for number in range(100, 160))), [], TrainSettings()).info
+    assert (info.encoder, "codes" in info.encoder_reason) == ("ngrams", True)
 
 
 def test_a_clear_winner_of_the_trial_is_chosen(site):
@@ -151,6 +140,13 @@ def test_an_option_that_the_encoder_ignores_is_pointed_out(log, tmp_path, option
     result = CliRunner().invoke(main, ["train", str(log), "--out", str(tmp_path / "m"), "--recipe=paper", option, "x"])
     assert (result.exit_code, result.stderr.count("Warning")) == (0, 1)
     assert f"does not use {option}" in result.stderr
+
+
+def test_training_reports_its_progress_outside_a_terminal(log, tmp_path, monkeypatch):
+    monkeypatch.setattr("offline.content.progress.monotonic", itertools.count().__next__)  # a second an item
+    result = CliRunner().invoke(main, ["train", str(log), "--out", str(tmp_path / "m"), "--recipe=paper"])
+    lines = [line for line in result.stderr.splitlines() if "LDA" in line]
+    assert lines == [f"Fitting LDA: {done} of 60 updates" for done in range(0, 60, 10)]
 
 
 def test_a_bad_destination_is_refused_before_the_input_is_read(log):

@@ -1,5 +1,6 @@
 import json
 import math
+import random
 
 import pytest
 from click.testing import CliRunner
@@ -70,6 +71,26 @@ def test_a_model_that_cannot_be_trained_is_noted_and_the_rest_go_on(site, evalua
     result, report = evaluate(articles, "--compare", "lda+hdbscan,lda+kmeans", "--min-samples", 200)
     assert "lda+hdbscan could not be trained" in result.stdout
     assert [model["name"] for model in report["models"]] == ["lda+kmeans"]
+
+
+def test_a_log_of_clicks_alone_is_evaluated(site, evaluate):
+    _, report = evaluate([event for event in site if isinstance(event, Interaction)], "--protocols", "replay")
+    scores = headlines(report["tables"][0])
+    assert report["models"] == []
+    assert scores["learned"] > scores["trending 24 h"] > 0
+
+
+def test_given_vectors_are_evaluated_without_topics(site, evaluate):
+    rng, sections = random.Random(0), sorted({event.section for event in site if isinstance(event, Article)})
+    events = [
+        replace(event, embedding=tuple(rng.gauss(name == event.section, 0.05) for name in sections))
+        if isinstance(event, Article)
+        else event
+        for event in site
+    ]
+    _, report = evaluate(events, "--encoder", "given", "--compare", "learned", "--protocols", "replay")
+    (model,) = report["models"]
+    assert (model["encoder"], model["topics"], model["cluster_agreement"]["purity"]) == ("given", [], 1)
 
 
 def test_if_no_model_can_be_trained_the_error_gives_the_cause(evaluate):

@@ -9,12 +9,16 @@ from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
 from pathlib import Path
 
 import huggingface_hub
+import msgspec
+import numpy as np
+import onnx
 import pytest
+import xxhash
 from huggingface_hub import try_to_load_from_cache
 
-from offline.settings import ENGLISH_MODEL
+from offline.settings import ENGLISH_MODEL, MULTILINGUAL_MODEL
 from tidings.errors import TidingsError
-from tidings.models.encoders import sentence
+from tidings.models.encoders import sentence, transformer
 from tidings.models.encoders.cache import VectorCache
 from tidings.models.encoders.sentence import SentenceEncoder
 
@@ -26,7 +30,7 @@ def folder(tmp_path):
     """A copy of the default network."""
     SentenceEncoder.open(ENGLISH_MODEL, 32)
     snapshot = Path(try_to_load_from_cache(ENGLISH_MODEL, "tokenizer.json")).parent
-    return shutil.copytree(snapshot, tmp_path / "network")
+    return shutil.copytree(snapshot, tmp_path / "network", ignore=shutil.ignore_patterns("model.onnx"))
 
 
 @pytest.fixture
@@ -34,7 +38,7 @@ def restart(monkeypatch, tmp_path):
     """`restart(name)` forgets loaded networks, as a new process would, and uses the cache of that name."""
 
     def forget(cache="cache"):
-        monkeypatch.setattr(sentence, "default_path", lambda: tmp_path / cache)
+        monkeypatch.setattr(transformer, "default_path", lambda: tmp_path / cache)
         sentence._network.cache_clear()
         sentence._load.cache_clear()
 
@@ -52,8 +56,8 @@ def test_no_text_is_embedded_twice_and_the_cache_changes_nothing(restart, monkey
 
     restart()
     encoder.encode([])
-    runs, run = [], sentence._Transformer._run
-    monkeypatch.setattr(sentence._Transformer, "_run", lambda network, ids: runs.append(ids) or run(network, ids))
+    runs, run = [], transformer.Transformer._run
+    monkeypatch.setattr(transformer.Transformer, "_run", lambda network, ids: runs.append(ids) or run(network, ids))
     assert encoder.encode([*TEXTS, "News", "News"])[:3].tobytes() == together.tobytes()
     assert len(runs) == 1
 
@@ -94,19 +98,92 @@ class Mirror(SimpleHTTPRequestHandler):
         super().end_headers()
 
 
-def test_a_mirror_is_searched_for_each_name_of_the_weights(folder, restart, tmp_path, monkeypatch):
+@pytest.fixture
+def served(folder, restart, tmp_path, monkeypatch):
+    """The files of the model desk/encoder, on a mirror that stands in for the hub."""
     restart()
-    served = shutil.copytree(folder, tmp_path / "mirror/desk/encoder/resolve/main")
-    weights = (served / "onnx/model_quantized.onnx").rename(tmp_path / "weights")
     with ThreadingHTTPServer(("127.0.0.1", 0), partial(Mirror, directory=tmp_path / "mirror")) as mirror:
         threading.Thread(target=mirror.serve_forever, daemon=True).start()
         where = {"endpoint": f"http://127.0.0.1:{mirror.server_port}", "cache_dir": tmp_path / "hub", "token": False}
         monkeypatch.setattr(huggingface_hub, "hf_hub_download", partial(huggingface_hub.hf_hub_download, **where))
-        with pytest.raises(TidingsError, match=r"no model desk/encoder with .* ONNX weights"):
-            SentenceEncoder.open("desk/encoder", 32)
-        weights.rename(served / "onnx/model.onnx")
-        assert SentenceEncoder.open("desk/encoder", 32).digest == SentenceEncoder.open(str(folder), 32).digest
+        in_cache = partial(try_to_load_from_cache, cache_dir=tmp_path / "hub")
+        monkeypatch.setattr(huggingface_hub, "try_to_load_from_cache", in_cache)
+        yield shutil.copytree(folder, tmp_path / "mirror/desk/encoder/resolve/main")
         mirror.shutdown()
+
+
+def split_weights(folder):
+    """Leave a graph with its numbers in another file, and return that."""
+    graph = onnx.load(folder / "onnx/model_quantized.onnx")
+    (folder / "onnx/model_quantized.onnx").unlink()
+    onnx.save(graph, folder / "onnx/model.onnx", save_as_external_data=True, location="model.onnx_data")
+    return folder / "onnx/model.onnx_data"
+
+
+def test_a_mirror_is_searched_for_each_name_of_the_weights(folder, served, tmp_path):
+    weights = (served / "onnx/model_quantized.onnx").rename(tmp_path / "weights")
+    with pytest.raises(TidingsError, match=r"no model desk/encoder with .* ONNX or safetensors weights"):
+        SentenceEncoder.open("desk/encoder", 32)
+    weights.rename(served / "onnx/model.onnx")
+    assert SentenceEncoder.open("desk/encoder", 32).digest == SentenceEncoder.open(str(folder), 32).digest
+
+
+def test_external_data_is_fetched_even_after_a_download_that_stopped_short(folder, served, tmp_path):
+    data = split_weights(served).rename(tmp_path / "data")
+    with pytest.raises(TidingsError, match="no model desk/encoder"):
+        SentenceEncoder.open("desk/encoder", 32)
+    data.rename(served / "onnx/model.onnx_data")
+    expected = SentenceEncoder.open(str(folder), 32).encode(TEXTS)
+    assert SentenceEncoder.open("desk/encoder", 32).encode(TEXTS) == pytest.approx(expected, abs=1e-3)
+
+
+def test_changed_external_data_is_refused(folder, restart):
+    restart()
+    data = split_weights(folder)
+    encoder = SentenceEncoder.open(str(folder), 32)
+    data.write_bytes(data.read_bytes() + b" ")
+    restart()
+    with pytest.raises(TidingsError, match="not the one this model was trained with"):
+        encoder.encode(TEXTS)
+
+
+@pytest.mark.parametrize("is_split", [False, True])
+def test_an_encoder_from_release_0_1_0_reads_the_text_as_it_stands(folder, restart, is_split):
+    restart()
+    if is_split:
+        split_weights(folder)
+    (graph,) = folder.glob("onnx/*.onnx")
+    digest = xxhash.xxh3_64_hexdigest(graph.read_bytes() + (folder / "tokenizer.json").read_bytes())
+    stored = {"type": "sentence", "source": str(folder), "revision": None, "digest": digest, "max_tokens": 128}
+    (row,) = msgspec.convert(stored, SentenceEncoder).encode(["Rates rise\nThe rates, it is said, will rise again."])
+    current = SentenceEncoder.open(str(folder), 128, {"the", "it", "is", "will"})
+    one_line, in_brief = current.encode(["Rates rise The rates, it is said, will rise again.", "Rates rise said again"])
+    assert row.tobytes() == one_line.tobytes()
+    assert current.encode(["Rates rise\nThe rates, it is said, will rise again."]).tobytes() == in_brief.tobytes()
+
+
+def test_safetensors_give_the_vectors_of_the_same_network_in_onnx(folder, restart):
+    restart()
+    expected = SentenceEncoder.open(str(folder), 32).encode(TEXTS)
+    onnx_files = (folder / "onnx").rename(folder / "aside")
+    for name in "model.safetensors", "config.json":
+        (folder / name).unlink(missing_ok=True)
+        (folder / name).symlink_to(huggingface_hub.hf_hub_download("sentence-transformers/all-MiniLM-L6-v2", name))
+    restart()
+    encoder = SentenceEncoder.open(str(folder), 32)
+    rows = encoder.encode(TEXTS)
+    assert np.vecdot(rows, expected).min() > 0.97
+
+    onnx_files.rename(folder / "onnx")  # a worker that has both kinds must take the one that training took
+    restart("another")
+    assert encoder.encode(TEXTS).tobytes() == rows.tobytes()
+
+
+def test_the_multilingual_model_matches_stories_across_languages():
+    encoder = SentenceEncoder.open(MULTILINGUAL_MODEL, 32)
+    danish = encoder.encode(["Centralbanken hæver renten", "Holdet vandt fodboldkampen", "Ny vaccine mod influenza"])
+    chinese = encoder.encode(["央行提高利率", "球队赢得足球比赛", "新的流感疫苗"])
+    assert ((danish @ chinese.T > 0.4) == np.eye(3)).all()
 
 
 def test_the_cache_drops_its_oldest_vectors(tmp_path):

@@ -2,7 +2,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from tidings.models.encoders.text import MAX_CHARACTERS, ngrams, words
+from tidings.models.encoders.text import MAX_CHARACTERS, gist, ngrams, words
 
 
 @pytest.mark.parametrize(
@@ -25,6 +25,21 @@ def test_words_of_any_script(text, expected):
 @given(st.text(st.characters(codec="ascii", exclude_characters="&"), max_size=60))
 def test_the_ascii_shortcut_finds_the_same_words(text):
     assert [*words(text), "été"] == words(f"{text} été")
+
+
+@pytest.mark.parametrize(
+    ("text", "expected"),
+    [
+        ("The rates, the rates!", "The rates, the rates!"),
+        (
+            "Rates rise\nThe Bank said: <b>rates</b> and the bank's fees rise.\nAgain",
+            "Rates rise\nBank said fees Again",
+        ),
+        ("加息\n央行宣布，利率上调。", "加息\n央行宣布 利率上调"),
+    ],
+)
+def test_the_gist_is_the_title_and_each_new_word_of_the_body(text, expected):
+    assert gist(text, {"the", "and"}) == expected
 
 
 def test_ngrams():
