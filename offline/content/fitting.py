@@ -51,7 +51,7 @@ def fit_content(articles: Sequence[Article], interactions: Sequence[Interaction]
         points = cluster_points(projection.apply(rows), proportions if encoder else None)
         clusterer = fit_clusterer(points, settings, rng)
         clusters, _ = place(clusterer, points)
-        same_story = duplicate_similarity(choice.encoder, rows, projection, rng) if encoder else NEVER_DUPLICATES
+        same_story = duplicate_similarity(encoder, rows, projection, rng) if encoder else NEVER_DUPLICATES
 
     return Model(
         id="",

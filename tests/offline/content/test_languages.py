@@ -67,6 +67,6 @@ def test_chinese_keywords_are_whole_words():
 def test_other_languages_get_the_multilingual_model(titles, unseen, encoder):
     """The unseen title is on the second subject, and shares no word with it."""
     model = fit_content(titled(titles), [], TrainSettings(encoder=encoder))
-    assert model.embedder.encoder.source == MULTILINGUAL_MODEL
+    assert (model.embedder.encoder.source, model.duplicate_similarity) == (MULTILINGUAL_MODEL, 0.95)
     closeness = model.embed(titles).vectors @ model.embed([unseen]).vectors[0]
     assert closeness[3:].min() > closeness[:3].max()
