@@ -15,17 +15,21 @@ MAX_CANDIDATES = 10_000
 MAX_ID_LENGTH = 512
 MAX_TITLE_LENGTH = 2000
 MAX_URL_LENGTH = 4096
+MAX_EMBEDDING_LENGTH = 4096
+MAX_CONTEXT_LABELS = 8
 EARLIEST_TIME = datetime(1980, 1, 1, tzinfo=UTC).timestamp()
 LATEST_TIME = datetime(2100, 1, 1, tzinfo=UTC).timestamp()
 
 Id = Annotated[str, Meta(min_length=1, max_length=MAX_ID_LENGTH)]
 Time = Annotated[float, Meta(ge=EARLIEST_TIME, le=LATEST_TIME)]
 Label = Annotated[str, Meta(max_length=256)]
+Context = Annotated[dict[Label, Label], Meta(max_length=MAX_CONTEXT_LABELS)]
+_Coordinate = Annotated[float, Meta(ge=-1e9, le=1e9)]  # finite, and so are sums of squares in float32
 Kind = Literal["click", "comment", "publish", "like", "share", "dislike", "impression"]
 NOT_READS: frozenset[Kind] = frozenset({"dislike", "impression"})
-Clearable = Literal["published_at", "body", "section", "url", "tags", "expires_at"]
+Clearable = Literal["published_at", "body", "section", "url", "tags", "expires_at", "priority", "embedding"]
 # Producers may have used these names for something else in the past, so an ill-formed one is only dropped.
-_LENIENT_FIELDS = frozenset({"clear"})
+_LENIENT_FIELDS = frozenset({"clear", "embedding", "priority", "context", "dwell_seconds"})
 
 
 class Article(Struct, omit_defaults=True, gc=False):
@@ -41,11 +45,17 @@ class Article(Struct, omit_defaults=True, gc=False):
     expires_at: Time | None = None
     withdrawn: bool | None = None
     clear: Annotated[tuple[Clearable, ...], Meta(max_length=100)] | None = None
+    embedding: Annotated[tuple[_Coordinate, ...], Meta(min_length=2, max_length=MAX_EMBEDDING_LENGTH)] | None = None
+    priority: Annotated[int, Meta(ge=1, le=5)] | None = None
 
     @property
     def text(self) -> str:
         """What encoders read: the title, then the body on the lines after it."""
         return f"{self.title or ''}\n{self.body or ''}".strip()
+
+    def brief(self) -> "Article":
+        """Without the large fields that only a model reads."""
+        return msgspec.structs.replace(self, body=None, embedding=None)
 
     def given(self) -> dict[str, Any]:
         return {name: value for name, value in msgspec.structs.asdict(self).items() if value is not None}
@@ -59,6 +69,8 @@ class Interaction(Struct, omit_defaults=True, gc=False):
     kind: Kind = "click"
     at: Time | None = None
     request_id: Id | None = None
+    context: Context | None = None
+    dwell_seconds: Annotated[float, Meta(ge=0, le=1e7)] | None = None
 
 
 class Request(Struct, omit_defaults=True, gc=False):
@@ -69,6 +81,7 @@ class Request(Struct, omit_defaults=True, gc=False):
     at: Time | None = None
     n: Annotated[int, Meta(ge=1, le=MAX_CANDIDATES)] | None = None
     candidates: Annotated[list[Id], Meta(max_length=MAX_CANDIDATES)] | None = None
+    context: Context | None = None
 
 
 class Reason(Struct, omit_defaults=True, gc=False):
@@ -163,11 +176,17 @@ def _checked(fields: object, event_type: type[E]) -> E:
 def _canonical(name: str, value: object) -> object:
     if name in _ID_FIELDS:
         return str(value) if type(value) is int else value
-    if name == "n" and isinstance(value, float) and value.is_integer():
+    if name == "context" and isinstance(value, dict):
+        return {key: _label(each) for key, each in value.items() if each is not None}
+    if name in ("n", "priority") and isinstance(value, float) and value.is_integer():
         return int(value)
     if name == "candidates" and isinstance(value, list):
         return [_canonical("article_id", candidate) for candidate in value]
     return _seconds(name, value) if name in _TIME_FIELDS else value
+
+
+def _label(value: object) -> object:
+    return str(value).lower() if isinstance(value, int) else value
 
 
 def _seconds(name: str, value: object) -> float:

@@ -99,8 +99,7 @@ class ArticleSteps:
         start, count = 0, len(articles) if seconds == math.inf else _FIRST_EMBEDDED
         while model.cluster_count and (part := articles[start : start + count]) and time.monotonic() < deadline:
             embeddings, poison = await asyncio.to_thread(embed_around_poison, model, part)
-            texts = {article.article_id: article.text for article in part}
-            change |= StoredEmbeddings(self._replica.store, model.id).written(texts, embeddings)
+            change |= StoredEmbeddings(self._replica.store, model.id).written(part, embeddings)
             causes |= poison
             start, count = start + count, 2 * count
         return change, causes

@@ -23,12 +23,13 @@ _FIRST_STEP, _LONGEST_STEP = 16, 1000
 
 def embed_around_poison(model: Model, articles: Sequence[Article]) -> tuple[Embeddings, dict[str, str]]:
     """An article that makes the model raise is embedded as if it were empty. Returns the causes too, by its id."""
+    blank = Article("")
     try:
-        return model.embed([article.text for article in articles]), {}
+        return model.embed_articles(articles), {}
     except Exception:
-        if not (poison := find_poison(articles, lambda some: model.embed(["", *(each.text for each in some)]))):
+        if not (poison := find_poison(articles, lambda some: model.embed_articles([blank, *some]))):
             raise
-    embeddings = model.embed(["" if id(article) in poison else article.text for article in articles])
+    embeddings = model.embed_articles([blank if id(article) in poison else article for article in articles])
     return embeddings, {article.article_id: poison[id(article)] for article in articles if id(article) in poison}
 
 
@@ -83,5 +84,5 @@ class BackgroundEmbedder:
         if articles := [each.article for each in stale.found.values()]:
             embeddings, _ = await asyncio.to_thread(embed_around_poison, model, articles)
             if replica.engine.model is model:
-                change = table.written({article.article_id: article.text for article in articles}, embeddings)
+                change = table.written(articles, embeddings)
                 await replica.commit(replica.guard | stale.unchanged() | change, Entry(article_ids=list(stale.found)))

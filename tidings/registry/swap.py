@@ -137,6 +137,6 @@ async def _embed(store: Store, model: Model, article_ids: Sequence[str]) -> None
     stored = StoredEmbeddings(store, model.id)
     for start in range(0, len(article_ids), _EMBEDDED_AT_ONCE):
         while (stale := await stored.stale(article_ids[start : start + _EMBEDDED_AT_ONCE])).found:
-            texts = [each.article.text for each in stale.found.values()]
-            if await stored.fill(stale, await asyncio.to_thread(model.embed, texts)):
+            whole = [each.article for each in stale.found.values()]
+            if await stored.fill(stale, await asyncio.to_thread(model.embed_articles, whole)):
                 break

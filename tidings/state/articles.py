@@ -1,5 +1,7 @@
 """Articles in the store."""
 
+from array import array
+from collections import defaultdict
 from collections.abc import AsyncIterator, Iterable, Mapping, Sequence
 from typing import NamedTuple, Self
 
@@ -28,10 +30,13 @@ class StoredArticles(NamedTuple):
     async def with_bodies(self, store: Store) -> Self:
         names = list(map(str.encode, self.found))
         bodies = (await store.read(layout.BODIES, names)).values if names else []
-        whole = {
-            name: replace(stored, article=replace(stored.article, body=(body or b"").decode()))
-            for (name, stored), body in zip(self.found.items(), bodies, strict=True)
-        }
+        vectors = (await store.read(layout.VECTORS, names)).values if names else []
+        whole = {}
+        for (name, stored), body, vector in zip(self.found.items(), bodies, vectors, strict=True):
+            embedding = tuple(array("f", vector)) if vector else None
+            whole[name] = replace(
+                stored, article=replace(stored.article, body=(body or b"").decode(), embedding=embedding)
+            )
         return self._replace(found=whole)
 
     @classmethod
@@ -57,12 +62,13 @@ class StoredArticles(NamedTuple):
         if not articles:
             return Change()
         token = layout.new_token()
-        tables: dict[str, dict[bytes, bytes | None]] = {layout.ARTICLES: {}, layout.RETIRED: {}, layout.BODIES: {}}
+        tables: dict[str, dict[bytes, bytes | None]] = defaultdict(dict)
         for name, stored in articles.items():
-            value = token + layout.pack(replace(stored, article=replace(stored.article, body=None)))
+            value = token + layout.pack(replace(stored, article=stored.article.brief()))
             tables[layout.ARTICLES][name.encode()] = None if stored.is_retired else value
             tables[layout.RETIRED][name.encode()] = value if stored.is_retired else None
             tables[layout.BODIES][name.encode()] = (stored.article.body or "").encode() or None
+            tables[layout.VECTORS][name.encode()] = array("f", stored.article.embedding or ()).tobytes() or None
         return self.only(list(articles)).unchanged() | Change(
             write={layout.META: {layout.ARTICLES_TOKEN: token}} | tables,
             entry=Entry(article_ids=list(articles)).packed(),

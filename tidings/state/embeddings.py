@@ -6,11 +6,12 @@ from typing import NamedTuple, Self
 
 import numpy as np
 
+from tidings.events import Article
 from tidings.models import DIMENSIONS, Embeddings
 from tidings.state import layout
 from tidings.state.articles import StoredArticles
 from tidings.state.journal import Entry, unpack_entries
-from tidings.state.merging import text_digest
+from tidings.state.merging import input_digest
 from tidings.state.models import UnknownModelError, Wanted, still_published
 from tidings.stores.store import Change, ConflictError, Store, get
 
@@ -55,20 +56,19 @@ class StoredEmbeddings:
         ]
         return await articles.only(stale).with_bodies(self._store)
 
-    def written(self, texts: Mapping[str, str], embeddings: Embeddings) -> Change:
-        """`texts` are by article id, in the order of the embeddings."""
-        rows = _pack(list(texts.values()), embeddings)
-        return Change(write={self.table: dict(zip(map(str.encode, texts), rows, strict=True))})
+    def written(self, articles: Sequence[Article], embeddings: Embeddings) -> Change:
+        names = [article.article_id.encode() for article in articles]
+        return Change(write={self.table: dict(zip(names, _pack(articles, embeddings), strict=True))})
 
     def deleted(self, article_ids: Iterable[str]) -> Change:
         return Change(write={self.table: dict.fromkeys(map(str.encode, article_ids))})
 
     async def fill(self, articles: StoredArticles, embeddings: Embeddings) -> bool:
         """Returns whether they were written, which they are not if an article has changed meanwhile."""
-        texts = {name: stored.article.text for name, stored in articles.found.items()}
+        whole = [stored.article for stored in articles.found.values()]
         try:
             await self._store.commit(
-                still_published(self._model_id) | articles.unchanged() | self.written(texts, embeddings)
+                still_published(self._model_id) | articles.unchanged() | self.written(whole, embeddings)
             )
         except ConflictError as conflict:
             if conflict.table == layout.MODELS:  # nothing would ever delete these rows
@@ -154,13 +154,13 @@ async def is_anyone_preparing(store: Store) -> bool:
 
 def unpack_embeddings(rows: Iterable[bytes | None]) -> Embeddings:
     """A missing one is blank."""
-    (blank,) = _pack([""], Embeddings.blank(1))
+    (blank,) = _pack([Article("")], Embeddings.blank(1))
     return _as_embeddings(b"".join(row or blank for row in rows))
 
 
-def _pack(texts: Sequence[str], embeddings: Embeddings) -> list[bytes]:
-    rows = np.zeros(len(texts), EMBEDDING)
-    rows["text"] = np.frombuffer(b"".join(map(text_digest, texts)), "V8")
+def _pack(articles: Sequence[Article], embeddings: Embeddings) -> list[bytes]:
+    rows = np.zeros(len(articles), EMBEDDING)
+    rows["text"] = np.frombuffer(b"".join(map(input_digest, articles)), "V8")
     rows["vector"], rows["cluster"], rows["centrality"] = embeddings
     return [row.tobytes() for row in rows]
 

@@ -22,6 +22,7 @@ ARTICLES = "articles"  # by id: a token, then StoredArticle
 RETIRED = "retired"  # the same, of the little that is kept of an article that has left the catalogue
 CHANGELOG = "changelog"  # see changelog.py
 BODIES = "bodies"  # by id: as much of the body as an encoder reads
+VECTORS = "vectors"  # by id: the site's own embedding, in single precision
 EMBEDDINGS = "embeddings:"  # and a model's id; by article id: EMBEDDING
 PREPARING = "preparing"  # a field for each process that is loading the next model
 CHECKPOINT = "checkpoint"  # see checkpoints.py

@@ -4,6 +4,7 @@ Within a partition the latest is the one with the higher offset, whatever its pr
 partitions it is the one with the later timestamp. A record that is applied twice changes nothing.
 """
 
+from array import array
 from typing import NamedTuple, Self
 
 from msgspec import Struct
@@ -53,7 +54,7 @@ class StoredArticle(Struct, gc=False, omit_defaults=True):
 
     @classmethod
     def unknown(cls, article_id: str) -> Self:
-        return cls(Article(article_id), text_digest(""), {}, revision=0)
+        return cls(Article(article_id), input_digest(Article(article_id)), {}, revision=0)
 
     @property
     def is_undated(self) -> bool:
@@ -95,7 +96,7 @@ def merge(
         for source, offset in stored.holds.items()
         if (offset > origin.offset if source == origin.source else update.withdrawn is not False)
     }
-    return StoredArticle(article, text_digest(article.text), stamps, progress, stored.revision + 1, holds)
+    return StoredArticle(article, input_digest(article), stamps, progress, stored.revision + 1, holds)
 
 
 def retired(stored: StoredArticle) -> StoredArticle:
@@ -104,5 +105,6 @@ def retired(stored: StoredArticle) -> StoredArticle:
     return StoredArticle(article, b"", {}, stored.progress, stored.revision + 1, stored.holds, is_retired=True)
 
 
-def text_digest(text: str) -> bytes:
-    return xxh3_64_digest(text.encode())
+def input_digest(article: Article) -> bytes:
+    """Of what a model may embed."""
+    return xxh3_64_digest(article.text.encode() + array("f", article.embedding or ()).tobytes())
