@@ -29,10 +29,15 @@ class ReadContext:
     article_times: dict[str, float] = field(default_factory=dict)  # the place of each article's latest line
     readers_with_history: set[str] = field(default_factory=set)
     shown_only: set[str] = field(default_factory=set)  # undated articles that only count if traffic mentions them
-    column_names: set[str] = field(default_factory=set)
     given_a_date: set[str] = field(default_factory=set)
+    read_a_table: bool = False
+    options_used: set[tuple[str, str]] = field(default_factory=set)  # the pairs of --columns and --rows that applied
+    readings: dict[str, list[Path]] = field(default_factory=dict)  # each way of reading, and the files read that way
+
+    def describe(self, path: Path, reading: str) -> None:
+        self.readings.setdefault(reading, []).append(path)
 
 
 class BadFileError(TidingsError):
-    def __init__(self, path: Path, line: int, problem: object) -> None:
-        super().__init__(f"{path}, {'row' if path.suffix.lower() == '.parquet' else 'line'} {line}: {problem}")
+    def __init__(self, path: Path, number: int, problem: object, unit: str = "line") -> None:
+        super().__init__(f"{path}, {unit} {number}: {problem}")

@@ -1,13 +1,16 @@
 """The events of a set of files, in time order."""
 
 from collections import Counter
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
+from datetime import UTC, datetime
 from itertools import islice
 from operator import itemgetter
+from pathlib import Path
 
 from tidings.events import Event
 from tidings.files.entries import Entry
+from tidings.files.matching import Matches
 
 
 @dataclass(frozen=True)
@@ -23,6 +26,10 @@ class EventLog:
     """Records left out, by cause."""
     assumed: Counter[str]
     """Records kept with something filled in, by what they lacked."""
+    readings: Mapping[str, Sequence[Path]]
+    """Each way in which files were read, and those files."""
+    matches: Matches
+    has_dates: bool
 
     def __len__(self) -> int:
         return self.counts.total()
@@ -36,6 +43,16 @@ class EventLog:
 
     def summary(self) -> str:
         return summarise(read=self.counts or {"events": 0}, skipped=self.skipped, kept=self.assumed)
+
+    def report(self) -> Iterator[str]:
+        """Lines from which a person can tell whether the files were understood."""
+        for reading, (path, *others) in self.readings.items():
+            yield f"{path}{f' and {len(others):,} more' if others else ''}: {reading}"
+        yield self.summary()
+        if self.counts:
+            start, end = (f"{datetime.fromtimestamp(time, UTC):%Y-%m-%d %H:%M:%S}" for time in (self.start, self.end))
+            yield f"dated {start} to {end} UTC" if self.has_dates else f"no event has a date, so all are put at {start}"
+            yield str(self.matches)
 
 
 def summarise(**groups: Mapping[str, int]) -> str:

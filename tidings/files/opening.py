@@ -10,7 +10,7 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from functools import partial
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import pyzstd
 
@@ -18,6 +18,8 @@ from tidings.errors import TidingsError
 from tidings.files.entries import BadFileError
 
 MAX_LINE_LENGTH = 16 * 1024 * 1024
+MAX_DOCUMENT_BYTES = 256 * 1024 * 1024
+_MAX_HEAD_BYTES = 1024 * 1024
 _BLOCK_BYTES = 64 * 1024
 _REDDIT_WINDOW_LOG = 31
 
@@ -28,7 +30,9 @@ _DECOMPRESSORS: dict[str, Callable[[Path], Any]] = {
     ".zst": partial(pyzstd.open, level_or_option={pyzstd.DParameter.windowLogMax: _REDDIT_WINDOW_LOG}),
 }
 JSON_SUFFIXES = (".jsonl", ".ndjson", ".json")
-_DATA_SUFFIXES = ("", ".csv", ".tsv", ".parquet", *JSON_SUFFIXES)
+_PARQUET_SUFFIXES = (".parquet", ".parq", ".pq")
+_PARQUET_WITH_CODEC = [[".parquet", codec] for codec in (".gzip", ".snappy", ".zstd", ".brotli", ".lz4")]
+_DATA_SUFFIXES = ("", ".csv", ".tsv", *_PARQUET_SUFFIXES, *JSON_SUFFIXES)
 
 
 def format_suffix(path: Path) -> str:
@@ -54,7 +58,8 @@ def find_files(paths: Sequence[Path]) -> list[Path]:
 def _is_data(file: Path, folder: Path) -> bool:
     hidden = any(part.startswith((".", "_", "~$")) for part in file.relative_to(folder).parts)
     notice = not file.suffix and file.name.isalpha() and file.name.isupper()  # README, LICENSE
-    return file.is_file() and not hidden and not notice and format_suffix(file) in _DATA_SUFFIXES
+    named = format_suffix(file) in _DATA_SUFFIXES or file.suffixes[-2:] in _PARQUET_WITH_CODEC
+    return file.is_file() and not hidden and not notice and named
 
 
 @contextmanager
@@ -72,9 +77,44 @@ def damaged(path: Path, lines: int, how: str) -> TidingsError:
     return TidingsError(f"{path} is {how} after {lines:,} lines; download or copy it again")
 
 
+def is_parquet(path: Path) -> bool:
+    """By its first and last bytes, since tools name Parquet files in many ways. A cut file has only its name."""
+    with path.open("rb") as file:
+        marked = file.read(4) == b"PAR1" and file.seek(-4, io.SEEK_END) > 0 and file.read() == b"PAR1"
+    return marked or format_suffix(path) in _PARQUET_SUFFIXES
+
+
 def head(path: Path) -> bytes:
-    """A file's first lines, from which to tell its format."""
-    return next(filter(None, (b"\n".join(lines).lstrip(b"\0 \t\r\n") for lines in line_blocks(path))), b"")
+    """The start of a file, from which to tell its format: a block, or more if it takes that to pass the first line."""
+    start = b""
+    with _opened(path, lambda: start.count(b"\n")) as file:
+        while len(start) < _MAX_HEAD_BYTES and b"\n" not in start.rstrip() and (block := file.read1(_BLOCK_BYTES)):
+            start = (start + block).removeprefix(codecs.BOM_UTF8).lstrip(b"\0 \t\r\n")
+    return start
+
+
+def whole_text(path: Path, encoding: str) -> str:
+    """For a JSON document, which cannot be read a line at a time."""
+    too_large = path.stat().st_size > MAX_DOCUMENT_BYTES
+    with _opened(path, lambda: 0) as file:
+        if too_large or len(data := file.read(MAX_DOCUMENT_BYTES + 1)) > MAX_DOCUMENT_BYTES:
+            raise TidingsError(
+                f"{path} is a JSON document of over {MAX_DOCUMENT_BYTES >> 20} MiB; "
+                "put each record on a line of its own, as jq -c '.[]' does"
+            )
+    with _decoding(path, encoding):
+        return data.decode(encoding)
+
+
+class JsonRecords(NamedTuple):
+    """A file's records, each as a line of JSON, whether or not the file has them that way."""
+
+    path: Path
+    lines: Callable[[], Iterable[bytes]]
+    unit: str = "line"
+
+    def error(self, number: int, problem: object) -> BadFileError:
+        return BadFileError(self.path, number, problem, self.unit)
 
 
 def line_blocks(path: Path) -> Iterator[list[bytes]]:
@@ -90,26 +130,32 @@ def line_blocks(path: Path) -> Iterator[list[bytes]]:
                 count += len(lines)
                 yield lines
             unfinished += rest
-            _check_length(path, count + 1, len(unfinished))
+            if len(unfinished) > MAX_LINE_LENGTH:
+                raise _too_long(path, count + 1)
         yield [bytes(unfinished)]
 
 
 def text_lines(path: Path, encoding: str) -> Iterable[str]:
     """A file's lines as text, each ending in a plain newline."""
     count = 0
-    with _opened(path, lambda: count) as file:
-        try:
-            text = io.TextIOWrapper(file, encoding)  # type: ignore[type-var]
-            for count, line in enumerate(iter(partial(text.readline, MAX_LINE_LENGTH + 1), ""), 1):
-                _check_length(path, count, len(line))
-                yield line
-        except (UnicodeError, LookupError) as error:
-            raise TidingsError(
-                f"{path} is not text in the encoding {encoding} ({error}); "
-                "save it as UTF-8 CSV, or give --encoding, such as cp1252 or utf-16"
-            ) from None
+    with _opened(path, lambda: count) as file, _decoding(path, encoding):
+        text = io.TextIOWrapper(file, encoding)  # type: ignore[type-var]
+        for count, line in enumerate(iter(partial(text.readline, MAX_LINE_LENGTH + 1), ""), 1):
+            if len(line) > MAX_LINE_LENGTH:
+                raise _too_long(path, count)
+            yield line
 
 
-def _check_length(path: Path, line: int, length: int) -> None:
-    if length > MAX_LINE_LENGTH:
-        raise BadFileError(path, line, f"longer than {MAX_LINE_LENGTH >> 20} MiB; put each record on a line of its own")
+@contextmanager
+def _decoding(path: Path, encoding: str) -> Iterator[None]:
+    try:
+        yield
+    except (UnicodeError, LookupError) as error:
+        raise TidingsError(
+            f"{path} is not text in the encoding {encoding} ({error}); "
+            "save it as UTF-8, or give --encoding, such as cp1252 or utf-16"
+        ) from None
+
+
+def _too_long(path: Path, line: int) -> BadFileError:
+    return BadFileError(path, line, f"longer than {MAX_LINE_LENGTH >> 20} MiB; put each record on a line of its own")

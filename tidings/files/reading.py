@@ -14,6 +14,7 @@ from tidings.errors import TidingsError
 from tidings.events import Article, Event, Interaction
 from tidings.files.entries import ARTICLES, TRAFFIC, UNDATED, Entry, ReadContext
 from tidings.files.log import EventLog
+from tidings.files.matching import Matches
 from tidings.files.settings import FileSettings
 from tidings.files.sorting import SortedEntries
 
@@ -28,19 +29,22 @@ def read_events(paths: Sequence[Path], settings: FileSettings = FileSettings()) 
 
     from tidings.files.formats.choice import entries_of
     from tidings.files.opening import find_files
-    from tidings.files.tables.columns import check_mapping_used
+    from tidings.files.tables.columns import check_fields, check_options_used
     from tidings.files.times import time_range
 
+    check_fields(settings)
     context = ReadContext(settings)
     builder = _LogBuilder(context, *time_range(settings))
+    matches = Matches()
     with tqdm(desc="reading", unit=" events", unit_scale=True, disable=None, leave=False, delay=1) as progress:
         for path in find_files(paths):
             progress.set_postfix_str(ascii(path.name), refresh=False)
             for batch in _batches(entries_of(path, context)):
                 builder.add(batch)
+                matches.add(list(map(itemgetter(2), batch)))
                 progress.update(len(batch))
-    check_mapping_used(context)
-    return builder.finish()
+    check_options_used(context)
+    return builder.finish(matches)
 
 
 class _LogBuilder:
@@ -72,7 +76,8 @@ class _LogBuilder:
         self._types.update(map(type, map(itemgetter(2), batch)))
         self._dated.add(batch)
 
-    def finish(self) -> EventLog:
+    def finish(self, matches: Matches) -> EventLog:
+        has_dates = self._first <= self._last
         for batch in _batches(self._place_undated()):
             self.add(batch)
         context, limit = self._context, self._context.settings.limit
@@ -83,7 +88,8 @@ class _LogBuilder:
                 self._types[type(event)] += 1
         start = next((time for time, _, _ in self._dated), TIME_OF_UNDATED_LOGS)
         counts = Counter({f"{event_type.__name__.lower()}s": count for event_type, count in self._types.items()})
-        return EventLog(self._dated, start, max(start, self._last_kept), counts, context.skipped, context.assumed)
+        end, skipped, assumed = max(start, self._last_kept), context.skipped, context.assumed
+        return EventLog(self._dated, start, end, counts, skipped, assumed, context.readings, matches, has_dates)
 
     def _place_undated(self) -> Iterator[Entry]:
         """Articles of tables go to their first mention, their interactions to the end, and the rest to the start."""

@@ -13,9 +13,18 @@ class FileSettings(Settings, frozen=True, kw_only=True):
     until: Annotated[str, Meta(description="Only events before this date or time.")] = ""
     limit: Annotated[int, Meta(ge=0, description="Only the earliest so many events; 0 is all.")] = 0
     columns: Annotated[str, Meta(description="Your tables' column names, such as 'title=Heading,at=Seen on'.")] = ""
-    kinds: Annotated[str, Meta(description="Your tables' words for kinds of interaction, such as 'saved=like'.")] = ""
+    kinds: Annotated[str, Meta(description="Your tables' words for kinds, such as 'saved=like,ping=skip'.")] = ""
+    rows: Annotated[str, Meta(description="Only these rows of tables, such as 'status=published,user_id!=0'.")] = ""
+    id_pattern: Annotated[
+        str, Meta(description="A regular expression whose group is the id within tables' article ids.")
+    ] = ""
+    records: Annotated[str, Meta(description="Where a JSON document has its records, such as data.posts.")] = ""
+    quotes: Annotated[
+        Literal["auto", "double", "single", "backslash", "none"],
+        Meta(description="How CSV and TSV files quote cells; with none, a quote is ordinary text."),
+    ] = "auto"
     date_order: Annotated[
-        Literal["auto", "day-first", "month-first"],
+        Literal["auto", "day-first", "month-first", "year-first"],
         Meta(description="How to read 01/02/2024 in a table; auto goes by the column's other dates."),
     ] = "auto"
     date_format: Annotated[str, Meta(description="A strptime format for tables' dates, if they need one.")] = ""

@@ -81,7 +81,7 @@ def test_bad_records_are_counted_by_cause(read):
 
 def test_a_dump_with_no_readable_line_is_an_error(read):
     with pytest.raises(TidingsError, match="one JSON record on each line"):
-        read({"dump.json": json.dumps([comment()], indent=2) + "\n"})
+        read({"dump.json": '{"created_utc" 1}\n{"created_utc" 2}\n'})
 
 
 def test_text_is_plain(read):

@@ -72,16 +72,19 @@ def test_date_spellings(read, spelling):
 
 
 @given(
-    st.lists(st.datetimes(datetime(1981, 1, 1), datetime(2079, 1, 1)), min_size=1, max_size=5),
+    st.lists(st.datetimes(datetime(1981, 1, 1), datetime(2069, 1, 1)), min_size=1, max_size=5),
     st.sampled_from(["%d/%m/%Y %H:%M:%S", "%m/%d/%y %I:%M:%S %p", "%d %B %Y %H:%M:%S", "%Y.%m.%d %H:%M:%S"]),
 )
 def test_a_column_of_dates_is_read_rightly_or_called_ambiguous(read, moments, form):
     files = dates(*(moment.strftime(form) for moment in moments))
-    if "/" in form and all(m.day <= 12 for m in moments) and any(m.day != m.month for m in moments):
+    expected = sorted(moment.replace(microsecond=0, tzinfo=UTC).timestamp() for moment in moments)
+    order = "day-first" if form.startswith("%d") else "month-first"
+    assert [event.at for event in read(files, date_order=order)] == expected
+    is_open = "/" in form and all(m.day <= 12 for m in moments)
+    if is_open and any(m.day != m.month for m in moments):
         with pytest.raises(TidingsError, match="day-first or month-first"):
             read(files)
-    else:
-        expected = sorted(moment.replace(microsecond=0, tzinfo=UTC).timestamp() for moment in moments)
+    elif not (is_open and "%y" in form):  # 01/01/24 may also begin with its year
         assert [event.at for event in read(files)] == expected
 
 

@@ -13,9 +13,9 @@ from msgspec.structs import replace
 from offline.settings import EncoderName, TrainSettings
 from streams.http.settings import ServerSettings
 from tidings.cli.options import with_settings
+from tidings.cli.reading import read_and_report
 from tidings.errors import TidingsError
 from tidings.files.settings import FileSettings
-from tidings.terminal import printable
 
 if TYPE_CHECKING:
     from tidings.events import Event
@@ -42,7 +42,6 @@ def command(
     from streams.demo.recorded import recorded_script
     from streams.demo.sample import sample_script
     from streams.demo.show import run_demo
-    from tidings.files import read_events
 
     def train(events: Sequence["Event"]) -> "Model":
         from offline import training
@@ -51,8 +50,7 @@ def command(
 
     with _listener(server) if (sys.stdout.isatty() if serve is None else serve) else contextlib.nullcontext() as port:
         if paths:
-            log = read_events(paths, files)
-            click.echo(printable(log.summary()), err=True)
+            log = read_and_report(paths, files, to_learn=True)
         run_demo(recorded_script(log, train) if paths else sample_script(), train, port, server)
 
 

@@ -7,6 +7,7 @@ import click
 from offline.evaluation.settings import EvaluateSettings
 from offline.settings import TrainSettings
 from tidings.cli.options import with_settings
+from tidings.cli.reading import read_and_report
 from tidings.engine.settings import EngineSettings
 from tidings.files.settings import FileSettings
 from tidings.terminal import printable
@@ -55,7 +56,6 @@ def command(
     from offline.report.page import figures_path, write_report
     from offline.report.terminal import print_report
     from offline.tuning.files import read_trials
-    from tidings.files import read_events
     from tidings.models import Model
 
     if figures_path(out) == out:
@@ -70,8 +70,7 @@ def command(
         training.seed,
         on_step=lambda step: click.echo(printable(step), err=True),
     )
-    log = read_events(paths, files)
-    click.echo(printable(log.summary()), err=True)
+    log = read_and_report(paths, files, to_learn=True)
     report = study.run(list(log), f"{', '.join(path.resolve().name for path in paths)}: {log.summary()}")
     write_report(report, out)
     print_report(report)

@@ -5,6 +5,7 @@ import click
 from streams.replay.settings import ReplaySettings
 from tidings.brokers.settings import KafkaSettings
 from tidings.cli.options import with_settings
+from tidings.cli.reading import read_and_report
 from tidings.files.settings import FileSettings
 
 
@@ -17,10 +18,9 @@ def command(paths: tuple[Path, ...], settings: ReplaySettings, files: FileSettin
 
     from streams.replay.sending import Replay
     from tidings.brokers.kafka.connection import check_connection_blocking
-    from tidings.files import read_events
 
     check_connection_blocking(kafka)  # before a large dump is read, which takes minutes
-    replay = Replay(read_events(paths, files), kafka, settings)
+    replay = Replay(read_and_report(paths, files), kafka, settings)
     try:
         asyncio.run(replay.run())
     except KeyboardInterrupt:

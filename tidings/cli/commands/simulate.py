@@ -7,6 +7,7 @@ import click
 import msgspec
 
 from tidings.cli.options import with_settings
+from tidings.cli.reading import read_and_report
 from tidings.engine.settings import EngineSettings
 from tidings.events import RankedList
 from tidings.files.settings import FileSettings
@@ -22,12 +23,11 @@ def command(paths: tuple[Path, ...], folder: Path | None, files: FileSettings, s
     """Play files through the engine, and print a list for each request in them as JSON Lines."""
     from tidings.engine.engine import Engine
     from tidings.engine.playback import Playback
-    from tidings.files import read_events
     from tidings.models import Model
 
     model = Model.load(folder) if folder else Model.untrained()
     playback, answered = Playback(Engine(model, settings)), 0
-    for answered, request in enumerate(playback.requests(read_events(paths, files)), 1):
+    for answered, request in enumerate(playback.requests(read_and_report(paths, files)), 1):
         ranking = playback.answer(request)
         ranked = RankedList(
             request.user_id, request.request_id, answered, playback.now, ranking.valid_until, model.id, ranking.items

@@ -6,6 +6,7 @@ import click
 
 from offline.settings import DEFAULT_SENTENCE_MODEL, TrainSettings
 from tidings.cli.options import with_settings
+from tidings.cli.reading import read_and_report
 from tidings.engine.settings import EngineSettings
 from tidings.files.settings import FileSettings
 from tidings.terminal import printable
@@ -19,12 +20,10 @@ def command(
     paths: tuple[Path, ...], out: Path, settings: TrainSettings, files: FileSettings, engine: EngineSettings
 ) -> None:
     """Fit a model on files or folders of articles and interactions."""
-    from tidings.files import read_events
     from tidings.models.storage import check_destination
 
     check_destination(out)
-    log = read_events(paths, files)
-    click.echo(printable(log.summary()), err=True)
+    log = read_and_report(paths, files, to_learn=True)
 
     from offline.training import train  # slow to import, so mistakes in the arguments are reported first
 

@@ -12,6 +12,7 @@ from offline.settings import TrainSettings
 from offline.tuning.settings import TuneSettings
 from offline.tuning.space import BY_CLUSTERER, kept_settings
 from tidings.cli.options import with_settings
+from tidings.cli.reading import read_and_report
 from tidings.files.settings import FileSettings
 from tidings.terminal import printable
 
@@ -41,12 +42,10 @@ def command(
     from offline.evaluation.timeline import Timeline
     from offline.tuning.files import trials_path, write_tuning
     from offline.tuning.search import tune
-    from tidings.files import read_events
 
     kept_settings(settings.tune_keep)
     prepare_outputs([trials_path(out), out], paths)
-    log = read_events(paths, files)
-    click.echo(printable(log.summary()), err=True)
+    log = read_and_report(paths, files, to_learn=True)
     events = without_test_data(Timeline(list(log)))
 
     def show(metric: str, trial: Trial) -> None:

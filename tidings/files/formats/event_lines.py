@@ -1,32 +1,52 @@
 """Event files: JSON Lines in which each event says its `type`."""
 
 from collections.abc import Iterator
-from itertools import chain
-from pathlib import Path
-from typing import Literal
+from typing import Any, Literal
 
+import msgspec
 from msgspec import Struct
 
 from tidings.errors import BadEventError
 from tidings.events import Article, Event, Interaction, Request, decode
-from tidings.files.entries import ARTICLES, OPENING, TRAFFIC, UNDATED, BadFileError, Entry, ReadContext
-from tidings.files.opening import line_blocks
+from tidings.files.entries import ARTICLES, OPENING, TRAFFIC, UNDATED, Entry, ReadContext
+from tidings.files.opening import JsonRecords
+from tidings.files.tables.columns import ColumnChoices, Source, described
+from tidings.files.tables.doubts import Doubts
+from tidings.files.tables.objects import as_text
+from tidings.files.tables.table import Table
+
+_TYPES: dict[str, type[Event]] = {"article": Article, "interaction": Interaction, "request": Request}
 
 
 class _Line(Struct, gc=False):
     type: Literal["article", "interaction", "request"]
 
 
-def read(path: Path, context: ReadContext) -> Iterator[Entry]:
+def recognises(line: bytes) -> bool:
+    """A CMS's own records may also say `"type": "article"`, but they have other names for the id."""
+    try:
+        record = msgspec.json.decode(line, type=dict[str, Any])
+    except (msgspec.DecodeError, UnicodeDecodeError, RecursionError):
+        return False
+    return str(record.get("type")) in _TYPES and not record.keys().isdisjoint({"article_id", "user_id"})
+
+
+def read(records: JsonRecords, context: ReadContext) -> Iterator[Entry]:
+    renames: dict[str, dict[str, str]] = {}  # for each type, the keys that --columns gives for fields
     time = UNDATED  # of the line before
     # Precedence never falls, which keeps line order, yet a file of articles goes ahead of a file of interactions.
     precedence = ARTICLES
-    for number, line in enumerate(chain.from_iterable(line_blocks(path)), 1):
+    for number, line in enumerate(records.lines(), 1):
         if not line or line.isspace():
             continue
         event: Event
         try:
             line_type = decode(line, _Line).type
+            if line_type not in renames:
+                renames[line_type] = _study(records, line, line_type, context)
+            if renames[line_type]:
+                record = msgspec.json.decode(line)
+                line = msgspec.json.encode(record | {to: record.get(key) for to, key in renames[line_type].items()})
             if line_type == "article":
                 event = decode(line, Article)
                 time, precedence = _place_article(event, time, precedence, context)
@@ -39,9 +59,29 @@ def read(path: Path, context: ReadContext) -> Iterator[Entry]:
                     event.at = time
                     context.assumed["without a time"] += 1
         except BadEventError as error:
-            raise BadFileError(path, number, f"{error}; each line must be one event, in UTF-8") from None
+            raise records.error(number, f"{error}; each {records.unit} must be one event, in UTF-8") from None
         yield time, OPENING if time == UNDATED else precedence, event
     context.last_line = _continued(time, context), max(precedence, context.last_line[1])
+
+
+def _study(records: JsonRecords, line: bytes, line_type: str, context: ReadContext) -> dict[str, str]:
+    """Reports the keys of a type's first line, and stops if its time or its kind is under another name."""
+    try:
+        record = msgspec.json.decode(line)
+    except (msgspec.DecodeError, UnicodeDecodeError, RecursionError):
+        return {}  # reading the line will say what is wrong
+    header, known = [key for key in record if key != "type"], _TYPES[line_type].__struct_fields__
+    choices = ColumnChoices(context.settings, records.path)
+    given = {pair: source for pair, source in choices.sources(header).items() if pair[0] in known and not source.joint}
+    renamed = {name: source for (name, _), source in given.items() if name not in record}
+    columns = {key: Source((position,), chosen=True) for position, key in enumerate(header) if key in known} | renamed
+    context.options_used.update(given)
+    context.describe(records.path, f"{line_type} events, the first with {described(header, columns)}")
+    if line_type != "request" and ("user_id" if line_type == "interaction" else "title") in columns:
+        table = Table(records.path, header, [[as_text(record[key]) for key in header]], lambda _: iter(()))
+        settled = choices.ignored(header).union(*(source.positions for source in columns.values()))
+        Doubts(table, columns, settled, context.settings).check_missing_fields()
+    return {name: source.label(header) for name, source in renamed.items()}
 
 
 def _continued(time_before: float, context: ReadContext) -> float:

@@ -19,10 +19,12 @@ _SHOWN = re.compile(rf"([^\s-]{{1,{MAX_ID_LENGTH}}})(?:-([01]))?")  # the test s
 
 
 def read_news(path: Path, context: ReadContext) -> Iterator[Entry]:
+    context.describe(path, "MIND articles, with the subcategory as tags and the abstract as body; unused: entities")
     for number, (article_id, section, subsection, title, abstract, url, _, _) in _rows(path, context, 8):
         fields = {"article_id": article_id, "title": title, "body": abstract, "section": section, "url": url}
+        given = {name: text for name, text in fields.items() if text}
         try:
-            article = checked(fields | {"tags": [subsection] if subsection else []}, Article)
+            article = checked(given | {"tags": [subsection] if subsection else None}, Article)
         except BadEventError as error:
             raise BadFileError(path, number, error) from None
         if article.title is None:
@@ -33,6 +35,7 @@ def read_news(path: Path, context: ReadContext) -> Iterator[Entry]:
 
 
 def read_behaviours(path: Path, context: ReadContext) -> Iterator[Entry]:
+    context.describe(path, "MIND histories as clicks, and impressions with their clicks; unused: none")
     start = min(time for _, time, _ in _impressions(path, context))
     for number, time, (request_id, user_id, _, history, shown) in _impressions(path, context):
         if not all(0 < len(name) <= MAX_ID_LENGTH for name in (request_id, user_id, *history.split())):
@@ -57,7 +60,7 @@ def _history(user_id: str, article_ids: list[str], end: float) -> Iterator[Entry
 
 
 def _impressions(path: Path, context: ReadContext) -> Iterator[tuple[int, float, list[str]]]:
-    parse = TimeParser(context.settings, day_first=lambda: False)
+    parse = TimeParser(context.settings, lambda: "month-first")
     for number, cells in _rows(path, context, 5):
         try:
             yield number, parse(cells[2]), cells

@@ -1,1 +1,1 @@
-"""Article and interaction tables: CSV, TSV and Parquet."""
+"""Article and interaction tables: CSV, TSV, Parquet and JSON records."""

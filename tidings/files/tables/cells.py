@@ -1,67 +1,104 @@
-"""Turns the text of cells into the values of fields."""
+"""Turns the text of cells into the values of fields. A parser returns None for a cell that holds nothing."""
 
+import ast
+import json
 import re
 import unicodedata
 from collections.abc import Mapping
-from typing import get_args
 
 import msgspec
 
 from tidings.errors import BadEventError
-from tidings.events import MAX_RECORD_BYTES, Article, E, Kind
-from tidings.files.tables.columns import pairs
+from tidings.events import MAX_RECORD_BYTES, Article, E
+from tidings.files.text import is_removed, unescaped
 
-MISSING = frozenset({"", "-", "NA", "N/A", "n/a", "#N/A", "NULL", "null", "None", "NaN", "nan", "NaT", "\\N"})
-"""What exports write for no value."""
+TRUTH = dict.fromkeys(("true", "yes", "y", "t", "1", "1.0"), True)
+TRUTH |= dict.fromkeys(("false", "no", "n", "f", "0", "0.0"), False)
 
-_ROUNDED = re.compile(r"\d[.,]\d+E\+\d+", re.IGNORECASE)
-_WRAPPED_DIGITS = re.compile(r"""'(\d+)|="(\d+)"|(\d+)\.0""")  # kept as text by a spreadsheet; made a float by pandas
-_TRUTH = dict.fromkeys(("true", "yes", "y", "t", "1"), True) | dict.fromkeys(("false", "no", "n", "f", "0"), False)
-_KINDS = {kind: kind for kind in get_args(Kind)} | dict.fromkeys(("view", "pageview", "page_view", "read"), "click")
+_ROUNDED = re.compile(r"-?\d(?:[.,]\d+E\+?|E\+)\d+|-?(?:9\d{15}|\d{17,})\.0", re.IGNORECASE)
+_WRAPPED_DIGITS = re.compile(r"""'(\d+)|="(\d+)"|(-?\d+)\.0+""")  # kept as text by a spreadsheet; a float; a decimal
+_QUOTED = r""""(?:[^"\\]|\\.)*+"|'(?:[^'\\]|\\.)*+'"""
+_BYTES = re.compile(rf"b(?:{_QUOTED})")
+_ITEM = re.compile(rf"{_QUOTED}|-?\d++(?:\.\d*+)?(?:e\+\d+)?|null|None|nan")
+_LIST = re.compile(rf"\[\s*+(?:(?:{_ITEM.pattern})(?:[,\s]++|(?=\])))*+\]")
+_STRUCT = re.compile(rf"\[?\s*\{{\s*(?:{_QUOTED})\s*:.*[}}\]]", re.DOTALL)
+_TAG = re.compile(rf"\s*({_QUOTED})\s*(?=[,;|]|$)|([^,;|]+)")
+_decode_texts = msgspec.json.Decoder(list[str]).decode
 
 
 def identifier(text: str) -> str:
     if text.isalnum():
         return text
     if _ROUNDED.fullmatch(text):
-        raise BadEventError(f"a spreadsheet has rounded the id {text!r}; export the column again as text")
+        raise BadEventError(
+            f"a spreadsheet or a float has rounded the id {text!r:.60}; export the column again as text"
+        )
     wrapped = _WRAPPED_DIGITS.fullmatch(text)
-    return "".join(wrapped.groups("")) if wrapped else text
+    return "".join(wrapped.groups("")) if wrapped else _without_bytes(text)
 
 
 def one_line(text: str) -> str:
     """Cells wrap, and pasted text brings non-breaking spaces and accents apart from their letters."""
-    return " ".join(unicodedata.normalize("NFC", text).replace("\0", " ").split())
+    return " ".join(unicodedata.normalize("NFC", _without_bytes(text)).replace("\0", " ").split())
 
 
-def tags(text: str) -> list[str]:
-    """From `a, b`, `a|b`, `a;b` or `["a", "b"]`."""
-    return [tag for part in re.split("[,;|]", one_line(text).strip("[]{}")) if (tag := part.strip().strip("\"'"))]
+def label(text: str) -> str | None:
+    return None if is_removed(text) else one_line(unescaped(text)) or None
+
+
+def prose(text: str) -> str | None:
+    return None if is_removed(text) else _without_bytes(text)
+
+
+def tags(text: str) -> list[str] | None:
+    """From `a, b`, `a|b`, `a;b` or PostgreSQL's `{a,"b, c"}`."""
+    parts = _TAG.findall((label(text) or "").strip("[]{}"))
+    return [tag for quoted, bare in parts if (tag := (quoted[1:-1] or bare).strip())] or None
 
 
 def truth(text: str) -> bool:
-    if text.lower() not in _TRUTH:
+    if text.lower() not in TRUTH:
         raise BadEventError(f"expected true or false, got {text!r:.60}")
-    return _TRUTH[text.lower()]
+    return TRUTH[text.lower()]
 
 
-class KindParser:
-    def __init__(self, setting: str) -> None:
-        self._kinds = _KINDS | {word.lower(): kind.lower() for word, kind in pairs("--kinds", setting)}
+def items(text: str) -> list[str] | None:
+    """The items, if the cell is a list as JSON, Python or NumPy writes one."""
+    try:
+        return _decode_texts(text)
+    except msgspec.DecodeError:
+        return list(map(_item, _ITEM.findall(text))) if _LIST.fullmatch(text) else None
 
-    def __call__(self, text: str) -> str:
-        if (kind := self._kinds.get(text.lower())) is None:
-            known = ", ".join(get_args(Kind))
-            raise BadEventError(f"{text!r:.60} is none of {known}; say what it means as in --kinds 'saved=like'")
-        return kind
+
+def is_struct(text: str) -> bool:
+    return _STRUCT.fullmatch(text) is not None
 
 
 def checked(fields: Mapping[str, object], event_type: type[E]) -> E:
-    """The event, if it keeps to the limits of the topics. Empty fields are left out."""
+    """The event, if it keeps to the limits of the topics."""
     try:
-        event = msgspec.convert({name: value for name, value in fields.items() if value not in ("", [])}, event_type)
+        event = msgspec.convert(fields, event_type)
     except msgspec.ValidationError as error:
         raise BadEventError(str(error)) from None
     if event_type is Article and len(msgspec.json.encode(event)) > MAX_RECORD_BYTES:
         raise BadEventError(f"the article is larger than {MAX_RECORD_BYTES:,} bytes; shorten its body")
     return event
+
+
+def _item(text: str) -> str:
+    if text[0] not in "\"'":
+        return text.removesuffix(".")
+    try:
+        return str(json.loads(text) if text[0] == '"' else ast.literal_eval(text)).encode().decode()
+    except (ValueError, SyntaxError):
+        return text[1:-1]
+
+
+def _without_bytes(text: str) -> str:
+    """pandas writes bytes into a CSV file as `b'...'`."""
+    if text[-1:] not in "\"'" or not _BYTES.fullmatch(text):
+        return text
+    try:
+        return str(ast.literal_eval(text), "utf-8")
+    except (ValueError, SyntaxError):
+        raise BadEventError(f"{text!r:.60} is bytes that are not UTF-8; export the column again as text") from None

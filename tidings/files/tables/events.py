@@ -1,45 +1,86 @@
-"""Turns the rows of a table into articles and interactions."""
+"""Turns a table into articles and interactions."""
 
-from collections.abc import Callable, Iterator
+from collections import Counter
+from collections.abc import Iterator
 from functools import partial
-from pathlib import Path
 
 import xxhash
 
-from tidings.errors import BadEventError
+from tidings.errors import BadEventError, TidingsError
 from tidings.events import Article, Interaction
-from tidings.files.entries import ARTICLES, TRAFFIC, UNDATED, BadFileError, Entry, ReadContext
-from tidings.files.settings import FileSettings
+from tidings.files.entries import ARTICLES, TRAFFIC, UNDATED, Entry, ReadContext
+from tidings.files.options import plain_name
 from tidings.files.tables import cells
-from tidings.files.tables.columns import plain_name
-from tidings.files.tables.rows import Table, open_table
-from tidings.files.times import TimeParser, day_comes_first
+from tidings.files.tables.columns import ColumnChoices, Columns, described, sort_of
+from tidings.files.tables.doubts import Doubts, fits
+from tidings.files.tables.headers import no_columns
+from tidings.files.tables.records import Fields, RecordReader
+from tidings.files.tables.table import Rows, Table
+from tidings.files.tables.words import SKIP, RowFilter
+from tidings.files.text import MISSING
 
-Fields = dict[str, object]
-_TEXT_FIELDS = ("title", "body")  # where "NA" or "-" may be meant
 
+def read(table: Table, context: ReadContext) -> Iterator[Entry]:
+    settings = context.settings
+    choices, wanted = ColumnChoices(settings, table.path), RowFilter(settings, table.header)
+    columns = _columns(table, choices, context)
+    used = {*wanted.tests, *(position for source in columns.values() for position in source.positions)}
+    doubts = Doubts(table, columns, used | choices.ignored(table.header), settings)
+    doubts.check()
+    context.read_a_table = True
+    context.options_used.update(choices.sources(table.header), wanted.pairs)
+    context.describe(table.path, f"{sort_of(columns)}s, from {described(table.header, columns, list(wanted.tests))}")
 
-def read(path: Path, context: ReadContext) -> Iterator[Entry]:
-    table = open_table(path, context.settings)
-    context.column_names.update(map(plain_name, table.header))
-    has_interactions = "user_id" in table.columns
-    for number, fields in _records(path, table, context.settings):
+    rows = table.rows(used | doubts.watched)
+    if wanted.tests:
+        rows = _kept(rows, wanted, context.skipped)
+    entries = _interaction if sort_of(columns) == "interaction" else _article
+    for number, fields in RecordReader(table, columns, settings).read(doubts.watching(rows)):
         try:
-            if has_interactions:
-                yield from _interaction(fields, context)
-            else:
-                yield from _article(fields, context)
+            yield from entries(fields, context)
         except BadEventError as error:
-            raise BadFileError(path, number, error) from None
+            raise table.error(number, error) from None
+    doubts.check()  # the first draft may come in the last row
+
+
+def _columns(table: Table, choices: ColumnChoices, context: ReadContext) -> Columns:
+    header = table.header
+    if not (columns := choices.match(header, partial(fits, table))):
+        raise no_columns(table, choices, context.settings)
+    names = Counter(map(plain_name, header))
+    for source in columns.values():
+        name = header[source.positions[0]]
+        if names[plain_name(name)] > 1 and not (source.chosen and header.count(name) == 1):
+            raise TidingsError(f"{table.path}: two columns are named {name!r}; rename one, or choose with --columns")
+    return columns
+
+
+def _kept(rows: Rows, wanted: RowFilter, skipped: Counter[str]) -> Rows:
+    for number, row in rows:
+        if wanted.keeps(row):
+            yield number, row
+        elif any(row):
+            skipped["rows left out by --rows"] += 1
 
 
 def _interaction(fields: Fields, context: ReadContext) -> Iterator[Entry]:
+    if fields.get("kind") == SKIP:
+        context.skipped["rows left out by --kinds"] += 1
+        return
+    if "title" in fields and "article_id" in fields and fields["article_id"] not in context.article_times:
+        yield from _article(fields, context)  # a log joined to its articles
+    if "shown_ids" in fields and "user_id" in fields:
+        for article_id in fields["shown_ids"]:
+            shown = cells.checked(fields | {"article_id": article_id, "kind": "impression"}, Interaction)
+            yield shown.at or UNDATED, TRAFFIC, shown
+        if "article_id" not in fields:
+            return
     if "user_id" not in fields or "article_id" not in fields:
         context.skipped["rows without a reader or an article"] += 1
         return
+    if "clicked" in fields and fields.get("kind", "click") in ("click", "impression"):
+        fields["kind"] = "click" if fields["clicked"] else "impression"
     interaction = cells.checked(fields, Interaction)
-    if "title" in fields and interaction.article_id not in context.article_times:  # a log joined to its articles
-        yield from _article(fields, context)
     yield interaction.at or UNDATED, TRAFFIC, interaction
 
 
@@ -47,50 +88,11 @@ def _article(fields: Fields, context: ReadContext) -> Iterator[Entry]:
     if "title" not in fields and not (fields.get("withdrawn") and "article_id" in fields):
         context.skipped["rows without a title"] += 1
         return
+    if fields.get("title") in MISSING:
+        context.assumed["with a title like NULL, which --rows 'COLUMN!=NULL' leaves out"] += 1
     if "article_id" not in fields:
         context.assumed["without an id"] += 1
         fields["article_id"] = xxhash.xxh3_64_hexdigest(repr(sorted(fields.items())).encode())
     article = cells.checked(fields, Article)
     time = context.article_times[article.article_id] = article.published_at or UNDATED
     yield time, ARTICLES, article
-
-
-def _records(path: Path, table: Table, settings: FileSettings) -> Iterator[tuple[int, Fields]]:
-    """The values in each row that has any, by field."""
-    plan = [
-        (field, position, _parser(field, table, settings), {""} if field in _TEXT_FIELDS else cells.MISSING)
-        for field, position in table.columns.items()
-    ]
-    width, header = len(table.header), list(table.header)
-    for number, row in table.rows():
-        if len(row) != width:
-            if any(map(str.strip, row[width:])):
-                problem = f"{len(row)} cells under a header of {width}; put quotes around text that holds a separator"
-                raise BadFileError(path, number, problem)
-            row = [*row, *[""] * width]
-        if row == header:  # files joined end to end
-            continue
-        fields: Fields = {}
-        for field, position, parse, missing in plan:
-            if (text := row[position].strip()) not in missing:
-                try:
-                    fields[field] = parse(text)
-                except BadEventError as error:
-                    raise BadFileError(path, number, f"in column {header[position]!r}, {error}") from None
-        if fields:
-            yield number, fields
-
-
-def _parser(field: str, table: Table, settings: FileSettings) -> Callable[[str], object]:
-    if field in ("at", "published_at", "expires_at"):
-        return TimeParser(settings, partial(_day_comes_first, table, table.columns[field]))
-    if field == "kind":
-        return cells.KindParser(settings.kinds)
-    if field.endswith("_id"):
-        return cells.identifier
-    parsers: dict[str, Callable[[str], object]] = {"body": str, "tags": cells.tags, "withdrawn": cells.truth}
-    return parsers.get(field, cells.one_line)
-
-
-def _day_comes_first(table: Table, position: int) -> bool | None:
-    return day_comes_first(row[position].strip() for _, row in table.rows() if len(row) > position)
