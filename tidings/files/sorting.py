@@ -40,7 +40,8 @@ class SortedEntries:
     def add(self, entries: list[Entry]) -> None:
         self._entries += entries
         self._in_order = False
-        self._bytes += sum(map(_size, entries))
+        others = [entry for entry in entries if type(entry[2]) is not Interaction]  # saves a call for most entries
+        self._bytes += _ENTRY_BYTES * (len(entries) - len(others)) + sum(map(_size, others))
         if self._bytes > MEMORY_BYTES:
             self._runs.append([self._write(chunk) for chunk in _chunks(self._sorted())])
             self._entries, self._bytes = [], 0

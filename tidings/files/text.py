@@ -24,7 +24,7 @@ NO_READER = (
     | {"00000000-0000-0000-0000-000000000000"}
 )
 
-_REMOVED = re.compile(r"\[ ?(?:deleted|removed)(?: by .*)? ?\]", re.IGNORECASE)
+_REMOVED = re.compile(r"\[\s?(?:deleted|removed)(?:\sby\s.*)?\s?\]", re.IGNORECASE)
 _ENTITY = re.compile(r"&(?:amp;)?(#\d{1,7};|#[xX][\da-fA-F]{1,6};|\w{1,32};)")  # often escaped twice
 
 

@@ -84,6 +84,25 @@ def test_a_dump_with_no_readable_line_is_an_error(read):
         read({"dump.json": '{"created_utc" 1}\n{"created_utc" 2}\n'})
 
 
+@pytest.mark.parametrize(
+    ("fields", "cause"), [({"id": None}, "`id` is missing"), ({"created_utc": "x"}, "`created_utc`")]
+)
+def test_a_field_that_no_record_has_right_is_named(read, fields, cause):
+    with pytest.raises(TidingsError, match=cause):
+        read({"dump": [post(**fields)] * 2})
+
+
+@pytest.mark.parametrize("time", [T * 1000, str(T * 1000), "2020-09-13 12:26:40", "2020-09-13T12:26:40.000Z"])
+def test_times_that_another_tool_rewrote(read, time):
+    assert list(read({"dump": [comment(created_utc=time)]})) == [Interaction("bob", "p", "comment", T)]
+
+
+def test_notices_of_removal_are_not_text(read):
+    notice = "[ Removed by Reddit on account of violating the [content policy](/help/contentpolicy). ]"
+    records = [post(title="[ Removed by moderator ]"), post(id="q", selftext=notice, author=None)]
+    assert list(read({"dump": records})) == [Article("q", "Title", T, section="News")]
+
+
 def test_text_is_plain(read):
     body = "# Q&amp;A\n&amp;#x200B;\n**See** [this](https://example.com) x&notes \\*"
     records = [

@@ -65,6 +65,9 @@ def test_a_quote_is_text_in_an_unquoted_table(read):
         *("15/01/2024 18:30", "1/15/24 6:30 PM", "15.01.2024, 18:30:00", "1/15/2024 1:30:00 pm -05:00"),
         *("Jan 15, 2024 6:30 p.m.", "15-Jan-24 18:30", "Mon, 15 Jan 2024 13:30:00 -0500", "Mon Jan 15 18:30:00 2024"),
         *("2024年1月15日 18:30", "2024-01-15 19:30:00 GMT+01:00", "Mon Jan 15 2024 19:30:00 GMT+0100"),
+        *("15/Jan/2024:19:30:00 +0100", "[15/Jan/2024:13:30:00 -0500]", "2024-01-15 19:30:00.000000000 +0100 CET"),
+        *("2024-01-15 18:30:00 +0000 UTC", "2024-01-15T19:30+01:00[Europe/Paris]", "2024-01-15 19:30 Europe/Paris"),
+        *("Mon Jan 15 2024 19:30:00 GMT+0100 (Central European Standard Time)", "Mon, 15 Jan 2024 13:30:00 EST"),
     ],
 )
 def test_date_spellings(read, spelling):
@@ -88,10 +91,32 @@ def test_a_column_of_dates_is_read_rightly_or_called_ambiguous(read, moments, fo
         assert [event.at for event in read(files)] == expected
 
 
-@given(st.text("0123456789/-.:,+ TZapmJanGMT٣年", min_size=1, max_size=25).filter(lambda text: text.strip(" -")))
+@given(st.text("0123456789/-.:,+ TZapmJanGMT٣年", min_size=1, max_size=25))
 def test_any_text_is_a_time_in_range_or_a_clear_error(read, text):
     with contextlib.suppress(BadFileError):
         assert EARLIEST_TIME <= read(dates(text)).start <= LATEST_TIME
+
+
+@pytest.mark.parametrize(
+    "zero", ["0", "0.0", "0000-00-00 00:00:00", "1970-01-01T01:00:00+01:00", "0001-01-01T00:00:00Z", "1/1/70 0:00"]
+)
+def test_a_zero_date_is_no_date(read, zero):
+    log = read(dates(T, zero))
+    assert ([event.at for event in log], log.assumed) == ([T, T], {"without a time": 1})
+
+
+@pytest.mark.parametrize("never", ["9999-12-31", "2999-01-01 00:00:00", "infinity", "253402300799", "0", "12/31/9999"])
+def test_the_end_of_time_is_no_expiry(read, never):
+    assert list(read({"a.csv": f"id,title,date,expires\n1,One,{T},{never}\n"})) == [Article("1", "One", T)]
+
+
+def test_a_published_flag_is_not_the_date(read):
+    assert list(read({"a.csv": f"id,title,published,created_at\n1,One,true,{T}\n"})) == [Article("1", "One", T)]
+
+
+def test_a_short_year_is_last_where_the_column_shows_it(read):
+    assert read(dates("15/01/24 18:30", "16/01/24 9:00")).start == T
+    assert read(dates("24/01/15 18:30"), date_order="year-first").start == T
 
 
 def test_settings_settle_dates(read):
@@ -99,7 +124,13 @@ def test_settings_settle_dates(read):
     assert read(dates("01/02/2024"), date_order="day-first").start == february
     assert read(dates("02/01/2024"), date_order="month-first").start == february
     assert read(dates("24|032"), date_format="%y|%j").start == february
-    for spelling in ("2024-01-15 19:30", "15/01/2024 19:30", "2024-01-15T18:30Z", "1705343400"):
+    for spelling in (
+        "2024-01-15 19:30",
+        "15/01/2024 19:30",
+        "2024-01-15T18:30Z",
+        "1705343400",
+        "15 Jan 2024 19:30 CET",
+    ):
         assert read(dates(spelling), time_zone="Europe/Paris").start == T
 
 
@@ -111,6 +142,10 @@ def test_settings_settle_dates(read):
         (dates("2024-01-15 10:00 CST"), "the zone 'CST'"),
         *((dates(text), "not a clear date") for text in ("March 5", "18:30", "31/02/2024", "10:00 01/02/2024")),
         *((dates(text), "not a clear date") for text in ("1.70534E+09", "9" * 99, "7", "2024-01-15 25:00")),
+        *((dates(text), "not a clear date") for text in ("638409402000000000", "9999-12-31", "2024", "true")),
+        (dates("24/01/15", "24/02/03"), "ambiguous; add --date-order year-first"),
+        (dates("Mon, 15 Jan 2024 10:00:00 CST"), "--time-zone"),
+        ({"a.csv": "user,item,time\n1,2,35\n"}, "not a clear date.* --columns ignore=time"),
         ({"a.csv": 'id,title\n1,"Two\nlines"\n\n2,One, two\n'}, "line 5: 3 cells under a header of 2"),
         ({"a.csv": 'id,title\n1,"Open\n2,Next\n'}, "line 2: unexpected end of data"),
         ({"a.csv": "id,title\n1.00634E+08,One\n"}, "has rounded the id"),

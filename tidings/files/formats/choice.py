@@ -13,7 +13,7 @@ from tidings.files.tables import delimited, objects
 from tidings.files.tables import events as tables
 
 _UNSUPPORTED = (".xlsx", ".xls", ".ods", ".zip", ".tar", ".tgz", ".7z")
-_JSON = re.compile(rb"\{|\[\s*[{\]]")
+_JSON = re.compile(rb"\{|\[\s*(?:\{|\]\s*$)")
 _FIRST_RECORDS = 100
 
 

@@ -34,19 +34,29 @@ def parts(path: Path, settings: FileSettings) -> list[JsonRecords]:
     places = {_TOP: top} | _arrays(top, "", _MAX_DEPTH)
     chosen = [name for name in map(str.strip, settings.records.split(",")) if name in places]
     if not chosen:
-        choices = ColumnChoices(settings, path)
-        chosen = [name for name, records in places.items() if records and _is_record(records[0], choices)]
-        if _TOP in chosen and (len(top) > 1 or len(chosen) == 1 or _has_id(top[0])):
-            chosen = [_TOP]  # what lies within are its pictures or related stories
-        else:
-            # A feed has a title of its own, but is not an article.
-            chosen = [name for name in chosen or (places if len(top) == 1 else ()) if name != _TOP] or [_TOP]
-        if len(chosen) > 1:
+        chosen = _likely(places, ColumnChoices(settings, path))
+        if len(chosen) > 1 or (settings.records and chosen != [_TOP]):
+            cause = "several arrays of records" if len(chosen) > 1 else "no array that --records names, but others"
             raise TidingsError(
-                f"{path} has several arrays of records ({', '.join(chosen[:20]):.500}); "
-                f"name those to read, as in --records {chosen[0]:.100} or --records {','.join(chosen[:2]):.200}"
+                f"{path} has {cause} ({', '.join(chosen[:20]):.500}); name those to read, "
+                f"as in --records {chosen[0]:.100}" + (f" or --records {','.join(chosen):.500}" if chosen[1:] else "")
             )
     return [_as_lines(path, places[name]) for name in chosen]
+
+
+def _likely(places: dict[str, list[Any]], choices: ColumnChoices) -> list[str]:
+    """What lies within a record is its pictures or related stories. A feed has a title too, but is not a record."""
+    found = [name for name, records in places.items() if records and _is_record(records[0], choices)]
+    for name in list(found):  # the outer ones come first
+        within = [other for other in found if other != name and (name == _TOP or other.startswith(f"{name}."))]
+        if name in found and within:
+            is_feed = len(places[name]) == 1 and not _has_id(places[name][0])
+            found = [other for other in found if other not in ([name] if is_feed else within)]
+    if found or len(places[_TOP]) != 1 or not isinstance(places[_TOP][0], dict) or _has_id(places[_TOP][0]):
+        return found or [_TOP]
+    # The columns have unusual names. Reading the outermost array will say so.
+    inner = [name for name in places if name != _TOP]
+    return [name for name in inner[:100] if not any(name.startswith(f"{other}.") for other in inner[:100])] or [_TOP]
 
 
 def _values(path: Path, text: str) -> Iterator[Any]:

@@ -68,7 +68,9 @@ def _interaction(fields: Fields, context: ReadContext) -> Iterator[Entry]:
         context.skipped["rows left out by --kinds"] += 1
         return
     if "title" in fields and "article_id" in fields and fields["article_id"] not in context.article_times:
-        yield from _article(fields, context)  # a log joined to its articles
+        yield from _article(fields, context)  # a log joined to its articles, or mixed with them
+        if fields.keys().isdisjoint(("user_id", "at")):
+            return
     if "shown_ids" in fields and "user_id" in fields:
         for article_id in fields["shown_ids"]:
             shown = cells.checked(fields | {"article_id": article_id, "kind": "impression"}, Interaction)

@@ -1,5 +1,7 @@
 """Advice for a table whose header lacks the columns that are needed."""
 
+import re
+
 from tidings.errors import TidingsError
 from tidings.files.options import extended, words_of
 from tidings.files.settings import FileSettings
@@ -16,9 +18,12 @@ _HINTS = {
 
 
 def no_columns(table: Table, choices: ColumnChoices, settings: FileSettings) -> TidingsError:
+    if any(re.match(r"[NU]\d{3,}(?:-[01])?(?: |$)", name) for name in table.header):
+        return TidingsError(f"{table.path} looks like a file of MIND that was edited; give it as it was downloaded")
     found = choices.columns(table.header, "interaction")
     likely = {name: column for name in _HINTS if name not in found and (column := likely_column(table, name))}
     is_log = all(name in found or name in likely for name in ("user_id", "article_id"))
+    advice: list[tuple[str, str]]
     if "title" in likely and not (is_log and "user_id" in likely):
         advice = [(name, likely[name]) for name in ("title", "body") if name in likely]
     elif is_log or "user_id" in found or "user_id" in likely:
