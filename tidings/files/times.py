@@ -141,6 +141,12 @@ def joined(parts: Sequence[str]) -> str:
     if len(parts[0]) == 4 and len(parts) >= 3:
         parts[:3] = ["-".join(part.zfill(2) for part in parts[:3])]
     date, *rest = parts
+    if date.isdecimal() and len(date) == 5:  # a spreadsheet's day
+        date = f"{_SPREADSHEET_EPOCH + timedelta(int(date)):%Y-%m-%d}"
+    if rest and re.fullmatch(r"0[.,]\d+", rest[0]):  # and its share of a day
+        rest[0] = str(timedelta(seconds=min(round(float(rest[0].replace(",", ".")) * _DAY), _DAY - 1)))
+    elif rest and re.fullmatch(r"\d{3,6}", rest[0]):  # 0742 or 074200
+        rest[:1] = re.findall("..", rest[0].zfill(4 if len(rest[0]) <= 4 else 6))
     numbers = list(takewhile(str.isdecimal, rest))
     clock = [":".join(number.zfill(2) for number in [*numbers, "0"][:3])] if numbers else []
     if numbers or (rest and _CLOCK.match(rest[0])):

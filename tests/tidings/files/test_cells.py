@@ -57,6 +57,11 @@ def test_the_first_quote_may_come_late(read, separator, cell, title):
     ]
 
 
+def test_an_escaped_separator(read):
+    with pytest.raises(TidingsError, match="add --quotes backslash"):
+        read({"a.csv": "id,title\n1,One\\, two\n"})
+
+
 def test_single_quotes(read):
     assert titles(read({"a.csv": "'id','title'\n'1','Anne''s, at last'\n"})) == ["Anne's, at last"]
 

@@ -39,6 +39,11 @@ def news(names, *rows):
         ("date,hour,minute", "20240115,7,42"),
         ("Tag,Zeit", "15.01.2024,07:42"),
         ("year,month,day,hour,minute", "2024,1,15,7,42"),
+        ("date,time", "20240115,074200"),
+        ("date,time", "45306,0.3208333333"),
+        ("date,time,half", "2024-01-15,7:42,AM"),
+        ("date,date_gmt", "2024-01-15 08:42,2024-01-15 07:42"),
+        ("time,visit_start", "45000.5,2024-01-15 07:42"),
         ("date,ts", f"2024-01-15,{T}"),
         ("time,timezone", "2024-01-15 08:42,Europe/Paris"),
         ("time,utc_offset", "2024-01-15 02:42:00,-05:00"),
@@ -86,6 +91,10 @@ def test_an_unused_kind(obey, names, rows, kinds):
     assert {event.kind for event in obey(log(names, *rows), "looks like", other=True)} == {"click"}
 
 
+def test_a_kind_column_that_says_nothing_has_a_rival(obey):
+    assert obey(log("type,event_name", "article,share"), "'event_name'")[0].kind == "share"
+
+
 def test_a_clicked_flag_tells_clicks_from_impressions(read):
     assert [event.kind for event in read(log("clicked", "False", "True"))] == ["impression", "click"]
 
@@ -104,6 +113,7 @@ def test_unknown_kinds_are_listed_together_and_can_be_skipped(obey):
         ("Status", ["Online", "Entwurf"]),
         ("workflow_state", ["done", "In Review"]),
         ("published", ["true", "false"]),
+        ("state", [1, -2]),
         ("is_deleted", [0, 1]),
         ("deleted_at,date", ["NULL,", f"2024-02-01 10:00,{T}"]),
         ("status", ["live", *["draft"] * 300, "archived"]),

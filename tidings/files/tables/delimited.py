@@ -32,9 +32,9 @@ def open_table(path: Path, settings: FileSettings) -> Table:
         for number, row in _split(path, lines, above + 2, delimiter, quotes, width):
             if len(row) != width:
                 if any(map(str.strip, row[width:])):
-                    problem = (
-                        f"{len(row)} cells under a header of {width}; put quotes around text that holds a separator"
-                    )
+                    problem = f"{len(row)} cells under a header of {width}; put quotes around text with a separator"
+                    if any(cell.endswith("\\") for cell in row):
+                        problem += ", or add --quotes backslash"
                     raise BadFileError(path, number, problem)
                 row = [*row, *[""] * width][:width]
             if row[-1] != header[-1] or [row[0].lstrip("\ufeff"), *row[1:]] != header:  # files joined end to end

@@ -8,7 +8,7 @@ from tidings.errors import TidingsError
 from tidings.files.options import extended, plain_name, plain_word
 from tidings.files.settings import FileSettings
 from tidings.files.tables import cells
-from tidings.files.tables.columns import IGNORE, Columns, sort_of
+from tidings.files.tables.columns import IGNORE, ColumnChoices, Columns, sort_of
 from tidings.files.tables.evidence import Column, Doubt
 from tidings.files.tables.fields import TIME_FIELD
 from tidings.files.tables.headers import likely_column
@@ -20,7 +20,7 @@ from tidings.files.text import MISSING, NO_READER
 # These match names in the form of `plain_name`.
 _KIND = re.compile(
     r"(?:user|se)?(?:event|action|activity|behaviou?r|feedback|interaction|engagement|reaction|verb|hit|rating|vote)"
-    r"(?:name|type|kind|action)?|(?:is)?(?:dis)?liked"
+    r"(?:name|type|kind|action)?|(?:is)?(?:(?:dis)?liked|shared)|isimpression"
 )
 _CLICKED = re.compile(r"(?:is|was|has|did)?(?:click(?:ed|s)?|read|opened|label|target)")
 _STATUS = re.compile(r"(?:post|article|story|content|entry|publish|publication|publishing|workflow)?status")
@@ -110,6 +110,11 @@ class Doubts:
         titles = [title for title in self._cells("title") if title not in MISSING]
         return len(set(titles)) < 0.8 * len(titles)
 
+    @cached_property
+    def _kind_says_nothing(self) -> bool:
+        """As when `type` is "article" in every row, and another column says what the reader did."""
+        return not self._columns["kind"].chosen and len(set(self._cells("kind"))) == 1
+
     def _sort_doubts(self) -> Iterator[Doubt]:
         table, columns = self._table, self._columns
         here = f"{table.path.name}:"  # the same name is a reader in the next file
@@ -119,10 +124,13 @@ class Doubts:
             is_view = "body" not in columns and any(_KIND.fullmatch(column.plain) for column in self._unused)
             if readers := [*people, *visitors] if visitors or self._repeats or is_view else []:
                 article = likely_column(table, "article_id") or columns["title"].label(table.header)
-                cause = f"this looks like a log, with the reader column {readers[0].name!r} and no article column"
+                cause = f"this looks like a log, with the reader column {readers[0].name!r}"
                 remedy = [("user_id", "|".join(column.name for column in [*people[:1], *visitors[:1]]))]
+                if "article_id" not in ColumnChoices(self._settings, table.path).columns(table.header, "interaction"):
+                    cause += " and no article column"
+                    remedy.append(("article_id", here + article))
                 dismissal = [(IGNORE, here + column.name) for column in readers]
-                yield Doubt(cause, "columns", [*remedy, ("article_id", here + article)], dismissal)
+                yield Doubt(cause, "columns", remedy, dismissal)
         elif not columns["user_id"].chosen:
             name = columns["user_id"].label(table.header)
             readers_given = zip(self._cells("user_id"), table.sample, strict=True)
@@ -152,8 +160,11 @@ class Doubts:
             kinds = [KINDS.get(plain_word(value)) for value in column.values]
             if _CLICKED.fullmatch(column.plain) and False in column.flags and None not in column.flags:
                 yield column.looks_like("whether the article was clicked", "clicked")
-            elif "kind" in self._columns or set(kinds) <= {"click"}:
+            elif set(kinds) <= {"click"} or set(column.flags) == {False}:
                 continue
+            elif "kind" in self._columns:
+                if self._kind_says_nothing and _KIND.fullmatch(column.plain) and any(kinds):
+                    yield column.looks_like("the kind of interaction", "kind")
             elif _KIND.fullmatch(column.plain) or kinds.count(None) < len(kinds) / 2:
                 yield column.looks_like("the kind of interaction", "kind")
 
@@ -177,6 +188,7 @@ class Doubts:
             return [(f"{name}!", value) for value, flag in flags if flag is False]
         live = [value for value in values if _LIVE.fullmatch(plain_word(value))]
         hidden = [value for value in values if _STAGE.fullmatch(plain) and _HIDDEN.fullmatch(plain_word(value))]
-        if _STATUS.fullmatch(plain) and len(live) < len(values) > 1 and (live or not hidden):
+        is_status = _STATUS.fullmatch(plain) or (plain == "state" and "1" in values)
+        if is_status and len(live) < len(values) > 1 and (live or not hidden):
             return [(name, value) for value in live or ["VALUE"]]
         return [(f"{name}!", value) for value in hidden]

@@ -1,5 +1,6 @@
 """What a doubt about a table goes by, and what it says."""
 
+import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Literal, NamedTuple, Self
@@ -41,6 +42,9 @@ class Column:
     @property
     def flags(self) -> list[bool | None]:
         return [cells.TRUTH.get(value.lower()) for value in self.values]
+
+    def holds(self, pattern: re.Pattern[str]) -> bool:
+        return all(map(pattern.fullmatch, self.values))
 
     def looks_like(self, meaning: str, field: str, source: str = "") -> Doubt:
         cause = f"the unused column {self.name!r} ({next(iter(self.values))!r:.40}) looks like {meaning}"

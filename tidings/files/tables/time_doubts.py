@@ -20,10 +20,14 @@ _PARTS = [re.compile(rf"(?:[a-z]+ )?(?:{part})") for part in ("year", "month", "
 _ZONE = re.compile(r"tz|(?:time)?zone|(?:utc|tz|gmt)offset")
 _ZONE_VALUE = re.compile(r"[A-Z][a-z]+/[\w/-]+|[+-]\d\d:?\d\d|[A-Z]{2,3}T")
 _CLOCK = re.compile(r"(?:[01]?\d|2[0-3]):\d\d(?::\d\d(?:\.\d+)?)? ?(?:[ap]\.?m\.?|Z|[+-][\d:]+)?", re.IGNORECASE)
+_BARE_CLOCK = re.compile(r"[0-2]?\d[0-5]\d(?:[0-5]\d)?|0[.,]\d+")
+_HALF_OF_DAY = re.compile(r"[AP]M|[ap]m")
+_DAY_NUMBER = re.compile(r"\d{5}(?:[.,]\d+)?")
 _DURATION = re.compile(r"duration|length|dwell|spent|elapsed|read|watch|onpage|engage")
 _NUMBER = re.compile(r"-?\d+(?:[.,]\d+)?")
 _DAY_AND_HOUR = r"(?:0[1-9]|1[0-2])(?:[0-2]\d|3[01])(?:[01]\d|2[0-3])"
 _PACKED = {"%Y%m%d%H": re.compile(rf"20\d\d{_DAY_AND_HOUR}"), "%y%m%d%H%M": re.compile(rf"2\d{_DAY_AND_HOUR}[0-5]\d")}
+_IN_UTC = ("gmt", "utc")
 _DAY = 86_400
 
 
@@ -41,7 +45,10 @@ def time_doubts(table: Table, columns: Columns, unused: Sequence[Column], settin
 
 
 def _missed(field: str, unused: Sequence[Column]) -> Iterator[Doubt]:
-    times = sorted(filter(_holds_times, unused), key=lambda each: (_is_other(each), _whole_days(each)))
+    times = sorted(
+        filter(_holds_times, unused),
+        key=lambda each: (_is_other(each), _whole_days(each), not each.plain.endswith(_IN_UTC)),
+    )
     parts = _parts(unused, _PARTS)
     if len(parts) >= 3 and not (times and not _whole_days(times[0])):
         doubt = parts[0].looks_like("part of the time", field, "+".join(part.name for part in parts))
@@ -56,7 +63,7 @@ def _rival(
     field: str, taken: Column, chosen: bool, unused: Sequence[Column], settings: FileSettings
 ) -> Iterator[Doubt]:
     first = next(iter(taken.values))
-    times = (column for column in unused if not _is_other(column) and _holds_times(column))
+    times = [column for column in unused if not _is_other(column) and _holds_times(column)]
     if _whole_days(taken) and (rest := _rest_of_day(unused)):
         doubt = rest[0].looks_like("the time of day", field, "+".join(part.name for part in [taken, *rest]))
         yield doubt._replace(dismissal=[(IGNORE, part.name) for part in rest])
@@ -67,6 +74,11 @@ def _rival(
     elif taken.plain == "time" and all(re.fullmatch(r"\d{5}", value) for value in taken.values):
         cause = f"{taken.name!r} ({first}) looks like a duration, and would be read as a spreadsheet's day"
         yield Doubt(cause, "columns", [(IGNORE, taken.name)], [(field, taken.name)])
+    elif in_utc := [each for each in unused if each.plain in (taken.plain + name for name in _IN_UTC)]:
+        if settings.time_zone == "UTC" and in_utc[0].values != taken.values:
+            yield in_utc[0].looks_like(f"{taken.name!r} in UTC", field)
+    elif taken.holds(_DAY_NUMBER) and (dates := [each for each in times if not each.holds(_DAY_NUMBER)]):
+        yield dates[0].looks_like(f"the time, and {taken.name!r} like some other number", field)
     elif field == "published_at" and "creat" in taken.plain:
         yield from [each.looks_like("the time of publication", field) for each in times if "publi" in each.plain][:1]
     elif _whole_days(taken):
@@ -78,7 +90,7 @@ def _rival(
 
 def _refuse_packed_dates(table: Table, taken: Column, settings: FileSettings) -> None:
     for form, pattern in _PACKED.items():
-        if not settings.date_format and all(map(pattern.fullmatch, taken.values)):
+        if not settings.date_format and taken.holds(pattern):
             raise TidingsError(
                 f"{table.path}: {taken.name!r} ({next(iter(taken.values))}) looks like a date and an hour, but is "
                 f"also a Unix time after 2032; add --date-format {form}"
@@ -109,8 +121,14 @@ def _whole_days(column: Column) -> bool:
 
 
 def _rest_of_day(unused: Sequence[Column]) -> list[Column]:
-    clocks = [each for each in unused if all(map(_CLOCK.fullmatch, each.values)) and not _DURATION.search(each.plain)]
-    return clocks[:1] or _parts(unused, _PARTS[3:])
+    clocks = [
+        column
+        for column in unused
+        if not _DURATION.search(column.plain)
+        and (column.holds(_CLOCK) or (column.plain.endswith("time") and column.holds(_BARE_CLOCK)))
+    ]
+    rest = clocks[:1] or _parts(unused, _PARTS[3:])
+    return rest and rest + [column for column in unused if column.holds(_HALF_OF_DAY)][:1]
 
 
 def _parts(unused: Sequence[Column], names: Sequence[re.Pattern[str]]) -> list[Column]:
