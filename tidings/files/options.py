@@ -20,7 +20,7 @@ def pairs(settings: FileSettings, option: str) -> list[tuple[str, str]]:
 def extended(settings: FileSettings, option: str, more: Iterable[tuple[str, str]]) -> str:
     """The option as it must be typed. It repeats what was given, because a second flag would replace the first."""
     added = ["=".join(re.sub("[,=]", " ", side)[:100] for side in pair) for pair in more]
-    value = ",".join(filter(None, [getattr(settings, option).strip(", "), *added]))
+    value = ",".join(filter(None, [*added, getattr(settings, option).strip(", ")]))  # a field's first pair wins
     return f"--{option} {shlex.quote(value)}"
 
 

@@ -129,6 +129,6 @@ def test_errors_are_one_line(run_tidings, path, arguments, cause):
         unanswered.bind(("127.0.0.1", 0))
         port = unanswered.getsockname()[1]
         result = run_tidings("replay", path, *(argument.format(port=port) for argument in arguments))
-    [line] = result.stderr.splitlines()
+    *_, line = result.stderr.splitlines()  # after the report on the files, if they were read
     assert result.returncode == 1
     assert cause in line

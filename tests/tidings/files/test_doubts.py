@@ -66,6 +66,10 @@ def test_an_unused_time_of_publication(obey, names, cells):
     assert obey(news(names, cells), "looks like") == [Article("1", "Story 1", T)]
 
 
+def test_the_advice_overrules_an_earlier_choice(obey):
+    assert obey(log("Tag,Zeit", "15.01.2024,07:42"), "time of day", columns="at=Tag")[0].at == T
+
+
 def test_a_time_that_only_late_rows_have(obey):
     assert obey(log("visit_time", *[""] * 300, T), "visit_time")[0].at == T
 
