@@ -5,7 +5,8 @@ from collections import Counter
 from collections.abc import Sequence
 from itertools import islice
 
-from tidings.events import Article, Event, Interaction
+from tidings.events import Article, Interaction
+from tidings.files.entries import Entry
 
 MAX_IDS = 1_000_000
 
@@ -18,9 +19,12 @@ class Matches:
         self._named: Counter[str] = Counter()
         self._one_in = 1
 
-    def add(self, events: Sequence[Event]) -> None:
-        self._known |= dict.fromkeys(self._picked([e.article_id for e in events if type(e) is Article]))
-        self._named.update(self._picked([e.article_id for e in events if type(e) is Interaction]))
+    def add(self, entries: Sequence[Entry]) -> None:
+        named = [event.article_id for _, _, event in entries if type(event) is Interaction]
+        self._named.update(self._picked(named))
+        if len(named) < len(entries):
+            known = [event.article_id for _, _, event in entries if type(event) is Article]
+            self._known |= dict.fromkeys(self._picked(known))
         if len(self._known) + len(self._named) > MAX_IDS:
             self._one_in *= 4
             self._known = dict.fromkeys(self._picked(list(self._known)))

@@ -5,7 +5,6 @@ from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from datetime import UTC, datetime
 from itertools import islice
-from operator import itemgetter
 from pathlib import Path
 
 from msgspec.structs import replace
@@ -41,7 +40,7 @@ def read_events(paths: Sequence[Path], settings: FileSettings = FileSettings()) 
             progress.set_postfix_str(ascii(path.name), refresh=False)
             for batch in _batches(entries_of(path, context)):
                 builder.add(batch)
-                matches.add(list(map(itemgetter(2), batch)))
+                matches.add(batch)
                 progress.update(len(batch))
     check_options_used(context)
     return builder.finish(matches)
@@ -60,7 +59,7 @@ class _LogBuilder:
         self._first, self._last, self._last_kept = math.inf, -math.inf, -math.inf
 
     def add(self, batch: list[Entry]) -> None:
-        times = list(map(itemgetter(0), batch))
+        times = [time for time, _, _ in batch]
         first, last = min(times, default=math.inf), max(times, default=-math.inf)
         if first == UNDATED:
             self._undated.add([entry for entry in batch if entry[0] == UNDATED])
@@ -73,7 +72,8 @@ class _LogBuilder:
             self.add(inside)
             return
         self._last_kept = max(self._last_kept, last)
-        self._types.update(map(type, map(itemgetter(2), batch)))
+        types = [type(event) for _, _, event in batch]
+        self._types.update({each: types.count(each) for each in set(types)})
         self._dated.add(batch)
 
     def finish(self, matches: Matches) -> EventLog:

@@ -63,6 +63,6 @@ def test_the_share_is_sampled_when_ids_are_too_many():
     matches = matching.Matches()
     with patch.object(matching, "MAX_IDS", 2000):
         for n in range(10_000):
-            matches.add([Interaction("u", str(n)), *([Article(str(n))] if n % 5 else [])])
+            matches.add([(0, 0, Interaction("u", str(n))), *([(0, 0, Article(str(n)))] if n % 5 else [])])
     assert "sampled" in str(matches)
     assert float(str(matches).partition("%")[0]) == pytest.approx(80, abs=5)

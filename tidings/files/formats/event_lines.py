@@ -22,6 +22,9 @@ class _Line(Struct, gc=False):
     type: Literal["article", "interaction", "request"]
 
 
+_decode_line = msgspec.json.Decoder(_Line).decode
+
+
 def recognises(line: bytes) -> bool:
     """A CMS's own records may also say `"type": "article"`, but they have other names for the id."""
     try:
@@ -41,7 +44,7 @@ def read(records: JsonRecords, context: ReadContext) -> Iterator[Entry]:
             continue
         event: Event
         try:
-            line_type = decode(line, _Line).type
+            line_type = _type_of(line)
             if line_type not in renames:
                 renames[line_type] = _study(records, line, line_type, context)
             if renames[line_type]:
@@ -62,6 +65,13 @@ def read(records: JsonRecords, context: ReadContext) -> Iterator[Entry]:
             raise records.error(number, f"{error}; each {records.unit} must be one event, in UTF-8") from None
         yield time, OPENING if time == UNDATED else precedence, event
     context.last_line = _continued(time, context), max(precedence, context.last_line[1])
+
+
+def _type_of(line: bytes) -> str:
+    try:
+        return _decode_line(line).type
+    except (msgspec.DecodeError, UnicodeDecodeError, RecursionError):
+        return decode(line, _Line).type  # slower, but it names the cause
 
 
 def _study(records: JsonRecords, line: bytes, line_type: str, context: ReadContext) -> dict[str, str]:

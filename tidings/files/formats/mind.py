@@ -46,9 +46,10 @@ def read_behaviours(path: Path, context: ReadContext) -> Iterator[Entry]:
         for item in shown.split():
             if not (match := _SHOWN.fullmatch(item)):
                 raise BadFileError(path, number, f"expected an article as N123-0 or N123-1, got {item!r:.60}")
-            yield time, TRAFFIC, Interaction(user_id, match[1], "impression", time, request_id)
-            if match[2] == "1":
-                yield time + 1, TRAFFIC, Interaction(user_id, match[1], "click", time + 1, request_id)
+            article_id, label = match.groups()
+            yield time, TRAFFIC, Interaction(user_id, article_id, "impression", time, request_id)
+            if label == "1":
+                yield time + 1, TRAFFIC, Interaction(user_id, article_id, "click", time + 1, request_id)
 
 
 def _history(user_id: str, article_ids: list[str], end: float) -> Iterator[Entry]:
