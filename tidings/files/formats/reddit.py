@@ -98,7 +98,11 @@ def _post(post: _RedditRecord, context: ReadContext) -> Iterator[Entry]:
     if not title or is_removed(title):
         context.skipped["posts without a title"] += 1
         return
-    body = _MARKS.sub("", _LINK.sub(r"\1", unescaped((post.selftext or "")[:_MAX_BODY]))).strip()
+    body = unescaped((post.selftext or "")[:_MAX_BODY])
+    body = _LINK.sub(r"\1", body) if "](" in body else body
+    if any(mark in body for mark in "*~\u200b\\#>"):  # much quicker than a search that finds nothing
+        body = _MARKS.sub("", body)
+    body = body.strip()
     body_or_none = None if not body or is_removed(body) else body
     yield time, ARTICLES, Article(post_id, title[:MAX_TITLE_LENGTH], time, body_or_none, post.subreddit, _url(post))
     if post.author is not None and post.author not in _NOT_READERS:
