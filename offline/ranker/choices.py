@@ -2,15 +2,18 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Sequence
+from math import inf
 from typing import NamedTuple
 
 import numpy as np
 
-from tidings.events import NOT_READS, Event, Interaction
+from tidings.engine.kinds import BOUNCE_SECONDS
+from tidings.events import NOT_READS, Article, Event, Interaction, time_of
 
 MOST_READS, MOST_SHOWINGS = 80_000, 30_000
 MOST_PER_READER = 300  # so that a bot does not teach the ranker its habits
 MOST_WANTED = 5
+_SAME_MOMENT = 2.0
 RECENT_SHARE = 0.15  # a choice this share of the log older is e times less likely to be kept
 
 
@@ -25,18 +28,33 @@ def choices_in(events: Sequence[Event], rng: np.random.Generator) -> list[Choice
     """First reads, and lists of impressions with a read among them: a bounded sample, in order."""
     reads: list[Choice] = []
     done: set[tuple[str, str]] = set()
+    published: dict[str, float] = {}
+    stays: dict[tuple[str, str], float] = {}
+    list_starts: dict[tuple[str, str], int] = {}
     shown: defaultdict[tuple[str, str], dict[str, int]] = defaultdict(dict)
     clicked: defaultdict[tuple[str, str], dict[str, int]] = defaultdict(dict)
     for position, event in enumerate(events):
+        if isinstance(event, Article) and event.published_at:
+            published[event.article_id] = event.published_at
         if not isinstance(event, Interaction):
             continue
+        pair, start = (event.user_id, event.article_id), position
+        if event.dwell_seconds is not None:
+            stays[pair] = max(event.dwell_seconds, stays.get(pair, 0))
+        if event.request_id:  # a click's own impression would give it away
+            start = list_starts.setdefault((event.user_id, event.request_id), position)
         if event.request_id and event.kind != "dislike":
             outcomes = shown if event.kind == "impression" else clicked
             outcomes[event.user_id, event.request_id].setdefault(event.article_id, position)
-        if event.kind not in NOT_READS and (event.user_id, event.article_id) not in done:
-            done.add((event.user_id, event.article_id))
-            if event.kind != "publish":
-                reads.append(Choice(position, event.user_id, [event.article_id], None))
+        if event.kind not in NOT_READS and pair not in done:
+            done.add(pair)
+            # An article that is dated by its first read would teach that whatever is new and unread gets read.
+            is_dated_by_it = (time_of(events[start]) or inf) < published.get(event.article_id, 0) + _SAME_MOMENT
+            if event.kind != "publish" and not is_dated_by_it:
+                reads.append(Choice(start, event.user_id, [event.article_id], None))
+    reads = sorted(
+        (each for each in reads if stays.get((each.user_id, each.wanted[0]), inf) >= BOUNCE_SECONDS), key=_position
+    )
 
     showings = []
     for key, clicks in clicked.items():

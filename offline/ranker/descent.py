@@ -67,20 +67,23 @@ def _fit(
     """Adam, on a correction that sees standardised features."""
     count = len(examples.offsets)
     mean, scale = _standard(examples.only(slice(None, None, count // _SPREAD_SAMPLE + 1)))
+    ranges = np.where(scale[:, None] > 0, _ranges(examples), base.ranges)
     correction = Network(*map(np.zeros_like, base))
     correction.weights[:, np.arange(UNITS) != LINEAR] = rng.normal(0, FIRST_WEIGHT, (FEATURE_COUNT, UNITS - 1))
-    moments = [np.zeros((2, *part.shape), np.float32) for part in correction]
+    moments = [np.zeros((2, *part.shape), np.float32) for part in correction[:3]]
 
     def corrected() -> Network:
         weights = correction.weights * scale[:, None]
-        return Network(base.weights + weights, correction.bias - mean @ weights, base.output + correction.output)
+        return Network(
+            base.weights + weights, correction.bias - mean @ weights, base.output + correction.output, ranges
+        )
 
     steps = min(max(PASSES * count // BATCH, LEAST_STEPS), most_steps)
     for step in progress("Fitting the ranker", "steps", range(1, steps + 1)):
         drawn = (count * rng.power(1 + schedule.recency, BATCH)).astype(int).clip(max=count - 1)
         slopes = _gradient(corrected(), examples.only(drawn), ensemble)
         slopes.weights[:] = (slopes.weights - np.outer(mean, slopes.bias)) * scale[:, None]
-        for part, slope, (first, second) in zip(correction, slopes, moments, strict=True):
+        for part, slope, (first, second) in zip(correction[:3], slopes[:3], moments, strict=True):
             slope += penalty / count * part
             first += 0.1 * (slope - first)
             second += 0.01 * (slope * slope - second)
@@ -96,6 +99,12 @@ def _standard(examples: Examples) -> tuple[Array, Array]:
     varies = np.abs(features - features[:, :1])[is_real].max(axis=0) > 0
     varies[READER_START:] = np.ptp(real[:, READER_START:], axis=0) > 0
     return real.mean(axis=0).astype(np.float32), (varies / np.maximum(real.std(axis=0), LEAST_SPREAD)).astype("f4")
+
+
+def _ranges(examples: Examples) -> Array:
+    sample = examples.only(slice(None, None, len(examples.offsets) // _SPREAD_SAMPLE + 1))
+    real = sample.features[np.isfinite(sample.offsets)].astype(np.float32)
+    return np.stack([real.min(axis=0), real.max(axis=0)], axis=1)
 
 
 def _gradient(network: Network, batch: Examples, ensemble: Sequence[Network] = ()) -> Network:
@@ -115,4 +124,4 @@ def _gradient(network: Network, batch: Examples, ensemble: Sequence[Network] = (
     is_active[:, LINEAR] = 1
     by_bias = errors @ is_active * network.output
     is_active *= errors[:, None]
-    return Network(features.T @ is_active * network.output, by_bias, by_output)
+    return Network(features.T @ is_active * network.output, by_bias, by_output, network.ranges)

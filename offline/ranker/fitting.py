@@ -23,7 +23,10 @@ from tidings.models import Model
 
 FROM_READS, FROM_IMPRESSIONS = FitSchedule(rate=0.015, recency=1), FitSchedule(rate=0.005, recency=0, ensemble_size=6)
 # These decide what gets shown, and say much less about which of the shown articles gets read.
-_EXPOSURE = ("trending", "new", "read_next")
+_EXPOSURE = ("trending", "new", "read_next", "fatigue")
+# Clicks say nothing of these. Over the whole catalogue they say nothing of fatigue either, since having been shown an
+# article goes with its being on the front page.
+_BY_JUDGEMENT = ("desk", "attention")
 
 
 def fit_ranker(
@@ -52,10 +55,23 @@ def fit_ranker(
 def fit_networks(examples: Examples, without: Collection[str], rng: np.random.Generator) -> list[Network]:
     """One for lists from the whole catalogue, and one for given candidates: the same, unless impressions teach it."""
     from_reads, from_impressions = examples.only(~examples.were_shown), examples.only(examples.were_shown)
-    from_reads.features[..., _features_of(without)] = from_impressions.features[..., _features_of(without)] = 0
-    built_in = _built_in(without)
-    for_lists = improve(built_in, from_reads, FROM_READS, rng) or built_in
-    return [for_lists, improve(_built_in([*without, *_EXPOSURE]), from_impressions, FROM_IMPRESSIONS, rng) or for_lists]
+    for_lists = _fitted(from_reads, FROM_READS, without, (*_BY_JUDGEMENT, "fatigue"), (), rng) or _built_in(without)
+    return [for_lists, _fitted(from_impressions, FROM_IMPRESSIONS, without, _BY_JUDGEMENT, _EXPOSURE, rng) or for_lists]
+
+
+def _fitted(
+    examples: Examples,
+    schedule: FitSchedule,
+    without: Collection[str],
+    fixed: Collection[str],
+    from_zero: Collection[str],
+    rng: np.random.Generator,
+) -> Network | None:
+    """`fixed` signals keep their built-in weights. Training does not see them, or it would learn to undo them."""
+    examples.features[..., _features_of([*without, *fixed])] = 0
+    if "fatigue" in fixed:
+        examples.features[..., F.MEAN_TIMES_SHOWN] = 0
+    return improve(_built_in([*without, *from_zero]), examples, schedule, rng)
 
 
 def _built_in(without: Collection[str]) -> Network:

@@ -38,7 +38,7 @@ class Timekeeping:
         if not replica.clock.event_time:  # its first dates count only as far as the earliest, until a reader agrees
             datings = sorted(datings, key=lambda dating: dating[1])[:1]
         now = replica.now()
-        self._ahead = {name: at for name, at, *_ in [*self._ahead.items(), *datings][-8:] if at > now}
+        self._ahead = {name: at for name, at in [*self._ahead.items(), *(each[:2] for each in datings)][-8:] if at > now}
         lead = ONE_CLIENTS_LEAD if len(self._ahead) > 1 else ARTICLES_LEAD
         return await self.advance([("", at, sent) for _, at, sent in datings], lead)
 

@@ -10,12 +10,13 @@ from collections.abc import Sequence
 import numpy as np
 
 from tidings.engine.catalogue.catalogue import Catalogue
+from tidings.engine.catalogue.contexts import hashed_labels
 from tidings.engine.catalogue.counters import COUNTER_DELTA
 from tidings.engine.catalogue.index import find_all, keys_of
 from tidings.engine.editorial import Editorial
 from tidings.engine.histories import Retention, update_records
 from tidings.engine.jit.kernel import Array
-from tidings.engine.kinds import BITS, FROM_LIST, READ
+from tidings.engine.kinds import bits_of
 from tidings.engine.query import EVERYTHING, ListPolicy, Query, RankerName, Ranking
 from tidings.engine.ranking.candidates import Scope, Scorer, leaders
 from tidings.engine.ranking.rankers import Ranker, ranker_of
@@ -30,7 +31,6 @@ from tidings.models import Embeddings, Model
 
 WIDE_CANDIDATES = 512  # taken from the whole catalogue when the usual candidates cannot fill a list
 _AS_SCORED = ListPolicy()
-_BITS_FROM_LIST = {kind: bits | FROM_LIST if bits & READ else bits for kind, bits in BITS.items()}
 
 
 class Engine:
@@ -58,7 +58,9 @@ class Engine:
         deltas["article"] = keys_of([event.article_id for event in interactions])
         old, tables = Readers.join(user_ids, records), self.catalogue.tables
         deltas["at"] = [event.at or now for event in interactions]
-        deltas["after"] = [(_BITS_FROM_LIST if event.request_id else BITS)[event.kind] for event in interactions]
+        deltas["after"] = bits_of(interactions)
+        if labelled := [place for place, event in enumerate(interactions) if event.context]:
+            deltas["context"][labelled] = [hashed_labels(interactions[place].context or {}) for place in labelled]
         data, starts = update_records(
             old.data,
             old.starts,
@@ -97,24 +99,17 @@ class Engine:
                 lists[position] = ranking
         return lists
 
-    def order(
-        self,
-        reader: Readers,
-        candidates: Sequence[str],
-        now: float,
-        explain: bool = False,
-        ranker: RankerName | None = None,
-    ) -> Ranking:
+    def order(self, reader: Readers, candidates: Sequence[str], now: float, query: Query = EVERYTHING) -> Ranking:
         """One reader's order for these articles, whatever their age, read or not. Unknown ones come last."""
-        ids, chosen = list(dict.fromkeys(candidates)), ranker_of(self.model, ranker)
+        ids, chosen = list(dict.fromkeys(candidates)), ranker_of(self.model, query.ranker)
         rows = self.catalogue.rows_of(ids)
         is_known = self.catalogue.is_dated(rows)
-        scope = self._scope(now, Query(explain=explain), chosen, self.policy(ranker))
+        scope = self._scope(now, query, chosen, self.policy(query.ranker))
         boosts = np.where(scope.boosts == -np.inf, np.float32(0), scope.boosts)  # leaving out is the caller's choice
         scope = scope._replace(pool=rows[is_known], boosts=boosts, is_given=True, horizon=0.0)
         if chosen.order:
             scope = chosen.order.with_pool(self.catalogue.tables, scope.pool, scope)
-        (ranking,) = self._run(reader, chosen, scope, ListLimits.of(_AS_SCORED, len(scope.pool)), explain).lists
+        (ranking,) = self._run(reader, chosen, scope, ListLimits.of(_AS_SCORED, len(scope.pool)), query.explain).lists
         lowest = ranking.items[-1].score - 1 if ranking.items else 0
         ranking.items += [Item(ids[position], lowest) for position in np.flatnonzero(~is_known)]
         return ranking
@@ -160,7 +155,10 @@ class Engine:
         """Its pool is only what editors favour."""
         boosts, horizon = self._boosts(now, query, policy), float(now - self.settings.retention)
         needs_features = ranker.scorer == Scorer.NETWORK or query.explain or policy.explore_share > 0
-        return Scope(self.editorial.favoured, boosts, False, float(now), horizon, int(ranker.scorer), needs_features)
+        scope = Scope(self.editorial.favoured, boosts, False, float(now), horizon, int(ranker.scorer), needs_features)
+        if query.context:
+            return scope._replace(labels=np.trim_zeros(np.array(hashed_labels(dict(query.context)), np.uint16)).copy())
+        return scope
 
     def _with_usual_pool(self, scope: Scope, ranker: Ranker, policy: ListPolicy) -> Scope:
         """From the leaderboards, at a cost that does not grow with the catalogue."""

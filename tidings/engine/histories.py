@@ -4,15 +4,18 @@ from typing import NamedTuple
 
 import numpy as np
 
-from tidings.engine.catalogue.counters import LOOK_BACK, VISIT_GAP
+from tidings.engine.catalogue.counters import EARLIER_READS, LOOK_BACK, VISIT_GAP
+from tidings.engine.catalogue.factors import mixed
 from tidings.engine.catalogue.index import MISSING, find
 from tidings.engine.catalogue.tables import Tables
 from tidings.engine.jit.kernel import Array, Record, inline, kernel, step
-from tidings.engine.kinds import DISLIKE, IMPRESSION, READ
+from tidings.engine.kinds import DISLIKE, IMPRESSION, IS_BOUNCE, READ
 from tidings.engine.readers import (
     ENTRY,
     ENTRY_BYTES,
     HEADER_BYTES,
+    LABEL,
+    LABEL_BYTES,
     MEMBER,
     MEMBER_BYTES,
     SHOWN,
@@ -20,15 +23,18 @@ from tidings.engine.readers import (
     dropped_of,
     entries_of,
     header_of,
+    labels_of,
     note_dropped,
     shown_of,
 )
 from tidings.engine.settings import DAY, HOUR, MINUTE
+from tidings.events import MAX_CONTEXT_LABELS
 
 HUMAN_READS_PER_HOUR = 30
 MOST_SHOWN = 128  # the articles whose impressions a record remembers
 HUMAN_TURNOVER = 10 * MINUTE  # nobody looks at more than MOST_SHOWN articles in less time
 WAIT_FOR_ARTICLE = DAY
+CO_READS = 20  # how far back a read is paired with earlier ones
 _LEAST_FILTER_BYTES = 32
 
 
@@ -51,16 +57,24 @@ def update_records(
     """Enter each delta in its reader's record and complete it; then trim each history and recount its membership."""
     most_entries, filter_bytes = len(data) // ENTRY_BYTES + len(deltas), max(retention.max_entries, _LEAST_FILTER_BYTES)
     new_filters = min(len(starts), most_entries // retention.max_entries) * filter_bytes
-    most_bytes = len(starts) * HEADER_BYTES + (most_entries + 1) * (ENTRY_BYTES + MEMBER_BYTES) + new_filters
+    most_bytes = (
+        len(starts) * (HEADER_BYTES + MAX_CONTEXT_LABELS * LABEL_BYTES)
+        + (most_entries + 1) * (ENTRY_BYTES + MEMBER_BYTES)
+        + new_filters
+    )
     out, out_starts = np.empty(most_bytes, np.uint8), np.zeros(len(starts), np.int64)
     history, shown = np.empty(most_entries + 1, ENTRY), np.empty(MOST_SHOWN, SHOWN)
+    labels = np.empty(MAX_CONTEXT_LABELS, LABEL)
     members, cluster_counts = np.empty(cluster_count, MEMBER), np.zeros(cluster_count, np.int32)
     for reader in range(len(starts) - 1):
         old = data[starts[reader] : starts[reader + 1]]
         floor, count, shown_count = header_of(old)["floor"], len(entries_of(old)), len(shown_of(old))
         _copy(old[HEADER_BYTES:], history.view(np.uint8), count * ENTRY_BYTES)
         _copy(old[HEADER_BYTES + count * ENTRY_BYTES :], shown.view(np.uint8), shown_count * SHOWN_BYTES)
+        label_count = len(labels_of(old))
+        _copy(labels_of(old).view(np.uint8), labels.view(np.uint8), label_count * LABEL_BYTES)
         for position in by_reader[delta_starts[reader] : delta_starts[reader + 1]]:
+            label_count = _share_context(labels, label_count, deltas[position])
             if deltas[position]["after"] & IMPRESSION:
                 shown_count = _show(shown, shown_count, deltas[position])
             else:
@@ -79,10 +93,11 @@ def update_records(
 
         header = header_of(out[out_starts[reader] :])
         header["floor"], header["entries"] = floor if len(dropped) else 0, len(kept)
-        header["shown"], header["dropped"] = shown_count, len(dropped)
+        header["shown"], header["labels"], header["dropped"] = shown_count, label_count, len(dropped)
         end = out_starts[reader] + HEADER_BYTES
         end += _copy(kept.view(np.uint8), out[end:], len(kept) * ENTRY_BYTES)
         end += _copy(shown.view(np.uint8), out[end:], shown_count * SHOWN_BYTES)
+        end += _copy(labels.view(np.uint8), out[end:], label_count * LABEL_BYTES)
         end += _copy(dropped, out[end:], len(dropped))
         out_starts[reader + 1] = end + _copy(members.view(np.uint8), out[end:], member_count * MEMBER_BYTES)
     return out[: out_starts[-1]], out_starts
@@ -143,6 +158,10 @@ def _enter(history: Array, count: int, delta: Record, at: np.uint32) -> int:
     for distance in range(min(LOOK_BACK, place)):
         earlier = history[place - 1 - distance]
         delta["previous"][distance] = earlier["article"] if earlier["kinds"] & READ else 0
+    for draw in range(min(EARLIER_READS, place - LOOK_BACK)):
+        reach = min(place, CO_READS) - LOOK_BACK
+        earlier = history[place - 1 - LOOK_BACK - mixed(delta["article"] + draw + np.int64(at)) % reach]
+        delta["earlier"][draw] = earlier["article"] if earlier["kinds"] & READ else 0
     delta["opens_visit"] = place == 0 or at > history[place - 1]["at"] + VISIT_GAP
     delta["trust"] = 1.0
     if place >= HUMAN_READS_PER_HOUR:
@@ -171,13 +190,32 @@ def _show(shown: Array, count: int, delta: Record) -> int:
     return count
 
 
+@inline
+def _share_context(labels: Array, count: int, delta: Record) -> int:
+    """The interaction's context becomes the reader's. If it has none, it gets the reader's."""
+    if not delta["context"][0]:
+        for place in range(count):
+            delta["context"][place] = labels[place]["hash"]
+        return count
+    count = 0
+    for label in delta["context"]:
+        if label:
+            labels[count]["hash"], count = label, count + 1
+    return count
+
+
+@inline
+def _shows_interest(kinds: int) -> bool:
+    return bool(kinds & READ and not kinds & DISLIKE and not IS_BOUNCE[kinds])
+
+
 @step
 def _recount(entries: Array, tables: Tables, cluster_counts: Array, members: Array) -> int:
     """Counting afresh is what makes late articles, edited articles and a new model come out right."""
     member_count, clusters = 0, tables.clusters
     for entry in entries:
         row = find(tables.keys, entry["article"])
-        if row != MISSING and entry["kinds"] & READ and not entry["kinds"] & DISLIKE and clusters[row] >= 0:
+        if row != MISSING and _shows_interest(entry["kinds"]) and clusters[row] >= 0:
             if cluster_counts[clusters[row]] == 0:
                 members[member_count]["cluster"] = clusters[row]
                 member_count += 1

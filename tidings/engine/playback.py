@@ -5,7 +5,7 @@ from itertools import islice
 
 from tidings.engine.catalogue.catalogue import rows_of_embeddings
 from tidings.engine.engine import Engine
-from tidings.engine.query import Query, Ranking
+from tidings.engine.query import Query, RankerName, Ranking
 from tidings.engine.readers import Readers
 from tidings.events import Article, Event, Interaction, Request, time_of
 from tidings.models import Embeddings
@@ -42,12 +42,13 @@ class Playback:
                 start = end + 1
             self._forget_swept()
 
-    def answer(self, request: Request) -> Ranking:
-        reader, explain = self.reader(request.user_id), self.engine.settings.explain
+    def answer(self, request: Request, ranker: RankerName | None = None) -> Ranking:
+        reader, context = self.reader(request.user_id), tuple((request.context or {}).items())
+        query = Query(n=request.n, explain=self.engine.settings.explain, ranker=ranker, context=context)
         if request.candidates is not None:
-            ranking = self.engine.order(reader, request.candidates, self.now, explain)
+            ranking = self.engine.order(reader, request.candidates, self.now, query)
             return Ranking(ranking.items[: request.n], ranking.valid_until)
-        return self.engine.rank(reader, self.now, Query(n=request.n, explain=explain))[0]
+        return self.engine.rank(reader, self.now, query)[0]
 
     def reader(self, user_id: str) -> Readers:
         return self.engine.readers([user_id], [self.records.get(user_id)], self.now)

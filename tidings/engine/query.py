@@ -38,6 +38,7 @@ class Query:
     explain: bool = False
     ranker: RankerName | None = None  # None, like "default", is the one that the model was trained for
     policy: ListPolicy | None = None  # None is the ranker's own, under the engine's settings
+    context: tuple[tuple[str, str], ...] = ()  # labels, in place of the reader's latest
 
     def refused(self, catalogue: Catalogue, now: float) -> Array | None:
         """Which rows the filters leave out; None without filters."""

@@ -1,8 +1,8 @@
 """Readers' records.
 
-A record is a HEADER and then four parts: the ENTRY rows of their history, oldest first; the SHOWN rows of their latest
-impressions, oldest first; a Bloom filter of the reads that the cap has dropped; and a MEMBER row for each cluster that
-they read in.
+A record is a HEADER and then five parts: the ENTRY rows of their history, oldest first; the SHOWN rows of their latest
+impressions, oldest first; the LABEL rows of their latest context; a Bloom filter of the reads that the cap has dropped;
+and a MEMBER row for each cluster that they read in.
 """
 
 import math
@@ -15,12 +15,14 @@ import numpy as np
 from tidings.engine.jit.kernel import Array, Record, inline, kernel
 from tidings.engine.kinds import READ
 
-# `floor` is the time of the newest entry that the cap has dropped. The others are the lengths of the first three parts.
-HEADER = np.dtype([("floor", "<u4"), ("entries", "<u2"), ("shown", "<u2"), ("dropped", "<u2")])
-ENTRY = np.dtype([("article", "<i8"), ("at", "<u4"), ("kinds", "u1")])
+# `floor` is the time of the newest entry that the cap has dropped. The others are the lengths of the first four parts.
+HEADER = np.dtype([("floor", "<u4"), ("entries", "<u2"), ("shown", "u1"), ("labels", "u1"), ("dropped", "<u2")])
+ENTRY = np.dtype([("article", "<i8"), ("at", "<u4"), ("kinds", "<u2")])
 SHOWN = np.dtype([("article", "<i8"), ("at", "<u4"), ("times", "u1")])
+LABEL = np.dtype([("hash", "<u2")])
 MEMBER = np.dtype([("cluster", "<u2"), ("count", "<u2")])
 HEADER_BYTES, ENTRY_BYTES, SHOWN_BYTES, MEMBER_BYTES = (part.itemsize for part in (HEADER, ENTRY, SHOWN, MEMBER))
+LABEL_BYTES = LABEL.itemsize
 NEW_READER = bytes(HEADER_BYTES)
 _FILTER_SHIFTS = (0, 20, 40)
 
@@ -87,17 +89,26 @@ def shown_of(record: Array) -> Array:
 
 
 @kernel
+def labels_of(record: Array) -> Array:
+    start = _labels_start(header_of(record))
+    return record[start : start + header_of(record)["labels"] * LABEL_BYTES].view(LABEL)
+
+
+@kernel
 def dropped_of(record: Array) -> Array:
-    header = header_of(record)
-    start = HEADER_BYTES + header["entries"] * ENTRY_BYTES + header["shown"] * SHOWN_BYTES
-    return record[start : start + header["dropped"]]
+    start = _labels_start(header_of(record)) + header_of(record)["labels"] * LABEL_BYTES
+    return record[start : start + header_of(record)["dropped"]]
 
 
 @kernel
 def members_of(record: Array) -> Array:
     header = header_of(record)
-    start = HEADER_BYTES + header["entries"] * ENTRY_BYTES + header["shown"] * SHOWN_BYTES + header["dropped"]
-    return record[start:].view(MEMBER)
+    return record[_labels_start(header) + header["labels"] * LABEL_BYTES + header["dropped"] :].view(MEMBER)
+
+
+@inline
+def _labels_start(header: Record) -> int:
+    return int(HEADER_BYTES + header["entries"] * ENTRY_BYTES + header["shown"] * SHOWN_BYTES)
 
 
 @inline

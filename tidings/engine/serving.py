@@ -27,7 +27,7 @@ def check_servable(model: Model) -> None:
         engine, reader = _trial_engine(model)
         for ranker in get_args(RankerName):
             (ranking,) = engine.rank(reader, _NOW, Query(explain=True, ranker=ranker))
-            items = ranking.items + engine.order(reader, _IDS, _NOW, ranker=ranker).items
+            items = ranking.items + engine.order(reader, _IDS, _NOW, Query(ranker=ranker)).items
             if not np.isfinite([item.score for item in items]).all():
                 raise UnservableModelError(model.id, f"the {ranker} ranker's scores are not finite; train it again")
     except UnservableModelError:

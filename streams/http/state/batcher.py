@@ -92,17 +92,17 @@ class Batcher:
         if question.candidates is None:
             rankings = engine.rank(readers, now, question.query)
         else:
-            rankings = [self._order(readers, question.candidates, now, question.query.explain)]
+            rankings = [self._order(readers, question.candidates, now, question.query)]
         self._version = max(self._version + 1, time.time_ns() // 1000)
         lists = ranked_lists(user_ids, rankings, engine.model.id, self._version, now)
         for (_, answer), ranked in zip(group, lists, strict=True):
             if not answer.done():
                 answer.set_result(ranked)
 
-    def _order(self, reader: Readers, candidates: list[str], now: float, explain: bool) -> Ranking:
+    def _order(self, reader: Readers, candidates: list[str], now: float, query: Query) -> Ranking:
         engine = self._replica.engine
         left_out = hidden(engine, candidates, now)
-        return engine.order(reader, [name for name in candidates if name not in left_out], now, explain)
+        return engine.order(reader, [name for name in candidates if name not in left_out], now, query)
 
 
 def _fail(waiting: list[_Waiting], error: Exception) -> None:

@@ -4,10 +4,11 @@ from collections import defaultdict, deque
 from collections.abc import Iterable, Mapping, Sequence
 from operator import ne
 
-import msgspec
 import numpy as np
 
+from tidings.engine.catalogue.contexts import AUDIENCES, CELL, CELLS
 from tidings.engine.catalogue.counters import COUNTS, READS_BY_DAY, UNCOUNTED, UNFOLLOWED
+from tidings.engine.catalogue.factors import SITE_READS, UNLEARNED
 from tidings.engine.catalogue.floods import FLOOD_AGE, FLOOD_SECONDS, in_flood
 from tidings.engine.catalogue.index import MISSING, add_all, build_index, find_all, keys_of
 from tidings.engine.catalogue.leaderboards import (
@@ -36,9 +37,12 @@ _BLANK_ROW = (
     np.zeros(SIGNATURE_WORDS, np.uint64),
     UNCOUNTED,
     UNFOLLOWED,
+    UNLEARNED,
 )
-_COUNTED = ("counters", "read_next")  # the tables that a checkpoint holds
+# The tables that a checkpoint holds: with a row for each article, and of the whole site.
+_COUNTED, _SITE_WIDE = ("counters", "read_next", "factors"), ("site_reads", "cells", "audiences")
 _LEAST_CAPACITY = 1024
+_USUAL_PRIORITY = 3
 _REMEMBERED_EDITS = 64
 _ROWS_AT_ONCE = 1024  # fresh memory for a copy of every row can take a second on a busy machine
 _ROWS_PER_STALE_PLACE = 4096  # bounds the cost of redrawing the leaderboards, per edit, whatever the catalogue's size
@@ -61,7 +65,9 @@ class Catalogue:
         self.retractions = 0  # rises whenever an edit may have hidden an article that was in lists
         self.articles: Array = np.empty(0, object)  # without their bodies
         self.ids: Array = np.empty(0, object)
-        self.tables = Tables(np.empty(0), *(np.empty((0, *blank.shape), blank.dtype) for blank in _BLANK_ROW))
+        by_article = [np.empty((0, *blank.shape), blank.dtype) for blank in _BLANK_ROW]
+        site_wide = [np.zeros(1, SITE_READS), np.zeros(CELLS, CELL), np.full(AUDIENCES, UNFOLLOWED)]
+        self.tables = Tables(np.empty(0), *by_article, *site_wide)
         self._leaderboards = empty_leaderboards(0, 0)
         self._swept_day, self._drawn_at, self._redraw_at, self._stale_places = 0.0, 0.0, 0.0, 0
         self._edited: deque[tuple[int, Array]] = deque(maxlen=_REMEMBERED_EDITS)
@@ -77,8 +83,11 @@ class Catalogue:
         is_new = ~self.articles[rows].astype(bool)
         before, clusters_before, tags_before = tables.listings[rows], tables.clusters[rows], self._tags(rows)
         for row, article in zip(rows.tolist(), articles, strict=True):
-            self._label(row, msgspec.structs.replace(article, body=None))
+            self._label(row, article.brief())
         self._date(rows, articles, now, is_undated)
+        tables.listings["priority"][rows] = [
+            (article.priority or _USUAL_PRIORITY) - _USUAL_PRIORITY for article in articles
+        ]
         tables.signatures[rows] = signatures_of([article.title or "" for article in articles])
         self._embed(rows, embeddings)
 
@@ -211,7 +220,7 @@ class Catalogue:
     def counted(self) -> dict[str, Array]:
         """A copy of everything that came from interactions, by table; `put` brings the rest back."""
         by_article = {name: getattr(self.tables, name)[: self.size].copy() for name in _COUNTED}
-        return by_article | {"reads_by_day": self._reads_by_day.copy()}
+        return by_article | {name: table.copy() for name, table in self._site_wide().items()}
 
     def restore(self, counted: Mapping[str, Array]) -> None:
         """Into an empty catalogue. A table or a field that did not exist when the copy was made starts blank."""
@@ -219,8 +228,12 @@ class Catalogue:
             self._add(counted["counters"]["key"])
         for name in _COUNTED & counted.keys():
             copy_by_name(counted[name], getattr(self.tables, name)[: self.size])
-        if (days := counted.get("reads_by_day")) is not None:
-            copy_by_name(days, self._reads_by_day[: len(days)])
+        for name, table in self._site_wide().items():
+            if name in counted:
+                copy_by_name(counted[name], table[: len(counted[name])])
+
+    def _site_wide(self) -> dict[str, Array]:
+        return {name: getattr(self.tables, name) for name in _SITE_WIDE} | {"reads_by_day": self._reads_by_day}
 
     def _add(self, keys: Array) -> Array:
         keys = keys.copy()
@@ -297,7 +310,8 @@ class Catalogue:
         new_rows[rows] = np.arange(len(rows))
         articles = self.articles[rows]
         index = build_index(self.tables.counters["key"][rows], capacity)
-        self.tables = Tables(index, *map(moved, self.tables[1:], _BLANK_ROW))
+        self.tables = Tables(index, *map(moved, self.tables[1:], _BLANK_ROW), *self.tables[-len(_SITE_WIDE) :])
+        self.tables.audiences["rows"] = new_rows[self.tables.audiences["rows"]]
         for followers in np.array_split(self.tables.read_next["rows"][: len(rows)], 1 + len(rows) // _ROWS_AT_ONCE):
             followers[:] = new_rows[followers]
         self.size, self.articles, self.ids = len(rows), np.empty(capacity, object), np.empty(capacity, object)

@@ -11,15 +11,16 @@ import numpy as np
 from tidings.engine.catalogue.index import MISSING, find
 from tidings.engine.jit import rough
 from tidings.engine.jit.kernel import Array, Record, inline, step
-from tidings.engine.kinds import DISLIKE, FROM_LIST, IMPRESSION, PUBLISH, READ, STRENGTH
+from tidings.engine.kinds import DISLIKE, FROM_LIST, IMPRESSION, IS_BOUNCE, PUBLISH, READ, STRENGTH
 from tidings.engine.settings import DAY, HOUR, MINUTE
+from tidings.events import MAX_CONTEXT_LABELS
 
 HALF_LIVES = (3 * MINUTE, 15 * MINUTE, HOUR, 6 * HOUR, 3 * DAY)
 RATES = np.log(2) / np.array(HALF_LIVES)
-HOURLY = HALF_LIVES.index(HOUR)
+HOURLY, SIX_HOURLY = HALF_LIVES.index(HOUR), HALF_LIVES.index(6 * HOUR)
 NEVER = -1e18
 
-LOOK_BACK = 3
+LOOK_BACK, EARLIER_READS = 3, 2
 FOLLOWERS = 32
 LINK_RATE = math.log(2) / DAY
 VISIT_GAP = HOUR  # a read after a longer pause opens a new visit
@@ -32,8 +33,10 @@ COUNTER_DELTA = np.dtype(
         ("at", "<f8"),
         ("previous", "<i8", LOOK_BACK),
         ("trust", "<f4"),
-        ("before", "u1"),
-        ("after", "u1"),
+        ("earlier", "<i8", EARLIER_READS),  # a sample of the reads before those
+        ("context", "<u2", MAX_CONTEXT_LABELS),  # hashed labels, and then zeros
+        ("before", "<u2"),
+        ("after", "<u2"),
         ("opens_visit", "u1"),
         ("is_repeat", "u1"),  # an impression that says nothing new
     ]
@@ -52,9 +55,10 @@ COUNTER = np.dtype(
         ("decayed_clicked", "<f8"),
         *[(name, "<i8") for name in COUNTS],
         ("repeats", "<i8"),  # of those shown
+        ("bounces", "<i8"),  # of the reads
     ]
 )
-UNCOUNTED = np.array((0, np.inf, 0, 0, NEVER, NEVER, NEVER, NEVER, *[0] * len(COUNTS), 0), COUNTER)
+UNCOUNTED = np.array((0, np.inf, 0, 0, NEVER, NEVER, NEVER, NEVER, *[0] * len(COUNTS), 0, 0), COUNTER)
 
 READS_BY_DAY = np.dtype([("reads", "<i8")])  # the whole site's, with a row for each day since 1970
 
@@ -90,6 +94,7 @@ def count(counter: Record, delta: Record, now: float) -> float:
     counter["first_seen"] = min(counter["first_seen"], delta["at"])
     gained = after & ~before
     counter["reads"] += after & READ != 0 and before & READ == 0
+    counter["bounces"] += np.int64(IS_BOUNCE[after]) - np.int64(IS_BOUNCE[before])
     counter["authors"] += gained & PUBLISH != 0
     counter["dislikes"] += gained & DISLIKE != 0
     if gained & FROM_LIST:
@@ -113,18 +118,18 @@ def link_to_previous(read_next: Array, index: Array, delta: Record, row: int, no
     for distance in range(LOOK_BACK):
         earlier = find(index, delta["previous"][distance])
         if earlier != MISSING:
-            _follow(read_next[earlier], row, weight / (distance + 1), min(delta["at"], now))
+            follow(read_next[earlier], row, weight / (distance + 1), min(delta["at"], now), LINK_RATE)
 
 
 @inline
-def fading(followers: Record, now: float) -> float:
-    return math.exp(-LINK_RATE * max(0.0, now - followers["at"]))
+def fading(followers: Record, now: float, rate: float) -> float:
+    return math.exp(-rate * max(0.0, now - followers["at"]))
 
 
 @step
-def _follow(followers: Record, row: int, weight: float, at: float) -> None:
+def follow(followers: Record, row: int, weight: float, at: float, rate: float) -> None:
     rows, weights = followers["rows"], followers["weights"]
-    fade = np.float32(fading(followers, at))
+    fade = np.float32(fading(followers, at, rate))
     followers["at"] = max(at, followers["at"])
     for place in range(FOLLOWERS):
         weights[place] = weights[place] * fade if weights[place] * fade > 1e-9 else 0

@@ -8,6 +8,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from tidings.engine.catalogue.contexts import count_in_context
 from tidings.engine.catalogue.counters import (
     HALF_LIVES,
     HOURLY,
@@ -17,6 +18,7 @@ from tidings.engine.catalogue.counters import (
     count,
     link_to_previous,
 )
+from tidings.engine.catalogue.factors import learn
 from tidings.engine.catalogue.index import MISSING
 from tidings.engine.catalogue.tables import Tables, is_open
 from tidings.engine.jit.kernel import Array, Record, kernel, step
@@ -124,3 +126,5 @@ def count_deltas(tables: Tables, leaderboards: Leaderboards, deltas: Array, rows
             _add_traffic(leaderboards, listings[row], clusters[row], log_count)
             if not delta["before"] & READ:
                 link_to_previous(tables.read_next, tables.keys, delta, row, now)
+                learn(tables.factors, tables.keys, tables.site_reads[0], delta, row)
+                count_in_context(tables.cells, tables.audiences, delta, row, min(delta["at"], now))

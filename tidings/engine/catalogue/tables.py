@@ -13,6 +13,7 @@ LISTING = np.dtype(
         *((name, "f8") for name in ("opens", "closes", "published", "fresh")),
         ("section", "i4"),
         ("centrality", "f4"),
+        ("priority", "i1"),  # above the default
         ("is_undated", "?"),
     ],
     align=True,
@@ -30,6 +31,10 @@ class Tables(NamedTuple):
     signatures: Array
     counters: Array
     read_next: Array
+    factors: Array
+    site_reads: Array  # from here on, of the whole site
+    cells: Array
+    audiences: Array
 
 
 @inline

@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from tidings.engine.catalogue.contexts import AUDIENCES
 from tidings.engine.catalogue.index import MISSING
 from tidings.engine.catalogue.leaderboards import PLACES, Leaderboards
 from tidings.engine.catalogue.tables import NO_SECTION, Tables, is_open
@@ -12,12 +13,16 @@ from tidings.engine.jit.kernel import Array, Record, inline, kernel, step
 from tidings.engine.jit.prefetch import prefetch
 from tidings.engine.ranking.workspace import Workspace
 from tidings.engine.readers import may_be_dropped
+from tidings.events import MAX_CONTEXT_LABELS
 
 FROM_OVERALL = (48, 32, 48, 32, 16, 40)  # by leaderboard: each half-life, then the newest
 FROM_SECTIONS = (40, 16, 8)  # these three are by rank: the reader's strongest section, then the next
 FROM_CLUSTERS = (6, 4, 4)
 FROM_READ_NEXT = (16, 6, 4)
-PERSONAL_CANDIDATES = sum(FROM_SECTIONS + FROM_READ_NEXT) + PLACES * len(FROM_CLUSTERS)
+FROM_CONTEXT = 16  # for each label
+PERSONAL_CANDIDATES = (
+    sum(FROM_SECTIONS + FROM_READ_NEXT) + PLACES * len(FROM_CLUSTERS) + MAX_CONTEXT_LABELS * FROM_CONTEXT
+)
 
 
 class Scorer(IntEnum):
@@ -37,6 +42,7 @@ class Scope(NamedTuple):
     scorer: int  # a Scorer's value: Numba takes a plain integer much faster than an enum
     needs_features: bool
     scores: Array = np.empty(0, np.float32)  # of the pool, for Scorer.PRESET
+    labels: Array = np.empty(0, np.uint16)  # of the request's context
 
 
 @kernel
@@ -71,6 +77,8 @@ def gather(tables: Tables, leaderboards: Leaderboards, scope: Scope, dropped: Ar
     for distance in range(min(len(FROM_READ_NEXT), profile["latest_count"])):
         followers = tables.read_next[profile["latest"][distance]]["rows"]
         count = _admit(followers[: FROM_READ_NEXT[distance]], tables, scope, dropped, work, count)
+    for label in profile["labels"][: profile["label_count"]]:
+        count = _admit(tables.audiences[label % AUDIENCES]["rows"][:FROM_CONTEXT], tables, scope, dropped, work, count)
     for places in FROM_SECTIONS:
         section = _take_strongest(work.section_interest, work.sections_read[: profile["sections"]])
         if section > NO_SECTION:

@@ -2,14 +2,17 @@
 
 import numpy as np
 
-from tidings.engine.catalogue.counters import FOLLOWERS, HALF_LIVES, HOURLY, LOOK_BACK, decayed, fading
-from tidings.engine.catalogue.index import MISSING
+from tidings.engine.catalogue.contexts import ANY
+from tidings.engine.catalogue.counters import HALF_LIVES, HOURLY, decayed
 from tidings.engine.catalogue.leaderboards import Leaderboards
 from tidings.engine.catalogue.tables import NO_SECTION, Tables
 from tidings.engine.jit.kernel import Array, Record, inline, step
 from tidings.engine.jit.rough import LONG_AGO, ONE, ZERO, exp, log, log_minutes
+from tidings.engine.kinds import BOUNCE_STRENGTH
+from tidings.engine.ranking.crowd import describe_context, describe_factors, describe_read_next, reads_in
+from tidings.engine.ranking.fatigue import describe_fatigue
 from tidings.engine.ranking.network import weigh
-from tidings.engine.ranking.signals import FEATURE_COUNT, PAIR_START, READER_START, F
+from tidings.engine.ranking.signals import FEATURE_COUNT, MEANS, PAIR_START, READER_START, F
 from tidings.engine.ranking.weights import RankerWeights
 from tidings.engine.ranking.workspace import DISLIKED, LAST_READ, LONG_TERM, SHORT_TERM, Workspace
 from tidings.models import DIMENSIONS
@@ -17,13 +20,19 @@ from tidings.models import DIMENSIONS
 # Added to counts before their logarithms are taken.
 READS_FLOOR, OPENING_FLOOR, OUTPUT_FLOOR, SECTION_FLOOR = np.array([0.01, 0.1, 0.3, 0.05], np.float32)
 UNSEEN_SHOWINGS = 25.0  # a click rate starts as if from one click in this many
-FOLLOWED_READS = 8
+PATIENT_READS = 5  # attention starts as if from this many reads and no bounce
 SHARPNESS = np.float32(12)
 
 
 @step
 def describe(
-    tables: Tables, leaderboards: Leaderboards, weights: RankerWeights, now: float, work: Workspace, count: int
+    tables: Tables,
+    leaderboards: Leaderboards,
+    weights: RankerWeights,
+    shown: Array,
+    now: float,
+    work: Workspace,
+    count: int,
 ) -> None:
     profile, features = work.profile[0], work.features
     profile["features"][F.SITE_TRAFFIC] = _log_traffic(leaderboards.overall[HOURLY], now)
@@ -33,15 +42,23 @@ def describe(
             description["batch"] = profile["batch"]
             _describe_counts(tables.counters[row], tables.listings[row], now, description["features"])
             _describe_subject(tables, leaderboards, weights, row, now, description["features"])
-            weigh(weights.networks[profile["is_given"]], description["features"], 0, PAIR_START, description["sums"])
+            reads = decayed(tables.counters[row]["decayed_reads"][HOURLY], HOURLY, now)
+            description["recent_share"] = reads / (
+                ONE + decayed(leaderboards.overall[HOURLY]["decayed_reads"], HOURLY, now)
+            )
+            description["in_context"] = reads_in(tables.cells, ANY, tables.counters[row]["key"], now)
+            network = weights.networks[profile["is_given"]]
+            weigh(network, description["features"], 0, PAIR_START, profile["within"], description["sums"])
         for feature in range(PAIR_START):
             features[candidate, feature] = description["features"][feature]
-        for feature in range(READER_START, FEATURE_COUNT):
-            features[candidate, feature] = profile["features"][feature]
     _describe_interests(tables, work, count)
     _describe_likeness(tables.vectors, profile["taste"], work.rows[:count], features)
     _describe_any_likeness(tables.vectors, profile, work.rows[:count], features)
-    _describe_read_next(tables.read_next, now, work, count)
+    describe_read_next(tables.read_next, now, work, count)
+    describe_factors(tables.factors, work, count)
+    describe_context(tables, now, work, count)
+    describe_fatigue(shown, tables, now, work, count)
+    _describe_rivals(work, count)
 
 
 @inline
@@ -54,6 +71,8 @@ def _describe_counts(counter: Record, listing: Record, now: float, out: Array) -
     out[F.UNREAD] = counter["reads"] <= counter["authors"]
     out[F.AUTHORED] = counter["authors"] > 0
     out[F.DISLIKES] = max(0, counter["dislikes"] - 1) / (counter["dislikes"] + counter["reads"] + 10)
+    out[F.ATTENTION] = log(1 - (1 - BOUNCE_STRENGTH) * counter["bounces"] / (counter["reads"] + PATIENT_READS))
+    out[F.PRIORITY] = listing["priority"]
     out[F.AGE] = log_minutes(now - listing["fresh"])
     out[F.SHOWN] = log(1 + counter["shown"] - counter["repeats"])
     out[F.CLICK_RATE] = _log_click_rate(counter["clicked"], counter["shown"] - counter["repeats"])
@@ -109,7 +128,7 @@ def _describe_interests(tables: Tables, work: Workspace, count: int) -> None:
         out[F.RECENT_CLUSTER_SHARE] = np.sqrt(cluster["recent"] * per_recent)
         out[F.SINCE_VISIT] = listing["fresh"] > profile["last_read"]
         out[F.PUBLISHED_GAP] = log_minutes(abs(listing["fresh"] - last_published))
-        out[F.AGE_GAP] = abs(out[F.AGE] - out[F.USUAL_AGE])
+        out[F.AGE_GAP] = abs(out[F.AGE] - profile["features"][F.USUAL_AGE])
 
 
 @step
@@ -148,22 +167,15 @@ def _describe_any_likeness(vectors: Array, profile: Record, rows: Array, feature
 
 
 @step
-def _describe_read_next(read_next: Array, now: float, work: Workspace, count: int) -> None:
-    """The share of other readers who went on to each candidate: from the last read, the two before, and five more."""
-    profile, features = work.profile[0], work.features
+def _describe_rivals(work: Workspace, count: int) -> None:
+    """Then gives every candidate the features that are the same for all."""
+    features, shared = work.features, work.profile[0]["features"]
+    shared[F.CANDIDATES] = log(1 + count)
+    for mean, feature in MEANS:
+        total = ZERO
+        for candidate in range(count):
+            total += features[candidate, feature]
+        shared[mean] = total / np.float32(max(count, 1))
     for candidate in range(count):
-        features[candidate, F.READ_NEXT] = features[candidate, F.READ_SOON] = features[candidate, F.READ_LATER] = 0
-    for distance in range(min(FOLLOWED_READS, profile["latest_count"])):
-        feature = F.READ_LATER if distance >= LOOK_BACK else F.READ_SOON if distance else F.READ_NEXT
-        followers = read_next[profile["latest"][distance]]
-        fade, total = fading(followers, now), ZERO
-        for place in range(FOLLOWERS):
-            total += followers["weights"][place]
-        percent = np.float32(100 * fade / (1 + fade * total))
-        for place, row in enumerate(followers["rows"]):
-            if row != MISSING and work.marks[row] > profile["generation"]:
-                candidate = work.marks[row] - profile["generation"] - 1
-                features[candidate, feature] += followers["weights"][place] * percent
-    for candidate in range(count):
-        for feature in (F.READ_NEXT, F.READ_SOON, F.READ_LATER):
-            features[candidate, feature] = log(ONE + features[candidate, feature])
+        for feature in range(READER_START, FEATURE_COUNT):
+            features[candidate, feature] = shared[feature]

@@ -11,11 +11,11 @@ from tidings.engine.ranking.candidates import Scope, Scorer, gather
 from tidings.engine.ranking.features import describe
 from tidings.engine.ranking.membership import score_by_membership, set_affinity_by_membership
 from tidings.engine.ranking.network import score_by_network
-from tidings.engine.ranking.profile import read_profile
+from tidings.engine.ranking.profile import read_context, read_profile
 from tidings.engine.ranking.selection import PINNED, ListLimits, select
 from tidings.engine.ranking.weights import RankerWeights
 from tidings.engine.ranking.workspace import Workspace
-from tidings.engine.readers import dropped_of, entries_of, header_of, members_of
+from tidings.engine.readers import dropped_of, entries_of, header_of, labels_of, members_of, shown_of
 
 
 class Ranked(NamedTuple):
@@ -49,11 +49,12 @@ def rank_batch(
         record = data[starts[reader] : starts[reader + 1]]
         profile["floor"] = header_of(record)["floor"]
         read_profile(entries_of(record), members_of(record), tables, scope.now, work)
+        read_context(labels_of(record), scope.labels, profile)
         if scope.scorer == Scorer.MEMBERSHIP:
             set_affinity_by_membership(weights.rarity, work.cluster_interest)
         count = gather(tables, leaderboards, scope, dropped_of(record), work)
         if scope.needs_features:
-            describe(tables, leaderboards, weights, scope.now, work, count)
+            describe(tables, leaderboards, weights, shown_of(record), scope.now, work, count)
         _score(tables, weights, scope, work, count)
         length, is_underfilled[reader] = select(tables, limits, work, count, scope.scorer == Scorer.PRESET, chosen)
         for place in range(length):

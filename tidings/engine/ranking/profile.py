@@ -5,12 +5,13 @@ import math
 import numpy as np
 
 from tidings.engine.catalogue.counters import VISIT_GAP
+from tidings.engine.catalogue.factors import FACTOR_COUNT
 from tidings.engine.catalogue.index import MISSING, find
 from tidings.engine.catalogue.tables import Tables
 from tidings.engine.jit.kernel import Array, Record, inline, step
 from tidings.engine.jit.prefetch import prefetch
 from tidings.engine.jit.rough import ONE, ZERO, log, log_minutes
-from tidings.engine.kinds import DISLIKE, PUBLISH, STRENGTH
+from tidings.engine.kinds import BOUNCE_STRENGTH, DISLIKE, IS_BOUNCE, PUBLISH, STRENGTH
 from tidings.engine.ranking.signals import F
 from tidings.engine.ranking.workspace import DISLIKED, LAST_READ, LATEST_READS, LONG_TERM, SHORT_TERM, TASTES, Workspace
 from tidings.engine.settings import HOUR, MINUTE
@@ -44,18 +45,20 @@ def read_profile(entries: Array, members: Array, tables: Tables, now: float, wor
                 _add(taste, DISLIKED, tables.vectors[row], ONE)
             dislikes += 1
             continue
-        strength, listing = STRENGTH[entry["kinds"]], tables.listings[row]
+        attention = np.float32(BOUNCE_STRENGTH) if IS_BOUNCE[entry["kinds"]] else ONE
+        strength, listing = attention * STRENGTH[entry["kinds"]], tables.listings[row]
         section = sections[listing["section"]]
         if section["count"] == 0:
             work.sections_read[profile["sections"]] = listing["section"]
             profile["sections"] += 1
-        section["count"] += 1
-        section["affinity"] += 1
+        section["count"] += attention
+        section["affinity"] += attention
         if reads < LATEST_READS:
             for interest in (section, clusters[tables.clusters[row]]):
                 interest["recent"] += strength * recency
                 interest["affinity"] += strength * recency
             _remember(profile, reads, row, tables.vectors[row], strength, recency)
+            _add_factors(profile["factors"], tables.factors[row]["as_earlier"], attention, recency)
             if not entry["kinds"] & PUBLISH and listing["fresh"] > 0:
                 ages += log_minutes(entry["at"] - listing["fresh"])
                 popularity += log(1 + tables.counters[row]["reads"])
@@ -72,6 +75,8 @@ def read_profile(entries: Array, members: Array, tables: Tables, now: float, wor
     habits[F.USUAL_READS] = (popularity + FIRST_READS) / (chosen + 1)
     habits[F.FOCUS] = _normalise(taste, LONG_TERM) / (weight + 1)
     _normalise(taste, SHORT_TERM)
+    for factor in range(FACTOR_COUNT):
+        profile["factors"][LONG_TERM, factor] /= np.sqrt(np.float32(max(1, profile["latest_count"])))
     _normalise(taste, DISLIKED)
 
 
@@ -85,6 +90,7 @@ def _prefetch_latest(entries: Array, tables: Tables, work: Workspace) -> None:
         prefetch(tables.clusters, row)
         prefetch(tables.vectors, row)
         prefetch(tables.read_next, row)
+        prefetch(tables.factors, row)
 
 
 @inline
@@ -98,6 +104,8 @@ def _clear(work: Workspace) -> None:
     for which in range(TASTES):
         for dimension in range(DIMENSIONS):
             profile["taste"][which, dimension] = 0
+    for factor in range(FACTOR_COUNT):
+        profile["factors"][LONG_TERM, factor] = profile["factors"][SHORT_TERM, factor] = 0
     profile["generation"] += GENERATION_STEP
     profile["sections"] = profile["latest_count"] = 0
     profile["last_read"] = profile["recent_weight"] = 0
@@ -113,6 +121,21 @@ def _remember(profile: Record, later: int, row: int, vector: Array, strength: np
     if later < TASTES - LAST_READ:
         _add(profile["taste"], LAST_READ + later, vector, ONE)
     profile["latest"][later], profile["latest_count"] = row, later + 1
+
+
+@inline
+def _add_factors(sums: Array, factors: Array, attention: np.float32, recency: np.float32) -> None:
+    for factor in range(FACTOR_COUNT):
+        sums[LONG_TERM, factor] += attention * factors[factor]
+        sums[SHORT_TERM, factor] += attention * recency * factors[factor]
+
+
+@step
+def read_context(own: Array, asked: Array, profile: Record) -> None:
+    """The request's labels, or else the reader's latest."""
+    profile["label_count"] = len(asked) or len(own)
+    for place in range(profile["label_count"]):
+        profile["labels"][place] = asked[place] if len(asked) else own[place]["hash"]
 
 
 @inline

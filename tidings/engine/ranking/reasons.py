@@ -7,7 +7,7 @@ import numpy as np
 from tidings.engine.catalogue.catalogue import Catalogue
 from tidings.engine.jit.kernel import Array
 from tidings.engine.ranking.candidates import Scope, Scorer
-from tidings.engine.ranking.features import FOLLOWED_READS
+from tidings.engine.ranking.crowd import FOLLOWED_READS
 from tidings.engine.ranking.network import Network
 from tidings.engine.ranking.rankers import Ranker
 from tidings.engine.ranking.selection import PINNED, explores

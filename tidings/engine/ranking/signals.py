@@ -19,7 +19,13 @@ REASON_OF_SIGNAL = {
     "interest": "interest",
     "similar": "similar",
     "read_next": "read_next",
+    "co_reads": "read_next",
+    "context": None,
+    "fatigue": None,
+    "desk": None,
+    "attention": None,
     "dislikes": None,
+    "rivals": None,
     "habits": None,
 }
 
@@ -63,6 +69,8 @@ class Feature(IntEnum):
     SECTION_TRAFFIC = "section", 0, "Log of its section's share of the site's recent reads"
     SECTION_OUTPUT = "section", 0, "Log of its section's recent publications"
     CLUSTER_TRAFFIC = "interest", 0, "Log of its cluster's share of the site's recent reads"
+    ATTENTION = "attention", 1.5, "Log of its mean weight per read, where a bounce weighs a fifth"
+    PRIORITY = "desk", 0.6, "Its `priority`, less 3"
 
     # Of the article and the reader, so computed for each candidate. PAIR_START names the first.
     SECTION_SHARE = "section", 0.3, "Log of the share of the reader's history that is in the article's section"
@@ -83,6 +91,17 @@ class Feature(IntEnum):
     SINCE_VISIT = "new", 0.5, "1 if it was published after their last read"
     PUBLISHED_GAP = "new", 0, "Log of the minutes between its publication and that of their last read"
     AGE_GAP = "new", 0, "The distance between `age` and `usual_age`"
+    NEXT_LIFT = "co_reads", 0, "Log of its readers from their last read, over what its popularity would give"
+    SOON_LIFT = "co_reads", 0, "The same, over the seven reads before that"
+    FACTORS_LAST = "co_reads", 0, "Product of its learned factors and those of their last read"
+    FACTORS_RECENT = "co_reads", 0.3, "Product of its learned factors and those of their short-term history"
+    FACTORS_LONG = "co_reads", 0.2, "Product of its learned factors and those of their last 64 reads"
+    CONTEXT_LIFT = "context", 0.6, "Sum, over their context's labels, of the log of its reads there over what is usual"
+    FATIGUE = "fatigue", -1.0, "Rises ever faster with the times that they were shown it, up to 16 times"
+    TIMES_SHOWN = "fatigue", 0, "Log of the times that they were shown it"
+    SINCE_SHOWN = "fatigue", 0, "Log of the minutes since they were last shown it"
+    SHOWN_SINCE = "fatigue", 0, "Log of the number of other articles that they have been shown since"
+    SECTION_CLICK_RATE = "fatigue", 0, "Log of the share that they read of what they were shown from its section"
 
     # Of the reader and the moment, so computed once for a list. READER_START names the first.
     HISTORY = "habits", 0, "Log of the number of the reader's reads"
@@ -92,11 +111,22 @@ class Feature(IntEnum):
     FOCUS = "habits", 0, "Length of the mean vector of their last 64 reads, which is high if those are alike"
     VISIT = "habits", 0, "Log of the number of their reads in the last hour"
     SITE_TRAFFIC = "habits", 0, "Log of the whole site's recent reads"
+    CANDIDATES = "rivals", 0, "Log of the number of candidates"
+    MEAN_READS_1H = "rivals", 0, "Mean of `reads_1h` over the candidates, so that the network can weigh each against it"
+    MEAN_AGE = "rivals", 0, "Mean of `age`"
+    MEAN_SHOWN = "rivals", 0, "Mean of `shown`"
+    MEAN_CLICK_RATE = "rivals", 0, "Mean of `click_rate`"
+    MEAN_RECENT_CLICK_RATE = "rivals", 0, "Mean of `recent_click_rate`"
+    MEAN_TIMES_SHOWN = "rivals", 0, "Mean of `times_shown`"
+    MEAN_READ_NEXT = "rivals", 0, "Mean of `read_next`"
 
 
 F = Feature
 PAIR_START, READER_START, FEATURE_COUNT = int(F.SECTION_SHARE), int(F.HISTORY), len(F)
 assert (0, len(HALF_LIVES) - 1) == (F.READS_3M, F.READS_3D)
+
+# Pairs of a mean and the feature that it is of.
+MEANS = tuple((int(each), int(F.__members__[each.name.removeprefix("MEAN_")])) for each in F if each.name.startswith("MEAN_"))
 
 FEATURE_NAMES = [feature.name.lower() for feature in F]
 SIGNALS = {signal: tuple(feature for feature in F if feature.signal == signal) for signal in REASON_OF_SIGNAL}

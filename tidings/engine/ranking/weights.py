@@ -30,14 +30,14 @@ class RankerWeights(NamedTuple):
             "lifespans": np.full(model.cluster_count + 1, USUAL_LIFESPAN),
             "rarity": np.ones(model.cluster_count + 1),
         }
-        learned = model.ranker | ({"weights": _in_declared_order(model)} if "weights" in model.ranker else {})
+        learned = model.ranker | (_in_declared_order(model) if "weights" in model.ranker else {})
         for name, array in learned.items():
             if name not in built_in or array.shape != built_in[name].shape or not np.isfinite(array).all():
                 raise UnservableModelError(model.id, f"its ranker's array `{name}` is damaged; train it again")
         arrays = {name: np.array(array, np.float32) for name, array in (built_in | learned).items()}
         networks = aligned_zeros(2, NETWORK)
         for name in Network._fields:
-            networks[name] = arrays[name]
+            networks[name][:, : arrays[name].shape[1]] = arrays[name]
         return cls(networks, arrays["appeal"], arrays["lifespans"], arrays["rarity"])
 
 
@@ -46,7 +46,7 @@ def network_arrays(networks: Sequence[Network]) -> dict[str, Array]:
     return {name: np.stack([getattr(network, name) for network in networks]) for name in Network._fields}
 
 
-def _in_declared_order(model: Model) -> Array:
+def _in_declared_order(model: Model) -> dict[str, Array]:
     """A feature that is newer than the model gets no weight, so the model ranks as it did."""
     names, stored = model.ranker_features, model.ranker["weights"]
     if unknown := [name for name in names if name not in FEATURE_NAMES]:
@@ -56,5 +56,9 @@ def _in_declared_order(model: Model) -> Array:
         cause = f"its ranker is damaged, as weights of shape {stored.shape} do not fit its {len(set(names))} features"
         raise UnservableModelError(model.id, f"{cause}; train it again")
     weights = np.zeros((2, len(FEATURE_NAMES), UNITS), np.float32)
-    weights[:, [FEATURE_NAMES.index(name) for name in names]] = stored
-    return weights
+    ranges, places = np.stack([Network.built_in().ranges] * 2), [FEATURE_NAMES.index(name) for name in names]
+    weights[:, places] = stored
+    if (known := model.ranker.get("ranges", ranges[:, places])).shape != (2, len(names), 2):
+        raise UnservableModelError(model.id, "its ranker's array `ranges` is damaged; train it again")
+    ranges[:, places] = known
+    return {"weights": weights, "ranges": ranges}

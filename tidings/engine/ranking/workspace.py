@@ -4,9 +4,11 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from tidings.engine.catalogue.factors import FACTOR_COUNT
 from tidings.engine.jit.kernel import CACHE_LINE, Array, aligned_zeros
 from tidings.engine.ranking.network import UNITS
 from tidings.engine.ranking.signals import FEATURE_COUNT, PAIR_START
+from tidings.events import MAX_CONTEXT_LABELS
 from tidings.models import DIMENSIONS
 
 # Rows of `taste`. Those from LAST_READ on are the reader's latest reads, newest first.
@@ -20,10 +22,11 @@ def _whole_lines(fields: list[Any]) -> np.dtype[Any]:
 
 
 # `affinity` decides which sections and clusters supply candidates, and is spent as they do.
-INTEREST = np.dtype([("count", "f4"), ("recent", "f4"), ("affinity", "f4")])
+INTEREST = np.dtype([("count", "f4"), ("recent", "f4"), ("affinity", "f4"), ("shown", "f4"), ("taken", "f4")])
 PROFILE = _whole_lines(
     [
         ("taste", "f4", (TASTES, DIMENSIONS)),
+        ("factors", "f4", (2, FACTOR_COUNT)),  # LONG_TERM and SHORT_TERM
         ("sums", "f4", UNITS),
         ("generation", "i8"),  # marks below this are an earlier reader's
         ("batch", "i8"),
@@ -35,10 +38,21 @@ PROFILE = _whole_lines(
         ("sections", "i4"),
         ("latest_count", "i4"),
         ("latest", "i4", LATEST_READS),
+        ("label_count", "i4"),
+        ("labels", "i4", MAX_CONTEXT_LABELS),
         ("features", "f4", FEATURE_COUNT),
+        ("within", "f4", FEATURE_COUNT),
     ]
 )
-DESCRIPTION = _whole_lines([("sums", "f4", UNITS), ("batch", "i8"), ("features", "f4", PAIR_START)])
+DESCRIPTION = _whole_lines(
+    [
+        ("sums", "f4", UNITS),
+        ("batch", "i8"),
+        ("recent_share", "f4"),
+        ("in_context", "f4"),
+        ("features", "f4", PAIR_START),
+    ]
+)
 
 
 class Workspace(NamedTuple):

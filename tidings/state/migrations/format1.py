@@ -2,9 +2,9 @@
 
 from tidings.state.arrays import Schema
 
-# The engine's record was this, then its entries, then its members. Those two parts have not changed.
+# The engine's record was this, then its entries, then its members. The members have not changed.
 READER_HEADER: Schema = (("floor", "<u4", ()), ("model", "<u4", ()), ("entries", "<u2", ()))
-ENTRY_BYTES = 13
+READER_ENTRY: Schema = (("article", "<i8", ()), ("at", "<u4", ()), ("kinds", "|u1", ()))
 
 COUNTER_DELTA: Schema = (
     ("article", "<i8", ()),

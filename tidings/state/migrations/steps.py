@@ -9,7 +9,7 @@ from msgspec.structs import replace
 from tidings.brokers.broker import INPUTS
 from tidings.brokers.settings import Topic
 from tidings.engine.catalogue.counters import READS_BY_DAY
-from tidings.engine.readers import HEADER
+from tidings.engine.readers import ENTRY, HEADER
 from tidings.engine.settings import DAY
 from tidings.state import checkpoints, layout
 from tidings.state.arrays import dtype_of, schema_of
@@ -52,8 +52,9 @@ def _current_record(record: bytes) -> bytes:
     dropped = b"\xff" if floor else b""  # which reads the cap has dropped is not known, so it may be any
     header = np.zeros((), HEADER)
     header["floor"], header["entries"], header["dropped"] = floor, entries, len(dropped)
-    members_at = _OLD_HEADER.itemsize + entries * format1.ENTRY_BYTES
-    return header.tobytes() + record[_OLD_HEADER.itemsize : members_at] + dropped + record[members_at:]
+    history = np.frombuffer(record, dtype_of(format1.READER_ENTRY), entries, _OLD_HEADER.itemsize)
+    members = record[_OLD_HEADER.itemsize + history.nbytes :]
+    return header.tobytes() + history.astype(ENTRY).tobytes() + dropped + members
 
 
 async def _date_erasures(control: Control) -> None:

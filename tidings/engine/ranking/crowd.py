@@ -1,0 +1,86 @@
+"""The features that come from other readers: what they read next, together, and in the same context."""
+
+import numpy as np
+
+from tidings.engine.catalogue.contexts import ANY, cell_of
+from tidings.engine.catalogue.counters import FOLLOWERS, LINK_RATE, LOOK_BACK, SIX_HOURLY, decayed, fading
+from tidings.engine.catalogue.factors import dot
+from tidings.engine.catalogue.index import MISSING
+from tidings.engine.catalogue.tables import Tables
+from tidings.engine.jit.kernel import Array, inline, step
+from tidings.engine.jit.rough import ONE, ZERO, log
+from tidings.engine.ranking.signals import F
+from tidings.engine.ranking.workspace import LONG_TERM, SHORT_TERM, Workspace
+
+FOLLOWED_READS = 8
+_PRIOR_READS = np.float32(3)  # a lift starts as if this many had been both expected and seen
+_LARGEST_PRODUCT = np.float32(5)
+
+
+@step
+def describe_read_next(read_next: Array, now: float, work: Workspace, count: int) -> None:
+    """The share of other readers who went on to each candidate: from the last read, the two before, and five more."""
+    profile, features = work.profile[0], work.features
+    for out in features[:count]:
+        out[F.READ_NEXT] = out[F.READ_SOON] = out[F.READ_LATER] = out[F.NEXT_LIFT] = out[F.SOON_LIFT] = 0
+    went_on_next = went_on_soon = ZERO
+    for distance in range(min(FOLLOWED_READS, profile["latest_count"])):
+        feature = F.READ_LATER if distance >= LOOK_BACK else F.READ_SOON if distance else F.READ_NEXT
+        lift = F.SOON_LIFT if distance else F.NEXT_LIFT
+        followers = read_next[profile["latest"][distance]]
+        fade, total = np.float32(fading(followers, now, LINK_RATE)), ZERO
+        for place in range(FOLLOWERS):
+            total += followers["weights"][place]
+        percent = np.float32(100 * fade / (1 + fade * total))
+        went_on_soon += fade * total if distance else ZERO
+        went_on_next += ZERO if distance else fade * total
+        for place, row in enumerate(followers["rows"]):
+            if row != MISSING and work.marks[row] > profile["generation"]:
+                candidate = work.marks[row] - profile["generation"] - 1
+                features[candidate, feature] += followers["weights"][place] * percent
+                features[candidate, lift] += followers["weights"][place] * fade
+    for candidate in range(count):
+        out, share = features[candidate], work.descriptions[work.rows[candidate]]["recent_share"]
+        for feature in (F.READ_NEXT, F.READ_SOON, F.READ_LATER):
+            out[feature] = log(ONE + out[feature])
+        out[F.NEXT_LIFT] = _lift(out[F.NEXT_LIFT], share * went_on_next)
+        out[F.SOON_LIFT] = _lift(out[F.SOON_LIFT], share * went_on_soon)
+
+
+@step
+def describe_factors(factors: Array, work: Workspace, count: int) -> None:
+    profile = work.profile[0]
+    last = factors[profile["latest"][0] if profile["latest_count"] else 0]["as_earlier"]
+    for candidate, row in enumerate(work.rows[:count]):
+        own, out = factors[row]["as_next"], work.features[candidate]
+        out[F.FACTORS_LAST] = _bounded(dot(own, last)) if profile["latest_count"] else ZERO
+        out[F.FACTORS_RECENT] = _bounded(dot(own, profile["factors"][SHORT_TERM]))
+        out[F.FACTORS_LONG] = _bounded(dot(own, profile["factors"][LONG_TERM]))
+
+
+@step
+def describe_context(tables: Tables, now: float, work: Workspace, count: int) -> None:
+    profile, cells = work.profile[0], tables.cells
+    for candidate in range(count):
+        work.features[candidate, F.CONTEXT_LIFT] = 0
+    for label in profile["labels"][: profile["label_count"]]:
+        share = min(ONE, reads_in(cells, label, ANY, now) / reads_in(cells, ANY, ANY, now))
+        for candidate, row in enumerate(work.rows[:count]):
+            anywhere = work.descriptions[row]["in_context"]
+            seen = min(anywhere, reads_in(cells, label, tables.counters[row]["key"], now))  # a cell may be shared
+            work.features[candidate, F.CONTEXT_LIFT] += _lift(seen, share * anywhere)
+
+
+@inline
+def reads_in(cells: Array, label: int, key: int, now: float) -> np.float32:
+    return decayed(cells[cell_of(label, key)]["log_count"], SIX_HOURLY, now)
+
+
+@inline
+def _lift(seen: np.float32, expected: np.float32) -> np.float32:
+    return log((seen + _PRIOR_READS) / (expected + _PRIOR_READS))
+
+
+@inline
+def _bounded(product: np.float32) -> np.float32:
+    return min(max(product, -_LARGEST_PRODUCT), _LARGEST_PRODUCT)
