@@ -23,6 +23,7 @@ _NEVER = -1e18
 def baseline_lists(experiment: Experiment, seed: int) -> dict[str, Lists]:
     baselines = _Baselines(experiment.timeline, np.random.default_rng(seed))
     score = {"paper": baselines.by_label, "replay": baselines.by_traffic, "impressions": baselines.by_click_rate}
+    score["sessions"] = baselines.by_traffic
     article_ids = np.array(list(experiment.timeline.articles), object)
     lists: dict[str, Lists] = {}
     for query in experiment.queries:
@@ -104,7 +105,8 @@ class _Baselines:
         successors = np.arange(0)
         if latest_read:
             successors = self._successors.before(latest_read[0], self._position)["article"][-_SUCCESSORS:]
-        candidates = self._candidates(successors, history["article"], query.request.at or 0)
+        given, now = query.request.candidates, query.request.at or 0
+        candidates = self._numbers(given) if given else self._candidates(successors, history["article"], now)
 
         trending = dict(zip(HALF_LIVES, self._decayed_reads[:, candidates], strict=True))
         scores = {"latest": self._published[candidates]}

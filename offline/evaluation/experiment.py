@@ -15,8 +15,9 @@ from tidings.engine.settings import EngineSettings
 from tidings.errors import TidingsError
 from tidings.events import Event, Request
 from tidings.models import Model
+from tidings.models.info import Weighting
 
-ProtocolName = Literal["paper", "replay", "impressions"]
+ProtocolName = Literal["paper", "replay", "sessions", "impressions"]
 Lists = list[list[str]]
 
 
@@ -56,10 +57,13 @@ class Experiment:
         return [query.request.user_id for query in self.queries]
 
     def lists_of(self, model: Model, settings: EngineSettings) -> Lists:
-        """The live engine's answers, each from the events before it alone."""
-        playback = Playback(Engine(model, settings))
-        requests = progress("Asking", "requests", playback.requests(self._stream()), len(self.queries))
-        return [[item.article_id for item in playback.answer(request).items] for request in requests]
+        return self._lists_by_weighting(model, settings, ["learned"])["learned"]
+
+    def quality_by_weighting(
+        self, model: Model, settings: EngineSettings, weightings: Sequence[Weighting]
+    ) -> dict[Weighting, Array]:
+        by_weighting = self._lists_by_weighting(model, settings, weightings).items()
+        return {name: self.metrics[self.headline](self.hits(lists)) for name, lists in by_weighting}
 
     def hits(self, lists: Lists) -> Hits:
         return Hits.find(lists, [query.relevant for query in self.queries])
@@ -67,6 +71,16 @@ class Experiment:
     def quality(self, model: Model, settings: EngineSettings) -> Array:
         """The headline metric for each query."""
         return self.metrics[self.headline](self.hits(self.lists_of(model, settings)))
+
+    def _lists_by_weighting(
+        self, model: Model, settings: EngineSettings, weightings: Sequence[Weighting]
+    ) -> dict[Weighting, Lists]:
+        """The live engine's answers, each from the events before it alone."""
+        playback, lists = Playback(Engine(model, settings)), {name: Lists() for name in weightings}
+        for request in progress("Asking", "requests", playback.requests(self._stream()), len(self.queries)):
+            for name, answers in lists.items():
+                answers.append([item.article_id for item in playback.answer(request, name).items])
+        return lists
 
     def _stream(self) -> Iterator[Event]:
         start = 0

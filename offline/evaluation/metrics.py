@@ -55,6 +55,10 @@ def reciprocal_rank(hits: Hits) -> Array:
     return hits.total(1 / (hits.ranks + 1)) / hits.relevant
 
 
+def reciprocal_rank_at_top(hits: Hits) -> Array:
+    return hits.total((hits.ranks < TOP) / (hits.ranks + 1)) / hits.relevant
+
+
 def auc(hits: Hits) -> Array:
     """The share of (relevant, other) pairs in the right order, in lists that hold every candidate."""
     return np.asarray(1 - hits.total(hits.ranks - hits.hits_ahead) / (hits.relevant * (hits.lengths - hits.relevant)))

@@ -18,7 +18,7 @@ class EvaluateSettings(Settings, frozen=True, kw_only=True):
         ),
     ] = ""
     protocols: Annotated[
-        str, Meta(description="Any of paper, replay and impressions; by default all that the log supports.")
+        str, Meta(description="Any of paper, replay, sessions and impressions; by default all but sessions.")
     ] = ""
     max_requests: Annotated[int, Meta(ge=1, le=100_000, description="Most requests in one protocol.")] = 10_000
     own_articles: Annotated[

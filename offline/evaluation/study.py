@@ -13,6 +13,7 @@ from offline.evaluation.experiment import Experiment, Lists, ProtocolName, TooLi
 from offline.evaluation.protocols.impressions import impressions
 from offline.evaluation.protocols.paper import SPAN, paper
 from offline.evaluation.protocols.replay import replay
+from offline.evaluation.protocols.sessions import sessions
 from offline.evaluation.protocols.splits import date, time_cut
 from offline.evaluation.results import ModelSummary, ProtocolResult, Report, Tuning
 from offline.evaluation.settings import EvaluateSettings, chosen
@@ -101,6 +102,7 @@ class Study:
         builders = {
             "paper": lambda: paper(timeline, self.settings, self.seed),
             "replay": lambda: replay(timeline, cut(), most, self.seed),
+            "sessions": lambda: sessions(timeline, cut(), most, self.seed),
             "impressions": lambda: impressions(timeline, cut(), most, self.seed),
         }
         experiments = []

@@ -59,6 +59,22 @@ class Timeline:
                 positions.setdefault(self.articles[event.article_id], position)
         return positions
 
+    @cached_property
+    def list_starts(self) -> dict[tuple[str, str], int]:
+        """By reader and `request_id`, the position of a list's first event, which may be a click."""
+        starts: dict[tuple[str, str], int] = {}
+        for position, event in enumerate(self.events):
+            if isinstance(event, Interaction) and event.request_id:
+                starts.setdefault((event.user_id, event.request_id), position)
+        return starts
+
+    def moment_of(self, position: int) -> int:
+        """Where the reader chose the article of this read: before the list that led to it, if one did."""
+        event = self.events[position]
+        if isinstance(event, Interaction) and event.request_id:
+            return self.list_starts[event.user_id, event.request_id]
+        return position
+
     def before(self, time: float) -> list[Article | Interaction]:
         return self.events[: self.times.searchsorted(time)]
 

@@ -11,10 +11,11 @@ from offline.ranker.examples import Examples
 from tidings.engine.jit.kernel import Array
 from tidings.engine.ranking.network import LINEAR, UNITS, Network
 from tidings.engine.ranking.signals import FEATURE_COUNT, READER_START
+from tidings.engine.weightings import ndcg_at
 
 LEAST_EXAMPLES = 200
 HELD_OUT_SHARE, MOST_HELD_OUT = 0.15, 8000
-SURE = 1.64  # standard errors by which a learned network must lead
+STANDARD_ERRORS = 1.64  # by which a learned network must lead
 PENALTIES = (15.0, 70.0)  # on the squared correction, against the summed loss: more examples outweigh it more
 BATCH, PASSES, LEAST_STEPS, TRIAL_STEPS, MOST_STEPS = 128, 10, 200, 800, 5000
 DISTILLATION_PENALTY, DISTILLATION_SPEED = 0.5, 2  # an ensemble's scores hold little noise, so may be followed closely
@@ -29,25 +30,38 @@ class FitSchedule(NamedTuple):
     ensemble_size: int = 0  # so many networks are fitted and then distilled into one, which varies less with the seed
 
 
-def improve(base: Network, examples: Examples, schedule: FitSchedule, rng: np.random.Generator) -> Network | None:
-    """A correction of the linear `base`, or None unless one clearly beats it on the latest examples."""
+class Fit(NamedTuple):
+    network: Network | None
+    """None unless it clearly beats the base on the latest examples."""
+    trial: Network
+    """Fitted without those examples."""
+    latest: Examples
+
+
+def improve(base: Network, examples: Examples, schedule: FitSchedule, rng: np.random.Generator) -> Fit | None:
+    """A correction of the linear `base`, or None if there are too few examples to tell."""
     count = len(examples.offsets)
     if count < LEAST_EXAMPLES:
         return None
     cut = count - min(int(count * HELD_OUT_SHARE), MOST_HELD_OUT)
     earlier, later = examples.only(slice(cut)), examples.only(slice(cut, None))
-    losses = {
-        penalty: _losses(_fit(base, earlier, schedule, penalty, TRIAL_STEPS, rng), later) for penalty in PENALTIES
-    }
+    trials = {penalty: _fit(base, earlier, schedule, penalty, TRIAL_STEPS, rng) for penalty in PENALTIES}
+    losses = {penalty: _losses(trial, later) for penalty, trial in trials.items()}
     penalty = min(losses, key=lambda penalty: losses[penalty].mean())
     gains = _losses(base, later) - losses[penalty]
-    if gains.mean() <= SURE * gains.std() / np.sqrt(len(gains)):
-        return None
+    if gains.mean() <= STANDARD_ERRORS * gains.std() / np.sqrt(len(gains)):
+        return Fit(None, trials[penalty], later)
     if not schedule.ensemble_size:
-        return _fit(base, examples, schedule, penalty, MOST_STEPS, rng)
+        return Fit(_fit(base, examples, schedule, penalty, MOST_STEPS, rng), trials[penalty], later)
     ensemble = [_fit(base, examples, schedule, min(PENALTIES), MOST_STEPS, rng) for _ in range(schedule.ensemble_size)]
     faster = schedule._replace(rate=DISTILLATION_SPEED * schedule.rate)
-    return _fit(base, examples, faster, DISTILLATION_PENALTY, MOST_STEPS, rng, ensemble)
+    return Fit(_fit(base, examples, faster, DISTILLATION_PENALTY, MOST_STEPS, rng, ensemble), trials[penalty], later)
+
+
+def estimated_ndcg(network: Network, examples: Examples) -> Array:
+    """Each of the sampled rivals stands for as many as its offset says."""
+    scores = network.score(examples.features)
+    return ndcg_at((np.exp(examples.offsets) * (scores >= scores[:, :1]))[:, 1:].sum(axis=1).round())
 
 
 def _losses(network: Network, examples: Examples) -> Array:

@@ -3,12 +3,13 @@
 from collections.abc import Collection, Sequence
 from dataclasses import replace
 
+import msgspec
 import numpy as np
 from threadpoolctl import threadpool_limits
 
 from offline.ranker.appeal import Appeal
 from offline.ranker.choices import choices_in
-from offline.ranker.descent import FitSchedule, improve
+from offline.ranker.descent import STANDARD_ERRORS, FitSchedule, estimated_ndcg, improve
 from offline.ranker.examples import Examples, collect_examples
 from offline.ranker.log import RememberingModel, recent_events
 from offline.ranker.reads import Reads
@@ -18,8 +19,10 @@ from tidings.engine.ranking.network import Network
 from tidings.engine.ranking.signals import FEATURE_NAMES, SIGNALS, F
 from tidings.engine.ranking.weights import network_arrays
 from tidings.engine.settings import EngineSettings
+from tidings.engine.weightings import judged
 from tidings.events import Event
 from tidings.models import Model
+from tidings.models.info import Weighting, WeightingScores
 
 FROM_READS, FROM_IMPRESSIONS = FitSchedule(rate=0.015, recency=1), FitSchedule(rate=0.005, recency=0, ensemble_size=6)
 # These decide what gets shown, and say much less about which of the shown articles gets read.
@@ -48,30 +51,38 @@ def fit_ranker(
         arrays["lifespans"], appeal = reads.lifespans(), Appeal.of(reads)
         playing, choices = replace(remembering, ranker=arrays), choices_in(events, rng)
         examples = collect_examples(playing, events, choices, appeal, engine_settings or EngineSettings(), rng)
-        networks = fit_networks(examples, without, rng)
+        networks, weightings = fit_networks(examples, without, rng)
+    model = replace(model, info=msgspec.structs.replace(model.info, weightings=weightings))
     return model.with_ranker(arrays | {"appeal": appeal.weights} | network_arrays(networks), FEATURE_NAMES)
 
 
-def fit_networks(examples: Examples, without: Collection[str], rng: np.random.Generator) -> list[Network]:
+def fit_networks(
+    examples: Examples, without: Collection[str], rng: np.random.Generator
+) -> tuple[list[Network], WeightingScores | None]:
     """One for lists from the whole catalogue, and one for given candidates: the same, unless impressions teach it."""
     from_reads, from_impressions = examples.only(~examples.were_shown), examples.only(examples.were_shown)
-    for_lists = _fitted(from_reads, FROM_READS, without, (*_BY_JUDGEMENT, "fatigue"), (), rng) or _built_in(without)
-    return [for_lists, _fitted(from_impressions, FROM_IMPRESSIONS, without, _BY_JUDGEMENT, _EXPOSURE, rng) or for_lists]
+    # Training does not see the signals that keep their built-in weights, or it would learn to undo them.
+    from_reads.features[..., _features_of([*without, *_BY_JUDGEMENT, "fatigue"])] = 0
+    from_reads.features[..., F.MEAN_TIMES_SHOWN] = 0
+    from_impressions.features[..., _features_of([*without, *_BY_JUDGEMENT])] = 0
+
+    networks: dict[Weighting, Network] = {"built-in": _built_in(without), "trending": Network.trending()}
+    weightings = None
+    if fit := improve(networks["built-in"], from_reads, FROM_READS, rng):
+        trials: dict[Weighting, Network] = {"learned": fit.trial, **networks}
+        ndcg = {name: estimated_ndcg(each, fit.latest) for name, each in trials.items()}
+        weightings = judged(ndcg, "learned" if fit.network else "built-in", STANDARD_ERRORS)
+        networks["learned"] = fit.network or fit.trial
+    for_lists = networks[weightings.chosen if weightings else "built-in"]
+    for_given = improve(_built_in([*without, *_EXPOSURE]), from_impressions, FROM_IMPRESSIONS, rng)
+    return [for_lists, (for_given and for_given.network) or for_lists], weightings
 
 
-def _fitted(
-    examples: Examples,
-    schedule: FitSchedule,
-    without: Collection[str],
-    fixed: Collection[str],
-    from_zero: Collection[str],
-    rng: np.random.Generator,
-) -> Network | None:
-    """`fixed` signals keep their built-in weights. Training does not see them, or it would learn to undo them."""
-    examples.features[..., _features_of([*without, *fixed])] = 0
-    if "fatigue" in fixed:
-        examples.features[..., F.MEAN_TIMES_SHOWN] = 0
-    return improve(_built_in([*without, *from_zero]), examples, schedule, rng)
+def weighting_sentence(model: Model) -> str:
+    """How training compared its weights."""
+    if weightings := model.info.weightings:
+        return weightings.sentence()
+    return "there are too few reads to compare it with trending, so it ranks with the built-in weights"
 
 
 def _built_in(without: Collection[str]) -> Network:

@@ -16,6 +16,7 @@ from offline.retraining.schedule import measure_site
 from offline.retraining.window import read_window
 from offline.training import train
 from offline.tuning.search import tune
+from tidings.engine.ranking.weights import with_weighting
 from tidings.errors import TidingsError, UnavailableError
 from tidings.events import Event, time_of
 from tidings.models import Model
@@ -24,7 +25,7 @@ from tidings.registry.models import load_model, publish_model
 from tidings.registry.swap import OvertakenError, activate, finish_swap
 from tidings.state.backend import connect
 from tidings.state.control import Control
-from tidings.state.decisions import Decision, Training
+from tidings.state.decisions import DEMOTIONS, Decision, Training
 from tidings.state.models import Wanted, manifest_of, serving_model_id
 from tidings.status import start_logging
 from tidings.stores.store import Store
@@ -85,7 +86,8 @@ async def _active(store: Store) -> Active | None:
     if not (model_id := await serving_model_id(store)) or not (manifest := await manifest_of(store, model_id)):
         return None
     # An article under embargo dates a model's data later than the model itself.
-    return Active(await load_model(store, model_id), min(manifest.info.trained_until or 0, manifest.published_at))
+    model = with_weighting(await load_model(store, model_id), (await DEMOTIONS.all(store)).get(model_id, "learned"))
+    return Active(model, min(manifest.info.trained_until or 0, manifest.published_at))
 
 
 def _fit(job: Job, events: Sequence[Event]) -> Model:

@@ -77,7 +77,7 @@ class _Parser:
         except BadEventError:
             self.skipped["bad"] += 1
             return None
-        if self._erasures.covers(self._topic_id, partition, record.offset, event):
+        if self._erasures.covers(self._topic_id, partition, record.offset, event, sent):
             self.skipped["erased"] += 1
             return None
         at = _when(event)

@@ -106,11 +106,11 @@ class ArticleSteps:
 
 
 def _datings(updates: list[_Incoming], known: dict[str, StoredArticle]) -> list[Dating]:
-    """A correction says nothing of the time."""
+    """An edit that gives no date says nothing of the time."""
     return [
         (event.article_id, event.published_at or sent, sent)
         for event, _, sent, _ in updates
-        if event.title and (event.published_at or not known[event.article_id].article.published_at)
+        if event.published_at or (event.title and not known[event.article_id].article.published_at)
     ]
 
 

@@ -3,6 +3,7 @@
 import time
 from bisect import bisect_left
 from collections import Counter
+from itertools import chain
 from operator import attrgetter
 
 from msgspec.structs import replace
@@ -13,6 +14,7 @@ from streams.worker.lists import ListMaker
 from streams.worker.outbox import Outbox
 from streams.worker.poison import find_poison
 from streams.worker.timekeeping import Timekeeping
+from streams.worker.watch import Watch
 from tidings.codecs.lists import model_of
 from tidings.engine.clock import Clock
 from tidings.events import NOT_READS, Interaction
@@ -25,7 +27,8 @@ _USER_ID, _AT, _OFFSET = attrgetter("user_id"), attrgetter("at"), attrgetter("of
 
 
 class InteractionSteps:
-    def __init__(self, replica: Replica, outbox: Outbox, timekeeping: Timekeeping) -> None:
+    def __init__(self, replica: Replica, outbox: Outbox, timekeeping: Timekeeping, watch: Watch) -> None:
+        self._watch = watch
         self._replica, self._outbox, self._timekeeping = replica, outbox, timekeeping
         self._lists = ListMaker(replica, outbox)
         self._models_seen: set[str] = set()
@@ -55,6 +58,9 @@ class InteractionSteps:
                 raise
             batch.reject(poison)
             return await self.apply(batch)
+
+        if to_answer is to_count:
+            self._watch.sample(to_count, user_ids, records)
 
         # 3. Write readers, deltas and offsets together, if nothing that they were made from has changed.
         stats = replace(batch.stats(wall), interactions=len(to_count), feedback=self._feedback(to_count))
@@ -91,13 +97,13 @@ class InteractionSteps:
         start, cursor = bisect_left(run.records, offset, key=_OFFSET), run.cursor
         erasures, partition = self._replica.erasures, (cursor.topic_id, cursor.partition.number)
         events = [event for event in run.events[start:] if isinstance(event, Interaction)]
-        if not erasures.may_cover(*partition, offset, map(_AT, events)):
+        if not erasures.may_cover(*partition, offset, chain(map(_AT, events), run.sent)):
             return events
         kept = []
-        for record, event in list(run)[start:]:
+        for (record, event), sent in list(zip(run, run.sent, strict=True))[start:]:
             if not isinstance(event, Interaction):
                 continue
-            if not erasures.covers(*partition, record.offset, event):
+            if not erasures.covers(*partition, record.offset, event, sent):
                 kept.append(event)
             elif (
                 cursor.sent <= record.offset < cursor.applied

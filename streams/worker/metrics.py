@@ -15,6 +15,7 @@ CLICKS = Counter("tidings_list_reads", "Reads that named one of a model's lists.
 RECOVERIES = Counter("tidings_recoveries", "Times that the worker had to find its place again.")
 LAG = Gauge("tidings_lag_records", "Records that this worker has yet to read.")
 LOST = Gauge("tidings_lost_records", "Records that Kafka dropped before Redis had them.")
+LIVE_NDCG = Gauge("tidings_live_ndcg", "nDCG@10 that each weighting would have had on recent reads.", ["weighting"])
 UNEMBEDDED = Gauge("tidings_unembedded_articles", "Articles that are stored, and wait to be embedded.")
 ARTICLES = Gauge("tidings_catalogue_articles", "Articles in the catalogue.")
 MODEL_AGE = Gauge("tidings_model_age_seconds", "Time since the serving model was published; NaN without one.")

@@ -45,7 +45,15 @@ class Pushes:
 
     def _state(self) -> object:
         engine, era, rebuilt_at = self._replica.engine, self._replica.era, self._replica.rebuild_seen_at
-        return engine, engine.settings, engine.catalogue.edits, engine.editorial.rules, era, rebuilt_at
+        return (
+            engine,
+            engine.settings,
+            engine.weighting,
+            engine.catalogue.edits,
+            engine.editorial.rules,
+            era,
+            rebuilt_at,
+        )
 
     def _is_stale(self) -> bool:
         return self._state() != self._state_at_lap or self._replica.now() >= self._next_change

@@ -34,11 +34,16 @@ class Timekeeping:
         """Where there are readers, the publishing system is one client, whatever it sends."""
         replica = self._replica
         if replica.clock.is_live or not (self._has_readers or replica.engine.catalogue.reads_since(0)):
-            return await self.advance(datings, ARTICLES_LEAD)
+            # With no reads to lose, today's stories are live traffic, even if they are dated some hours back.
+            return await self.advance(
+                (name, max(at, sent) if at > sent - DAY else at, sent) for name, at, sent in datings
+            )
         if not replica.clock.event_time:  # its first dates count only as far as the earliest, until a reader agrees
             datings = sorted(datings, key=lambda dating: dating[1])[:1]
         now = replica.now()
-        self._ahead = {name: at for name, at in [*self._ahead.items(), *(each[:2] for each in datings)][-8:] if at > now}
+        self._ahead = {
+            name: at for name, at in [*self._ahead.items(), *(each[:2] for each in datings)][-8:] if at > now
+        }
         lead = ONE_CLIENTS_LEAD if len(self._ahead) > 1 else ARTICLES_LEAD
         return await self.advance([("", at, sent) for _, at, sent in datings], lead)
 

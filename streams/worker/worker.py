@@ -24,6 +24,7 @@ from streams.worker.resuming import resume
 from streams.worker.retractions import Retractions
 from streams.worker.settings import WorkerSettings
 from streams.worker.timekeeping import Timekeeping
+from streams.worker.watch import Watch
 from tidings.brokers.broker import Partition, RebalanceError
 from tidings.brokers.settings import Topic
 from tidings.errors import TidingsError, UnavailableError
@@ -32,7 +33,7 @@ from tidings.registry.swap import finish_swap
 from tidings.state.articles import count_articles
 from tidings.state.changelog import sync_articles
 from tidings.state.control import Control
-from tidings.state.holds import hold_hidden_articles
+from tidings.state.holds import Lookahead
 from tidings.state.migrations.runner import migrate_if_quick
 from tidings.state.models import model_age
 from tidings.state.offsets import read_losses
@@ -62,6 +63,7 @@ class Worker:
         self._maintenance = Maintenance(self.replica, control)
         self._subscription = control.broker.subscribe()
         self._timekeeping = Timekeeping(self.replica, control)
+        self._watch = Watch(self.replica, control)
         self._articles = ArticleSteps(self.replica, self._outbox, self._timekeeping, control)
         self._is_stopping, self._warning = False, ""
 
@@ -70,7 +72,7 @@ class Worker:
         self._is_stopping = True
 
     async def run(self) -> None:
-        interactions = InteractionSteps(self.replica, self._outbox, self._timekeeping)
+        interactions = InteractionSteps(self.replica, self._outbox, self._timekeeping, self._watch)
         async with running_agents(self._articles, interactions) as channels:
             try:
                 while not self._is_stopping:
@@ -131,14 +133,16 @@ class Worker:
         partitions = len((await control.broker.offsets(Topic.INTERACTIONS)).ends)
         pushes = Pushes(replica, self._lists, self._settings.push_rate, owned, partitions)
         retractions = Retractions(replica, self._outbox, self._lists)
+        await (lookahead := Lookahead(control, of_articles)).catch_up()
         chores = [
             self._follow_control(),
             self._commit_offsets(feed),
+            self._watch.run(),
             BackgroundEmbedder(replica, owned, partitions).run(),
             retractions.search_topic(control.broker, owned, partitions),
         ]
         if of_articles:
-            chores.append(hold_hidden_articles(control, of_articles))
+            chores.append(lookahead.run())
         if 0 in owned:
             chores += [maintenance.keep_journal_short(), maintenance.sweep_daily(), maintenance.follow_changelog()]
         tasks = [asyncio.create_task(chore) for chore in chores]

@@ -83,7 +83,7 @@ async def check_training(store: Store) -> Finding:
         return Finding("ok", "training", "no trainer has trained yet")
     latest = decisions[-1]
     text = f"{latest.outcome} {(time.time() - latest.at) / HOUR:,.1f} hours ago: {latest.reason}"
-    return Finding("warn" if latest.outcome == "failed" else "ok", "training", text)
+    return Finding("warn" if latest.outcome in ("failed", "demoted") else "ok", "training", text)
 
 
 async def check_lag(broker: Broker, store: Store) -> Finding:

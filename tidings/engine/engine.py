@@ -5,7 +5,7 @@ engine.catalogue.count(deltas, now)                                      # once 
 lists = engine.rank(readers, now)                                        # or Query(ranker=..., policy=...)
 """
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 
 import numpy as np
 
@@ -28,6 +28,7 @@ from tidings.engine.readers import Readers
 from tidings.engine.settings import EngineSettings
 from tidings.events import Interaction, Item
 from tidings.models import Embeddings, Model
+from tidings.models.info import Weighting
 
 WIDE_CANDIDATES = 512  # taken from the whole catalogue when the usual candidates cannot fill a list
 _AS_SCORED = ListPolicy()
@@ -35,15 +36,20 @@ _AS_SCORED = ListPolicy()
 
 class Engine:
     def __init__(self, model: Model, settings: EngineSettings) -> None:
-        self.model, self.weights, self.settings = model, RankerWeights.of(model), settings
+        self.model, self._weights, self.settings = model, RankerWeights.by_weighting(model), settings
+        self.demotions: Mapping[str, Weighting] = {}  # by model id, what has taken the place of its learned weights
         self.catalogue = Catalogue(model.cluster_count, settings)
         self.editorial = Editorial()
         self._runner = Runner()
 
     def use(self, model: Model, ids: Sequence[str], embeddings: Embeddings) -> None:
         """Switch to another model, given its embeddings of the catalogue's articles."""
-        self.model, self.weights = model, RankerWeights.of(model)
+        self.model, self._weights = model, RankerWeights.by_weighting(model)
         self.catalogue.embed_again(model.cluster_count, ids, embeddings)
+
+    @property
+    def weighting(self) -> Weighting:
+        return self.demotions.get(self.model.id, "learned")
 
     def configure(self, settings: EngineSettings) -> None:
         self.settings = self.catalogue.settings = settings
@@ -89,12 +95,12 @@ class Engine:
         limits = ListLimits.of(policy, query.n or self.settings.list_length, self.model.duplicate_similarity)
         scope = self._scope(now, query, ranker, policy)
         usual = self._with_usual_pool(scope, ranker, policy)
-        lists, underfilled, _ = self._run(readers, ranker, usual, limits, query.explain)
+        lists, underfilled, _ = self._run(readers, ranker, usual, limits, query)
         if underfilled and self.catalogue.size > len(usual.pool):
             wanting = readers.only(underfilled)
             longest_history = max(len(wanting.entries(one)) for one in range(len(underfilled)))
             wide = self._with_wide_pool(scope, ranker, WIDE_CANDIDATES + longest_history + limits.length)
-            wider = self._run(wanting, ranker, wide, limits, query.explain)
+            wider = self._run(wanting, ranker, wide, limits, query)
             for position, ranking in zip(underfilled, wider.lists, strict=True):
                 lists[position] = ranking
         return lists
@@ -109,7 +115,7 @@ class Engine:
         scope = scope._replace(pool=rows[is_known], boosts=boosts, is_given=True, horizon=0.0)
         if chosen.order:
             scope = chosen.order.with_pool(self.catalogue.tables, scope.pool, scope)
-        (ranking,) = self._run(reader, chosen, scope, ListLimits.of(_AS_SCORED, len(scope.pool)), query.explain).lists
+        (ranking,) = self._run(reader, chosen, scope, ListLimits.of(_AS_SCORED, len(scope.pool)), query).lists
         lowest = ranking.items[-1].score - 1 if ranking.items else 0
         ranking.items += [Item(ids[position], lowest) for position in np.flatnonzero(~is_known)]
         return ranking
@@ -121,7 +127,7 @@ class Engine:
         scope = self._with_usual_pool(scope, ranker, _AS_SCORED)
         if candidates is not None:
             scope = scope._replace(pool=candidates.astype(np.int32), is_given=True)
-        count = self._run(reader, ranker, scope, limits, False).last.candidates
+        count = self._run(reader, ranker, scope, limits, EVERYTHING).last.candidates
         return self._runner.work.rows[:count].copy(), self._runner.work.features[:count].copy()
 
     def offered(self, now: float, query: Query = EVERYTHING) -> Array:
@@ -178,15 +184,16 @@ class Engine:
         best = ranker.order.best(catalogue.tables, offered, scope, count)
         return ranker.order.with_pool(catalogue.tables, np.concatenate([pool, best]), scope)
 
-    def _run(self, readers: Readers, ranker: Ranker, scope: Scope, limits: ListLimits, explain: bool) -> Outcome:
+    def _run(self, readers: Readers, ranker: Ranker, scope: Scope, limits: ListLimits, query: Query) -> Outcome:
         if readers.model_id != self.model.id:
             readers = self.readers(readers.user_ids, readers.records(), scope.now)
-        outcome = self._runner.run(readers, self.catalogue, self.weights, scope, limits)
-        if explain and len(outcome.last.rows):
+        weights = self._weights[query.weighting or self.weighting]
+        outcome = self._runner.run(readers, self.catalogue, weights, scope, limits)
+        if query.explain and len(outcome.last.rows):
             work, count = self._runner.work, outcome.last.candidates
             latest = work.profile[0]["latest"][: work.profile[0]["latest_count"]]
             quotable = latest[~self.hidden(latest, scope.now)]
-            explainer = Explainer(self.catalogue, self.model, self.weights, ranker, work, count, quotable)
+            explainer = Explainer(self.catalogue, self.model, weights, ranker, work, count, quotable)
             reasons = explainer.reasons(outcome.last.rows, scope, limits.explore_places > 0)
             for item, its_reasons in zip(outcome.lists[0].items, reasons, strict=True):
                 item.reasons = its_reasons

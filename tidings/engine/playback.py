@@ -5,10 +5,11 @@ from itertools import islice
 
 from tidings.engine.catalogue.catalogue import rows_of_embeddings
 from tidings.engine.engine import Engine
-from tidings.engine.query import Query, RankerName, Ranking
+from tidings.engine.query import Query, Ranking
 from tidings.engine.readers import Readers
 from tidings.events import Article, Event, Interaction, Request, time_of
 from tidings.models import Embeddings
+from tidings.models.info import Weighting
 from tidings.updates import apply_update
 
 BATCH = 5000
@@ -42,9 +43,9 @@ class Playback:
                 start = end + 1
             self._forget_swept()
 
-    def answer(self, request: Request, ranker: RankerName | None = None) -> Ranking:
+    def answer(self, request: Request, weighting: Weighting | None = None) -> Ranking:
         reader, context = self.reader(request.user_id), tuple((request.context or {}).items())
-        query = Query(n=request.n, explain=self.engine.settings.explain, ranker=ranker, context=context)
+        query = Query(n=request.n, explain=self.engine.settings.explain, weighting=weighting, context=context)
         if request.candidates is not None:
             ranking = self.engine.order(reader, request.candidates, self.now, query)
             return Ranking(ranking.items[: request.n], ranking.valid_until)

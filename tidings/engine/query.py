@@ -9,6 +9,7 @@ from msgspec import Struct
 from tidings.engine.catalogue.catalogue import Catalogue
 from tidings.engine.jit.kernel import Array
 from tidings.events import Item
+from tidings.models.info import Weighting
 
 RankerName = Literal["default", "trending", "latest", "paper"]
 
@@ -38,6 +39,7 @@ class Query:
     explain: bool = False
     ranker: RankerName | None = None  # None, like "default", is the one that the model was trained for
     policy: ListPolicy | None = None  # None is the ranker's own, under the engine's settings
+    weighting: Weighting | None = None  # of the default ranker; None is the one in force
     context: tuple[tuple[str, str], ...] = ()  # labels, in place of the reader's latest
 
     def refused(self, catalogue: Catalogue, now: float) -> Array | None:

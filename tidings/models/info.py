@@ -1,8 +1,23 @@
 """How a model was trained."""
 
-from typing import Any
+from typing import Any, Literal
 
 from msgspec import Struct
+
+Weighting = Literal["learned", "built-in", "trending"]
+"""Which weights the default ranker's network has."""
+
+
+class WeightingScores(Struct, frozen=True):
+    """nDCG@10 on the same reads, which the learned weights had not seen."""
+
+    reads: int
+    scores: dict[Weighting, float]
+    chosen: Weighting
+
+    def sentence(self) -> str:
+        figures = ", ".join(f"{name} {score:.3f}" for name, score in self.scores.items())
+        return f"nDCG@10 on {self.reads:,} reads: {figures}; it ranks with the {self.chosen} weights"
 
 
 class ModelInfo(Struct, frozen=True, kw_only=True):
@@ -22,3 +37,4 @@ class ModelInfo(Struct, frozen=True, kw_only=True):
     noise_share: float = 0
     trained_until: float | None = None
     """The time of the latest event that training saw."""
+    weightings: WeightingScores | None = None

@@ -5,6 +5,7 @@ import time
 from tidings.engine.settings import HOUR
 from tidings.registry.swap import CHANGING_MODELS, rollback_target
 from tidings.state.control import Control
+from tidings.state.decisions import DEMOTIONS
 from tidings.state.embeddings import drop_embeddings
 from tidings.state.leases import Lease
 from tidings.state.models import (
@@ -31,7 +32,7 @@ async def prune_models(control: Control, spare: int) -> list[str]:
         whole = [manifest.id for manifest in await list_models(store)]
         old = [model_id for model_id in reversed(whole) if model_id not in needed][spare:]
         if old:
-            await control.write(manifest_tombstones(old))
+            await control.write({**manifest_tombstones(old), **DEMOTIONS.records(dict.fromkeys(old))})
         inventories, horizon = await list_inventories(store), time.time() - ABANDONED_SECONDS
         await drop_embeddings(store, [each.id for each in inventories])
         gone = [

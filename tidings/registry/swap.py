@@ -15,7 +15,7 @@ from tidings.registry.decisions import keep_decision
 from tidings.registry.models import load_model
 from tidings.state.articles import count_articles, scan_article_ids
 from tidings.state.control import Control
-from tidings.state.decisions import Decision
+from tidings.state.decisions import DEMOTIONS, Decision
 from tidings.state.embeddings import (
     StoredEmbeddings,
     SwapView,
@@ -76,6 +76,8 @@ async def finish_swap(store: Store, at_hand: Model | None = None) -> None:
 async def _want(control: Control, model_id: str, decision: Decision | None) -> None:
     history = (await Wanted.read(control.store)).history
     active = history[-1] if history else None
+    if decision is None and await DEMOTIONS.some(control.store, [model_id]):  # an operator overrules it
+        await control.write(DEMOTIONS.records({model_id: None}))
     if active == model_id:
         return
     if not await manifest_of(control.store, model_id):

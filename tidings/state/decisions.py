@@ -1,10 +1,11 @@
 """Why each model went live or did not: what trainers and operators decided, with the figures."""
 
 import time
-from typing import Literal
+from typing import Any, Literal, cast
 
 from msgspec import Struct, field
 
+from tidings.models.info import Weighting
 from tidings.state import layout
 from tidings.state.tables import ControlTable
 
@@ -43,8 +44,8 @@ class Training(Struct, frozen=True):
 
 
 class Decision(Struct, frozen=True, omit_defaults=True):
-    outcome: Literal["promoted", "declined", "failed", "activated", "rolled back"]
-    """The first three are a trainer's, the other two an operator's."""
+    outcome: Literal["promoted", "declined", "failed", "demoted", "activated", "rolled back"]
+    """The first three are a trainer's, the next a worker's, and the last two an operator's."""
     reason: str
     model: str | None = None
     """The candidate, or the model that the operator chose."""
@@ -60,3 +61,4 @@ class Decision(Struct, frozen=True, omit_defaults=True):
 
 
 DECISIONS = ControlTable(layout.DECISIONS, Decision)
+DEMOTIONS: ControlTable[Weighting] = ControlTable(layout.DEMOTIONS, cast(Any, Weighting))

@@ -29,15 +29,17 @@ class Erasures:
         self._note(await ERASURES.some(store, map(bytes.hex, keys)))
 
     def may_cover(self, topic_id: str, partition: int, offset: int, times: Iterable[float]) -> bool:
-        """If not, no event with one of these times is covered, from this offset on."""
+        """If not, no event that is dated or was sent at one of these times is covered, from this offset on."""
         if not self.by_key:
             return False
         return offset < self._ends.get((topic_id, partition), 0) or min(times, default=inf) <= self._latest
 
-    def covers(self, topic_id: str, partition: int, offset: int, event: Interaction) -> bool:
+    def covers(self, topic_id: str, partition: int, offset: int, event: Interaction, sent: float) -> bool:
         """Whether to pass this record over, because it was sent or is dated before its reader's erasure."""
         erasure = self.by_key.get(reader_keys([event.user_id])[0]) if self.by_key else None
-        return erasure is not None and ((event.at or inf) <= erasure.at or erasure.follows(topic_id, partition, offset))
+        return erasure is not None and (
+            min(event.at or sent, sent) <= erasure.at or erasure.follows(topic_id, partition, offset)
+        )
 
     def _note(self, erasures: Mapping[str, Cutoff]) -> None:
         for name, erasure in erasures.items():

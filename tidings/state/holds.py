@@ -14,7 +14,7 @@ from msgspec.structs import replace
 from tidings.brokers.broker import Partition, RebalanceError, Record
 from tidings.brokers.settings import Topic
 from tidings.codecs.records import article_in, sent_at
-from tidings.errors import BadEventError, TidingsError
+from tidings.errors import BadEventError, TidingsError, UnavailableError
 from tidings.state.articles import StoredArticles
 from tidings.state.control import Control
 from tidings.state.format import check_format, same_format
@@ -24,31 +24,64 @@ from tidings.stores.store import ConflictError
 from tidings.updates import is_deletion
 
 HEAD_START = 0.1  # for a worker with no backlog, which then leaves us nothing to do
-_RETRY_SECONDS = 0.5
+_RETRY_SECONDS, _CHECK_SECONDS = 0.5, 5
 
 
-async def hold_hidden_articles(control: Control, partitions: Container[int] | None = None) -> None:
-    """Until it is cancelled. Start it again whenever the store may have gone back."""
-    while True:
-        with contextlib.suppress(TidingsError, RebalanceError):  # the process's other work reports an outage
-            await _read_ahead(control, partitions)
-        await asyncio.sleep(_RETRY_SECONDS)
+class Lookahead:
+    """Make a new one whenever the store may have gone back."""
 
+    def __init__(self, control: Control, partitions: Container[int] | None = None) -> None:
+        self._control, self._numbers = control, partitions
+        self._topic_id = ""
+        self._positions: dict[Partition, int] = {}
 
-async def _read_ahead(control: Control, numbers: Container[int] | None) -> None:
-    extent, stored, starts = await control.broker.offsets(Topic.ARTICLES), await read_offsets(control.store), {}
-    for number, start in enumerate(extent.starts):
-        found = stored.get(partition := Partition(Topic.ARTICLES, number))
-        if numbers is None or number in numbers:
-            if found and found.offset.topic_id != extent.id:
-                return  # until a worker has found its place in the new topic
-            starts[partition] = max(start, found.offset.applied if found else 0)
-    async with contextlib.aclosing(control.broker.follow(starts)) as following:
-        async for partition, records in following:
-            if hiding := _hiding(records):
-                origins = {name: Origin.of(extent.id, partition.number, record) for name, record in hiding.items()}
-                await asyncio.sleep(max(0.0, min(HEAD_START, records[-1].timestamp / 1000 + HEAD_START - time.time())))
-                await _hold(control, extent.id, origins)
+    async def catch_up(self) -> None:
+        """Up to the topic's present end."""
+        ends = await self._place()
+        for partition, start in list(self._positions.items()):
+            async for records in self._control.broker.read(partition, start, ends[partition.number]):
+                await self._look_at(partition, records)
+
+    async def run(self) -> None:
+        while True:
+            try:
+                await self._place()
+                async with asyncio.timeout(_CHECK_SECONDS):  # the topic may have been given more partitions
+                    await self._follow()
+            except TimeoutError:
+                continue
+            except (TidingsError, RebalanceError):  # the process's other work reports an outage
+                await asyncio.sleep(_RETRY_SECONDS)
+
+    async def _follow(self) -> None:
+        async with contextlib.aclosing(self._control.broker.follow(self._positions)) as following:
+            async for partition, records in following:
+                await self._look_at(partition, records)
+
+    async def _place(self) -> list[int]:
+        """Returns the topic's ends."""
+        extent, stored = await self._control.broker.offsets(Topic.ARTICLES), await read_offsets(self._control.store)
+        earlier, positions = self._positions if extent.id == self._topic_id else {}, {}
+        for number, (start, end) in enumerate(zip(extent.starts, extent.ends, strict=True)):
+            found = stored.get(partition := Partition(Topic.ARTICLES, number))
+            if self._numbers is None or number in self._numbers:
+                if found and found.offset.topic_id != extent.id:
+                    raise UnavailableError(
+                        "the article topic is a new one, and no worker has found its place in it yet"
+                    )
+                positions[partition] = min(
+                    max(start, found.offset.applied if found else 0, earlier.get(partition, 0)), end
+                )
+        self._topic_id, self._positions = extent.id, positions
+        return extent.ends
+
+    async def _look_at(self, partition: Partition, records: Sequence[Record]) -> None:
+        if hiding := _hiding(records):
+            origins = {name: Origin.of(self._topic_id, partition.number, record) for name, record in hiding.items()}
+            await asyncio.sleep(max(0.0, min(HEAD_START, records[-1].timestamp / 1000 + HEAD_START - time.time())))
+            await _hold(self._control, self._topic_id, origins)
+        if records:
+            self._positions[partition] = records[-1].offset + 1
 
 
 def _hiding(records: Sequence[Record]) -> dict[str, Record]:

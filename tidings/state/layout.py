@@ -37,10 +37,11 @@ MODELS = "models"
 MODEL_PARTS = "model-parts"
 WANTED = "wanted"  # "model": the id that should serve, after those that were wanted before it
 DECISIONS = "decisions"
+DEMOTIONS = "demotions"  # by model id: the weighting that it ranks with, since it fell behind trending
 SEEDS = "seeds"  # by model id: when a worker first started with it
 CLOCK = "time"  # see clock.py
 UPGRADE = "upgrade"  # see upgrade.py
-CONTROL_TABLES = (ERASED, RULES, SETTINGS, MODELS, MODEL_PARTS, WANTED, DECISIONS, SEEDS, CLOCK, UPGRADE)
+CONTROL_TABLES = (ERASED, RULES, SETTINGS, MODELS, MODEL_PARTS, WANTED, DECISIONS, DEMOTIONS, SEEDS, CLOCK, UPGRADE)
 
 TOKEN_BYTES = 8  # new with every write, so that a writer can tell that a value is still the one that it read
 

@@ -18,18 +18,20 @@ from tidings.updates import apply_update, changes_in, is_deletion
 
 _FIRST_RECORD = "first record"  # a stamp that stands in for `published_at` while no record gives one
 _DELETED = "deleted"
+_PARTITION_BITS = 16
+_CLOCK_ERROR_MS = 600_000
 
 
 class Origin(NamedTuple):
     """Where a record is in Kafka."""
 
-    source: int  # a digest of its topic's id and its partition
+    source: int  # a digest of its topic's id, and in the low bits its partition
     offset: int
     timestamp: int
 
     @classmethod
     def of(cls, topic_id: str, partition: int, record: Record) -> Self:
-        return cls(xxh32_intdigest(f"{topic_id}/{partition}".encode()), record.offset, record.timestamp)
+        return cls(xxh32_intdigest(topic_id.encode()) << _PARTITION_BITS | partition, record.offset, record.timestamp)
 
 
 class Progress(NamedTuple):
@@ -74,6 +76,8 @@ def merge(
         return stored
     seen = stored.progress.get(origin.source, Progress(0, origin.timestamp, after))
     stamp = max(round(sent * 1000), seen.stamp + 1)
+    if update.withdrawn and 0 <= stored.stamps.get("withdrawn", 0) - stamp < _CLOCK_ERROR_MS:
+        stamp = stored.stamps["withdrawn"] + 1  # between partitions the order is in doubt, so err on the safe side
     changed = changes_in(update)
     superseded = {name for name in changed if stamp < stored.stamps.get(name, 0)}
     stamps = stored.stamps | dict.fromkeys(changed.keys() - superseded, stamp)
@@ -91,17 +95,17 @@ def merge(
     article.body = article.body and article.body[:MAX_CHARACTERS]
 
     progress = stored.progress | {origin.source: Progress(origin.offset, max(origin.timestamp, seen.timestamp), stamp)}
-    holds = {
+    holds = {  # those in a topic that has been replaced would never be reached
         source: offset
         for source, offset in stored.holds.items()
-        if (offset > origin.offset if source == origin.source else update.withdrawn is not False)
+        if (offset > origin.offset if source == origin.source else (source ^ origin.source) >> _PARTITION_BITS == 0)
     }
     return StoredArticle(article, input_digest(article), stamps, progress, stored.revision + 1, holds)
 
 
 def retired(stored: StoredArticle) -> StoredArticle:
-    """Just enough that a late edit, or a rebuild, does not bring the article back as a new one."""
-    article = Article(stored.article.article_id, None, stored.article.published_at, withdrawn=stored.article.withdrawn)
+    """Just enough that a late edit, or a rebuild, does not bring the article back as new or unblocked."""
+    article = replace(stored.article.brief(), title=None, url=None)
     return StoredArticle(article, b"", {}, stored.progress, stored.revision + 1, stored.holds, is_retired=True)
 
 

@@ -21,6 +21,7 @@ from tidings.state.active import ActiveReaders
 from tidings.state.articles import unpack_article
 from tidings.state.checkpoints import Checkpoint, load_checkpoint, save_checkpoint
 from tidings.state.clock import Era
+from tidings.state.decisions import DEMOTIONS
 from tidings.state.embeddings import unpack_embeddings
 from tidings.state.erasures import Erasures
 from tidings.state.format import check_format, same_format
@@ -208,6 +209,8 @@ class Replica:
         if layout.CLOCK in tables:
             self.era = await Era.read(self.store)
             self.clock = self.clock.later(Clock(self.era.present_since, self.era.present_since))
+        if layout.DEMOTIONS in tables:
+            self.engine.demotions = await DEMOTIONS.all(self.store)
         if layout.RULES in tables:
             self.rules = await list_rules(self.store)
             self.engine.editorial.replace(self.rules)

@@ -12,14 +12,13 @@ from tidings.events import NOT_READS, Interaction, Request
 
 
 def impressions(timeline: Timeline, cut: float, max_requests: int, seed: int) -> Experiment:
-    starts: dict[tuple[str, str], int] = {}
+    starts = timeline.list_starts
     shown: defaultdict[tuple[str, str], set[str]] = defaultdict(set)
     read: defaultdict[tuple[str, str], set[str]] = defaultdict(set)
     training = timeline.before(cut)
-    for position, event in enumerate(timeline.events):
+    for event in timeline.events:
         if isinstance(event, Interaction) and event.request_id:
-            # A click may be logged before its impressions, so a list starts with its first event of any kind.
-            if starts.setdefault(key := (event.user_id, event.request_id), position) < len(training):
+            if starts[key := (event.user_id, event.request_id)] < len(training):
                 continue
             if event.kind == "impression":
                 shown[key].add(event.article_id)

@@ -1,4 +1,4 @@
-"""Just before a reader opens an article, ask for ten out of the whole catalogue."""
+"""Just before a reader opens an article, or sees the list that led to it, ask for ten out of the whole catalogue."""
 
 import numpy as np
 
@@ -6,7 +6,7 @@ from offline.evaluation import metrics
 from offline.evaluation.experiment import EvaluationQuery, Experiment, TooLittleDataError
 from offline.evaluation.protocols.splits import date, sorted_sample
 from offline.evaluation.timeline import Timeline, only_reads
-from tidings.engine.kinds import PUBLISH
+from tidings.engine.kinds import FROM_LIST, PUBLISH
 from tidings.events import Request
 
 RETURNING_READS = 5
@@ -14,6 +14,10 @@ RETURNING_READS = 5
 
 def replay(timeline: Timeline, cut: float, max_requests: int, seed: int) -> Experiment:
     reads = timeline.reads[timeline.reads["kinds"] & PUBLISH == 0]
+    from_list = np.flatnonzero(reads["kinds"] & FROM_LIST)
+    reads["position"][from_list] = [timeline.moment_of(position) for position in reads["position"][from_list].tolist()]
+    reads["at"][from_list] = timeline.times[reads["position"][from_list]]
+    reads = reads[reads["position"].argsort(kind="stable")]
     is_first = np.zeros(len(reads), bool)
     is_first[np.unique(reads["article"], return_index=True)[1]] = True
     published = np.full(len(timeline.articles), np.inf)

@@ -1,11 +1,12 @@
 // How well each model recommends.
 
-const PROTOCOLS = { paper: "The paper's protocol", replay: "Replay in time order", impressions: "Impressions" };
+const PROTOCOLS = { paper: "The paper's protocol", replay: "Replay in time order", sessions: "Next read in a visit", impressions: "Impressions" };
 const MEANINGS = {
   paper: "RA is 0 for a random order, and rises as the reader's own articles move up. MAP without a depth covers the whole list.",
   replay: "The three middle columns are nDCG@10: cold articles had no reader yet, new readers had read nothing, returning ones at least five articles. " +
     "Coverage is the share of the articles read in the test period that were ever listed; " +
     "diversity is one minus the mean similarity of a list's headlines.",
+  sessions: "MRR@10 is 1 if the next read comes first, a half if it comes second, and 0 below tenth place.",
   impressions: "AUC is 0.5 for a random order.",
 };
 

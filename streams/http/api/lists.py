@@ -1,5 +1,6 @@
 """Lists: for a reader, for a visit, of given candidates, like an article, and trending."""
 
+from dataclasses import replace
 from typing import Annotated
 
 from msgspec import Meta, Struct
@@ -71,7 +72,10 @@ async def recommend_by_body(service: Service, body: Visit) -> Recommendations:
 @endpoint("POST", "/v1/rank", Role.READ)
 async def rank(service: Service, body: Candidates) -> Recommendations:
     """Your candidates in order, read or not. Hidden ones are dropped, and unknown ones go last."""
-    query, candidates = Query(explain=body.explain), list(map(str, body.candidates))
+    query, candidates = (
+        Query(explain=body.explain, context=tuple((body.context or {}).items())),
+        list(map(str, body.candidates)),
+    )
     ranked = await _ranked(service, ListRequest(_reader(body.user_id), query, tuple(map(str, body.read)), candidates))
     return _page(service, ranked, body.details, None)
 
@@ -127,7 +131,7 @@ async def _recommendations(
 ) -> Recommendations:
     # The page before may have come from a process that was further along the journal.
     engine = await service.current_engine() if options.cursor else service.replica.engine
-    query = options.query(engine, options.explain)
+    query = replace(options.query(engine, options.explain), context=tuple((options.context or {}).items()))
     ranked = await _ranked(service, ListRequest(_reader(user_id), query, tuple(map(str, read))))
     return _page(service, ranked, options.details, _next(engine, ranked.items, options))
 

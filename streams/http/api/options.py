@@ -7,7 +7,7 @@ from msgspec import Meta, Struct
 from streams.http.api.paging import ids_in
 from tidings.engine.engine import Engine
 from tidings.engine.query import Query
-from tidings.events import MAX_CANDIDATES, MAX_LIST_LENGTH, Id, Label
+from tidings.events import MAX_CANDIDATES, MAX_LIST_LENGTH, Context, Id, Label
 
 MAX_LABELS = 100
 MAX_VISIT_READS = 100
@@ -16,6 +16,7 @@ AnyId = Id | int
 Labels = Annotated[tuple[Label, ...], Meta(max_length=MAX_LABELS)]
 Explain = Annotated[bool, Meta(description="Give each item its `reasons`.")]
 Details = Annotated[bool, Meta(description="Give each item its `article` (title, URL and so on) and `cluster`.")]
+AskedContext = Annotated[Context | None, Meta(description="Labels such as a region. By default, the reader's latest.")]
 Reader = Annotated[AnyId | None, Meta(description="The reader. Leave it out for an anonymous visit.")]
 Read = Annotated[
     tuple[AnyId, ...],
@@ -49,6 +50,7 @@ class Filters(Struct, frozen=True, kw_only=True, forbid_unknown_fields=True):
 
 class ListOptions(Filters, frozen=True, kw_only=True):
     explain: Explain = False
+    context: AskedContext = None
 
 
 class Visit(ListOptions, frozen=True, kw_only=True):
@@ -64,5 +66,6 @@ class Candidates(Struct, frozen=True, kw_only=True, forbid_unknown_fields=True):
     candidates: Annotated[list[AnyId], Meta(max_length=MAX_CANDIDATES)]
     user_id: Reader = None
     read: Read = ()
+    context: AskedContext = None
     explain: Explain = False
     details: Details = False

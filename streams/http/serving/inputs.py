@@ -44,7 +44,7 @@ def path_id(name: str, escaped: str) -> str:
 
 @functools.lru_cache(256)  # a site asks the same few questions
 def query_as(kind: Any, query: bytes) -> Any:
-    """An array is a repeated parameter, a bare flag is true, and jQuery's `_` is passed over."""
+    """An array is a repeated parameter, an object is JSON, a bare flag is true, and jQuery's `_` is passed over."""
     if len(query) > MAX_QUERY_BYTES:
         raise ProblemError(414, f"the query is over {MAX_QUERY_BYTES:,} bytes; POST it to /v1/recommendations")
     try:
@@ -62,10 +62,19 @@ def query_as(kind: Any, query: bytes) -> Any:
             fields[name] = value or True
         elif name not in types and name != "_":
             raise ProblemError(400, f"{name:.100}: no such parameter; there are {', '.join(types)}", name)
+        elif value and types.get(name) is msgspec.inspect.DictType:
+            fields[name] = _json_parameter(name, value)
         elif value and name in types:
             fields[name] = value
     with _json_errors():
         return msgspec.convert(fields, kind, strict=False)
+
+
+def _json_parameter(name: str, value: str) -> object:
+    try:
+        return msgspec.json.decode(value)
+    except (msgspec.DecodeError, RecursionError) as error:
+        raise ProblemError(400, f"{name}: not a JSON object ({error})", name) from None
 
 
 def body_as(kind: type[T], body: bytes) -> T:
@@ -90,10 +99,14 @@ def records_in(body: bytes) -> Records:
 def _field_types(kind: Any) -> dict[str, type]:
     described = msgspec.inspect.type_info(kind)
     assert isinstance(described, msgspec.inspect.StructType)
-    return {
-        field.name: type(field.type.type if isinstance(field.type, msgspec.inspect.Metadata) else field.type)
-        for field in described.fields
-    }
+    return {field.name: type(_plain(field.type)) for field in described.fields}
+
+
+def _plain(kind: msgspec.inspect.Type) -> msgspec.inspect.Type:
+    """Without its description, and without None as a choice."""
+    if isinstance(kind, msgspec.inspect.Metadata):
+        return _plain(kind.type)
+    return _plain(kind.types[0]) if isinstance(kind, msgspec.inspect.UnionType) else kind
 
 
 @contextlib.contextmanager

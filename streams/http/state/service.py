@@ -7,11 +7,12 @@ import logging
 from streams.http.serving.metrics import RequestMetrics
 from streams.http.state.batcher import Batcher
 from streams.http.state.traffic import Traffic
+from tidings.brokers.broker import RebalanceError
 from tidings.engine.engine import Engine
 from tidings.errors import TidingsError, UnavailableError
 from tidings.state.changelog import lacks_articles
 from tidings.state.control import Control
-from tidings.state.holds import hold_hidden_articles
+from tidings.state.holds import Lookahead
 from tidings.state.replica import ReloadNeededError, Replica
 from tidings.state.settings import SettingsConflictError, SharedSettings
 
@@ -55,7 +56,7 @@ class Service:
     async def start(self) -> None:
         if self.replica.head < 0:
             await self.replica.reload()
-            with contextlib.suppress(UnavailableError):  # `follow` tries again
+            with contextlib.suppress(UnavailableError, RebalanceError):  # `follow` tries again
                 await self._verify()
 
     async def follow(self) -> None:
@@ -80,7 +81,7 @@ class Service:
                 await self._verify()
         except SettingsConflictError:
             raise
-        except ReloadNeededError:
+        except RebalanceError:
             return
         except TidingsError as error:
             self._failure = str(error)
@@ -94,9 +95,10 @@ class Service:
         """A store that was emptied or restored looks whole, so only Kafka can tell whether it is."""
         await self.control.sync()
         if not await lacks_articles(self.control):
+            await (lookahead := Lookahead(self.control)).catch_up()
             await self.replica.catch_up()
             self._is_verified = True
-            self._holding = asyncio.create_task(hold_hidden_articles(self.control))
+            self._holding = asyncio.create_task(lookahead.run())
 
     def _stop_holding(self) -> None:
         if self._holding:

@@ -12,6 +12,7 @@ from tidings.brokers.kafka.connection import connection_options
 from tidings.brokers.kafka.topics import admin_client
 from tidings.brokers.settings import Topic
 from tidings.rules import Rule
+from tidings.state.holds import Lookahead
 
 
 def mirror(desk):
@@ -46,11 +47,16 @@ def test_a_move_to_another_cluster_counts_nothing_twice_and_brings_nobody_back(r
     desk.expire(Topic.ARTICLES)
     desk.expire(Topic.INTERACTIONS)
     desk.tell(
-        {"article_id": "a1", "withdrawn": True}, act("eve", 0), *[act("ada", 0, "impression")] * 50, act("ada", 2)
+        {"article_id": "a1", "withdrawn": True},
+        act("eve", 0, at=time.time() + 45),
+        *[act("ada", 0, "impression")] * 50,
+        act("ada", 2),
     )
     desk.run(desk.control.forget("eve"))
     desk.stop()
-    desk.send(act("ada", 0, "impression"))
+    desk.send_raw(Topic.ARTICLES, [None], [b"a2"])
+    desk.send(act("ada", 0, "impression"), article(2))
+    desk.run(Lookahead(desk.control).catch_up())
     mirror(desk)
     if not is_redis_kept:
         desk.restore()
@@ -58,6 +64,7 @@ def test_a_move_to_another_cluster_counts_nothing_twice_and_brings_nobody_back(r
 
     facts, readers = desk.facts(), desk.readers("ada", "eve")
     assert (facts["a0"]["shown"], facts["a1"]["withdrawn"], len(facts)) == (51, True, 3)
+    assert "withdrawn" not in facts["a2"]
     assert (readers["ada"]["reads"], readers["eve"]["reads"]) == (1, 0)
 
 

@@ -43,6 +43,17 @@ def test_between_partitions_the_latest_update_wins_in_any_order(real_desk, produ
     assert (facts["title"], facts["section"], facts["url"]) == ("Latest", "second", "kept")
 
 
+def test_a_withdrawal_from_a_slow_host_wins_on_another_partition(real_desk, produce):
+    real_desk.start()
+    for partition, seconds_ago, fields in [
+        (0, 0, {"title": "Wrong", "withdrawn": False}),
+        (1, 30, {"withdrawn": True}),
+    ]:
+        produce(Topic.ARTICLES, partition, {"article_id": "a"} | fields, seconds_ago)
+        real_desk.settle()
+    assert real_desk.facts()["a"]["withdrawn"]
+
+
 def test_a_record_past_the_size_limit_is_cut_and_flagged(real_desk, kafka_settings):
     real_desk.start()
     real_desk.tell(article(0, body="x" * 900_000), article(1), act("ada", 5))

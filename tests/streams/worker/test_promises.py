@@ -1,6 +1,7 @@
 """Random days in a newsroom, against a reference model: a running worker, a server and a new process all match it."""
 
 import asyncio
+import contextlib
 import json
 import random
 import time
@@ -79,7 +80,7 @@ class Day:
     def run(self, steps):
         weights = {self.publish: 5, self.edit: 5, self.withdraw: 3, self.delete: 1, self.read: 6, self.resend: 2}
         weights |= dict.fromkeys([self.erase, self.rule, self.restart, self.checkpoint, self.lose_retention], 1)
-        weights |= {self.snapshot: 1, self.lose_redis: 2}
+        weights |= {self.restart: 2, self.snapshot: 1, self.lose_redis: 2}
         try:
             for step in self.rng.choices(list(weights), list(weights.values()), k=steps):
                 self.steps.append(step.__name__)
@@ -133,7 +134,11 @@ class Day:
 
     def restart(self):
         self.desk.kill()
-        self.withdraw()
+        self._update({"withdrawn": True})
+        self.desk.until(self._is_gate_right)  # with no worker
+        if self.rng.random() < 0.5:
+            self.desk.restore(self.rng.choice([None, *self.snapshots[-2:]]))
+            self._check_gate_if_serving()
         self.desk.start()
 
     def checkpoint(self):
@@ -151,14 +156,21 @@ class Day:
         if is_stopped:
             self.desk.stop()
         self.desk.restore(self.rng.choice([None, *self.snapshots[-2:]]))
-        for _ in range(10):
-            self.desk.wait(0.003)
-            try:
-                self._check_gate()
-            except UnavailableError:
-                continue
+        self._check_gate_if_serving()
         if is_stopped:
             self.desk.start()
+
+    def _check_gate_if_serving(self):
+        for _ in range(10):
+            self.desk.wait(0.003)
+            with contextlib.suppress(UnavailableError):
+                self._check_gate()
+
+    def _is_gate_right(self):
+        with contextlib.suppress(AssertionError, pytest.fail.Exception):
+            self._check_gate()
+            return True
+        return False
 
     def check(self):
         desk, model = self.desk, self.model

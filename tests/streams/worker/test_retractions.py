@@ -37,7 +37,7 @@ def test_a_hold_needs_no_worker_and_ends_when_one_gets_there(desk):
     desk.stop()
 
     async def spawn():
-        return asyncio.create_task(holds.hold_hidden_articles(desk.control))
+        return asyncio.create_task(holds.Lookahead(desk.control).run())
 
     holding = desk.run(spawn())
     desk.send(WITHDRAWAL, WITHDRAWAL | {"withdrawn": False})

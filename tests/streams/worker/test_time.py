@@ -72,15 +72,16 @@ def replayed(desk, start=THEN):
     [
         [act("eve", 0)],
         [act("eve", 0), act("fay", 0, at=time.time() - 900), act("gus", 0, at=time.time() - 900)],
+        [act("eve", number, at=time.time()) for number in range(100, 150)],
         [act("eve", number, at=THEN + (900 + number) * DAY) for number in range(2)],
         [act("eve", 0, at=THEN + hours * HOUR) for hours in range(20, 4000, 20)],
         [article(number, published_at=THEN + 900 * DAY) for number in (20, 21)],
     ],
-    ids=["undated", "live", "wrong twice", "wrong step by step", "wrong articles"],
+    ids=["undated", "live", "live for long", "wrong twice", "wrong step by step", "wrong articles"],
 )
 def test_no_event_destroys_a_replays_history_even_in_a_rebuild(desk, events):
     replayed(desk)
-    for part in (events[:1], events[1:2], events[2:]):
+    for part in (events[:1], events[1:2], events[2:-1], events[2:][-1:]):
         desk.tell(*part)
     for _ in range(2):
         assert desk.replica().now() == pytest.approx(THEN, abs=DAY + HOUR)
@@ -109,6 +110,13 @@ def test_after_recent_history_a_live_event_moves_the_clock_and_an_import_does_no
         assert desk.readers("ada")["ada"]["reads"] == 11
         desk.restore()
         desk.settle()
+
+
+@pytest.mark.parametrize("hours_ago", [[5, 3, 1], [9000, 0]], ids=["today's", "corrected"])
+def test_a_new_sites_first_stories_are_not_under_embargo(desk, hours_ago):
+    for hours in hours_ago:
+        desk.tell(article(0, published_at=time.time() - hours * HOUR))
+    assert desk.replica().now() == pytest.approx(time.time(), abs=5)
 
 
 def test_a_read_dated_in_the_future_counts_when_it_was_sent(desk):

@@ -27,12 +27,15 @@ def command(
 
     # Slow to import, so mistakes in the arguments are reported first.
     from offline.content.progress import printing_progress
+    from offline.ranker.fitting import weighting_sentence
     from offline.training import train
 
     with printing_progress():
         model = train(list(log), settings, engine)
     model.save(out)
     click.echo(f"encoder: {model.info.encoder} ({model.info.encoder_reason})", err=True)
+    if model.recipe == "learned":
+        click.echo(f"ranker: {weighting_sentence(model)}", err=True)
     for option, is_given, encoder in (
         ("--word-vectors", bool(settings.word_vectors), "topicvec"),
         ("--sentence-model", settings.sentence_model != "auto", "sentence"),

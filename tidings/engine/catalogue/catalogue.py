@@ -112,7 +112,7 @@ class Catalogue:
         rows = self._add(deltas["article"])
         count_deltas(self.tables, self.leaderboards(now), deltas, rows, now)
         is_first_read = (deltas["after"] & READ != 0) & (deltas["before"] & READ == 0)
-        np.add.at(self._reads_by_day["reads"], (deltas["at"][is_first_read] // DAY).astype(int), 1)
+        np.add.at(self._reads_by_day["reads"], (deltas["at"][is_first_read].clip(max=now) // DAY).astype(int), 1)
         if self.size - self.known > MOST_UNKNOWN:
             self._drop(~without_surplus_unknown(self.articles[: self.size], self.tables.counters[: self.size]))
 

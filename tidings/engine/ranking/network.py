@@ -5,7 +5,7 @@ from typing import NamedTuple, Self
 import numpy as np
 
 from tidings.engine.jit.kernel import Array, Record, inline, step
-from tidings.engine.ranking.signals import FEATURE_COUNT, PAIR_START, READER_START, F
+from tidings.engine.ranking.signals import FEATURE_COUNT, PAIR_START, READER_START, STATED, F
 
 UNITS = 32
 LINEAR = 0
@@ -38,6 +38,14 @@ class Network(NamedTuple):
         network = cls.of(np.zeros((), NETWORK))
         network.weights[:, LINEAR] = [feature.built_in_weight for feature in F]
         network.output[LINEAR], network.ranges[:] = 1, (-UNBOUNDED, UNBOUNDED)
+        return network
+
+    @classmethod
+    def trending(cls) -> Self:
+        """The most read and then the newest, with nothing else but what the desk and the reader have said."""
+        network = cls.built_in()
+        network.weights[[feature for feature in F if feature.signal not in STATED]] = 0
+        network.weights[F.READS_1H, LINEAR], network.weights[F.AGE, LINEAR] = 1, -0.01
         return network
 
     @classmethod

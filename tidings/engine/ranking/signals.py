@@ -28,6 +28,8 @@ REASON_OF_SIGNAL = {
     "rivals": None,
     "habits": None,
 }
+# What editors and readers have said, in so many words or by leaving. Every weighting heeds these.
+STATED = ("desk", "attention", "fatigue", "dislikes")
 
 
 class Feature(IntEnum):
@@ -126,7 +128,9 @@ PAIR_START, READER_START, FEATURE_COUNT = int(F.SECTION_SHARE), int(F.HISTORY), 
 assert (0, len(HALF_LIVES) - 1) == (F.READS_3M, F.READS_3D)
 
 # Pairs of a mean and the feature that it is of.
-MEANS = tuple((int(each), int(F.__members__[each.name.removeprefix("MEAN_")])) for each in F if each.name.startswith("MEAN_"))
+MEANS = tuple(
+    (int(each), int(F.__members__[each.name.removeprefix("MEAN_")])) for each in F if each.name.startswith("MEAN_")
+)
 
 FEATURE_NAMES = [feature.name.lower() for feature in F]
 SIGNALS = {signal: tuple(feature for feature in F if feature.signal == signal) for signal in REASON_OF_SIGNAL}

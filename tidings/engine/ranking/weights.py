@@ -1,7 +1,8 @@
 """What a model has learned about ranking, in the form that kernels read."""
 
 from collections.abc import Sequence
-from typing import NamedTuple, Self
+from dataclasses import replace
+from typing import NamedTuple, Self, get_args
 
 import numpy as np
 
@@ -10,6 +11,7 @@ from tidings.engine.ranking.network import NETWORK, UNITS, Network
 from tidings.engine.ranking.signals import FEATURE_NAMES
 from tidings.engine.settings import HOUR
 from tidings.models import DIMENSIONS, Model, UnservableModelError
+from tidings.models.info import Weighting
 
 USUAL_LIFESPAN = 6 * HOUR
 
@@ -39,6 +41,18 @@ class RankerWeights(NamedTuple):
         for name in Network._fields:
             networks[name][:, : arrays[name].shape[1]] = arrays[name]
         return cls(networks, arrays["appeal"], arrays["lifespans"], arrays["rarity"])
+
+    @classmethod
+    def by_weighting(cls, model: Model) -> dict[Weighting, Self]:
+        return {name: cls.of(with_weighting(model, name)) for name in get_args(Weighting)}
+
+
+def with_weighting(model: Model, weighting: Weighting) -> Model:
+    """Under the same id. Trending says little about given candidates, so those get the built-in weights."""
+    if weighting == "learned":
+        return model
+    networks = [Network.trending() if weighting == "trending" else Network.built_in(), Network.built_in()]
+    return replace(model, ranker=model.ranker | network_arrays(networks), ranker_features=FEATURE_NAMES)
 
 
 def network_arrays(networks: Sequence[Network]) -> dict[str, Array]:

@@ -56,6 +56,13 @@ def tags(text: str) -> list[str] | None:
     return [tag for quoted, bare in parts if (tag := (quoted[1:-1] or bare).strip())] or None
 
 
+def number(text: str) -> float:
+    try:
+        return float(text)
+    except ValueError:
+        raise BadEventError(f"{text!r:.60} is not a number") from None
+
+
 def truth(text: str) -> bool:
     if text.lower() not in TRUTH:
         raise BadEventError(f"expected true or false, got {text!r:.60}")

@@ -36,6 +36,8 @@ FIELDS = {
     "request_id": Field("interaction", cells.identifier),
     "clicked": Field("interaction", cells.truth, "is_clicked"),
     "shown_ids": Field("interaction", lambda text: [cells.identifier(text)], gather=list, parse_item=cells.identifier),
+    "context": Field("interaction", cells.label, keyed=True),
+    "dwell_seconds": Field("interaction", cells.number),
     "title": Field("article", cells.label, "headline", NO_TEXT),
     "published_at": Field("article", "time", _PUBLISHED),
     "body": Field("article", cells.prose, "text content abstract summary description", NO_TEXT, gather="\n".join),
@@ -44,6 +46,7 @@ FIELDS = {
     "tags": Field("article", cells.tags, "keywords", gather=list, parse_item=cells.label),
     "expires_at": Field("article", "expiry", "expires"),
     "withdrawn": Field("article", cells.truth),
+    "priority": Field("article", cells.number),
 }
 
 TIME_FIELD: dict[Sort, str] = {"article": "published_at", "interaction": "at"}

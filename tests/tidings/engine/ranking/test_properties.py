@@ -13,7 +13,7 @@ from tidings.engine.kinds import BITS
 from tidings.engine.playback import Playback
 from tidings.engine.ranking.network import UNITS, Network
 from tidings.engine.ranking.signals import FEATURE_COUNT, FEATURE_NAMES, SIGNALS, F
-from tidings.engine.ranking.weights import network_arrays
+from tidings.engine.ranking.weights import RankerWeights, network_arrays
 from tidings.engine.settings import EngineSettings
 from tidings.events import Article, Interaction, Request
 
@@ -89,7 +89,9 @@ def test_kernels_score_as_the_network_that_training_fits(new_site, is_given):
     rows, _ = engine.features(reader, site.now)
     rows, features = engine.features(reader, site.now, rows if is_given else None)
     ids = engine.catalogue.ids[rows].tolist()
-    expected = dict(zip(ids, Network.of(engine.weights.networks[int(is_given)]).score(features), strict=True))
+    expected = dict(
+        zip(ids, Network.of(RankerWeights.of(engine.model).networks[int(is_given)]).score(features), strict=True)
+    )
     scores = site.scores("ann", *ids) if is_given else {item.article_id: item.score for item in site.items("ann")}
     assert len(scores) >= 10
     assert scores == pytest.approx({article_id: expected[article_id] for article_id in scores}, abs=1e-3)
