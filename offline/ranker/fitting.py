@@ -27,9 +27,10 @@ from tidings.models.info import Weighting, WeightingScores
 FROM_READS, FROM_IMPRESSIONS = FitSchedule(rate=0.015, recency=1), FitSchedule(rate=0.005, recency=0, ensemble_size=6)
 # These decide what gets shown, and say much less about which of the shown articles gets read.
 _EXPOSURE = ("trending", "new", "read_next", "fatigue")
-# Clicks say nothing of these. Over the whole catalogue they say nothing of fatigue either, since having been shown an
-# article goes with its being on the front page.
-_BY_JUDGEMENT = ("desk", "attention")
+_BY_JUDGEMENT = ("desk", "attention")  # clicks say nothing of these
+# Over the whole catalogue, having been shown an article goes with its being on the front page. And the network for lists
+# may have to order given candidates, whose rivals are nothing like a list's.
+_ONLY_FOR_GIVEN = ("fatigue", "rivals")
 
 
 def fit_ranker(
@@ -62,8 +63,7 @@ def fit_networks(
     """One for lists from the whole catalogue, and one for given candidates: the same, unless impressions teach it."""
     from_reads, from_impressions = examples.only(~examples.were_shown), examples.only(examples.were_shown)
     # Training does not see the signals that keep their built-in weights, or it would learn to undo them.
-    from_reads.features[..., _features_of([*without, *_BY_JUDGEMENT, "fatigue"])] = 0
-    from_reads.features[..., F.MEAN_TIMES_SHOWN] = 0
+    from_reads.features[..., _features_of([*without, *_BY_JUDGEMENT, *_ONLY_FOR_GIVEN])] = 0
     from_impressions.features[..., _features_of([*without, *_BY_JUDGEMENT])] = 0
 
     networks: dict[Weighting, Network] = {"built-in": _built_in(without), "trending": Network.trending()}

@@ -160,7 +160,9 @@ class Engine:
     def _scope(self, now: float, query: Query, ranker: Ranker, policy: ListPolicy) -> Scope:
         """Its pool is only what editors favour."""
         boosts, horizon = self._boosts(now, query, policy), float(now - self.settings.retention)
-        needs_features = ranker.scorer == Scorer.NETWORK or query.explain or policy.explore_share > 0
+        needs_features = (
+            ranker.scorer == Scorer.NETWORK or query.explain or policy.explore_share > 0 or policy.unread_share < 1
+        )
         scope = Scope(self.editorial.favoured, boosts, False, float(now), horizon, int(ranker.scorer), needs_features)
         if query.context:
             return scope._replace(labels=np.trim_zeros(np.array(hashed_labels(dict(query.context)), np.uint16)).copy())

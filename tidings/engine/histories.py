@@ -160,7 +160,7 @@ def _enter(history: Array, count: int, delta: Record, at: np.uint32) -> int:
         delta["previous"][distance] = earlier["article"] if earlier["kinds"] & READ else 0
     for draw in range(min(EARLIER_READS, place - LOOK_BACK)):
         reach = min(place, CO_READS) - LOOK_BACK
-        earlier = history[place - 1 - LOOK_BACK - mixed(delta["article"] + draw + np.int64(at)) % reach]
+        earlier = history[place - 1 - LOOK_BACK - mixed(delta["article"], draw + int(at)) % reach]
         delta["earlier"][draw] = earlier["article"] if earlier["kinds"] & READ else 0
     delta["opens_visit"] = place == 0 or at > history[place - 1]["at"] + VISIT_GAP
     delta["trust"] = 1.0

@@ -21,6 +21,7 @@ class ListPolicy:
     distinct_stories: bool = False
     cluster_share: float = 1
     explore_share: float = 0
+    unread_share: float = 1  # the most that articles nobody has read may fill, while proven ones are left
     skip_noise: bool = False  # leave out articles that are in no cluster, unless they are pinned
     pins_and_boosts: bool = True  # blocks always hold
 

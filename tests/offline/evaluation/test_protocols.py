@@ -7,11 +7,11 @@ from msgspec.structs import replace
 
 from offline.evaluation import baselines
 from offline.evaluation.baselines import baseline_lists
-from offline.evaluation.comparison import compare_models
 from offline.evaluation.experiment import TooLittleDataError
 from offline.evaluation.protocols.impressions import impressions
 from offline.evaluation.protocols.paper import paper
 from offline.evaluation.protocols.replay import replay
+from offline.evaluation.protocols.sessions import sessions
 from offline.evaluation.protocols.splits import time_cut, without_test_data
 from offline.evaluation.settings import EvaluateSettings
 from offline.evaluation.timeline import Timeline
@@ -19,7 +19,6 @@ from offline.settings import TrainSettings
 from offline.training import train
 from tidings.engine.settings import EngineSettings
 from tidings.events import Article, Interaction, time_of
-from tidings.models import Model
 from tidings.updates import apply_update
 
 T = 1_700_000_000
@@ -144,13 +143,27 @@ def test_baselines_agree_with_a_plain_recount(seed, monkeypatch):
         assert lists["read next"][number] == sorted(offered, key=lambda one: (-votes[one], -trending[one]))[:10]
 
 
-def test_comparison_is_paired_and_bounded(timeline, site):
+def test_each_weighting_answers_the_same_requests(timeline, site):
     cut, settings = time_cut(timeline), EngineSettings()
     unlabelled = [replace(event, section=None) if isinstance(event, Article) else event for event in site]
     trained = train(Timeline(unlabelled).before(cut), TrainSettings(encoder="ngrams", cluster_count=4))
-    comparison = compare_models(unlabelled, cut, [Model.untrained(), trained, trained], settings, max_requests=300)
-    assert comparison.ndcg.shape == (3, 300)
-    assert comparison.difference(1, 0).low > 0
-    assert (comparison.difference(2, 1).low, comparison.difference(2, 1).high) == (0, 0)
-    with pytest.raises(TooLittleDataError):
-        compare_models(site, time_of(site[-1]) + 1, [trained], settings)
+    test = replay(Timeline(unlabelled), cut, 300, seed=0)
+    ndcg = test.quality_by_weighting(trained, settings, ["learned", "trending"])
+    assert ndcg["learned"].tolist() == test.quality(trained, settings).tolist()
+    assert ndcg["learned"].mean() > ndcg["trending"].mean()
+
+
+def test_a_session_asks_for_the_next_read_among_those_just_read():
+    reads = [Interaction(f"u{number}", f"a{number}", at=T + number) for number in range(60)]
+    visit = [Interaction("ada", "a0", at=T + 100), Interaction("ada", "a1", at=T + 130)]
+    later = Interaction("ada", "a2", at=T + 2000)
+    (query,) = sessions(Timeline([*reads, *visit, later]), T + 90, 10, seed=0).queries
+    assert (query.position, query.relevant, len(set(query.request.candidates))) == (61, {"a1"}, 51)
+    assert "a0" not in query.request.candidates
+
+
+def test_a_click_from_a_list_is_asked_for_before_that_list():
+    shown = [Interaction("ada", name, "impression", T + 10, "r") for name in "ab"]
+    events = [Article("a", "A", T), Article("b", "B", T), *shown, Interaction("ada", "b", "click", T + 20, "r")]
+    (query,) = replay(Timeline(events), T, 10, seed=0).queries
+    assert (query.position, query.request.at) == (2, T + 10)

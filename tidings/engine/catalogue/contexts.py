@@ -37,7 +37,7 @@ def _hashed(labels: tuple[tuple[str, str], ...]) -> tuple[int, ...]:
 
 @inline
 def cell_of(label: int, key: int) -> int:
-    return mixed(key + int(label) * 0x632BE59BD9B4E019) % CELLS
+    return mixed(key, label) % CELLS
 
 
 @step

@@ -1,8 +1,8 @@
 """What the readers of articles have in common, as small factors that are learned from the stream.
 
-Each read is set against a few of the site's latest other reads, as in word2vec. So the product of one article's
-`as_next` and another's `as_earlier` says how much more often than its popularity suggests the first is read after the
-second. All that is random follows from the journal, so every process learns the same.
+Each read is set against a few of the site's latest other reads, as in word2vec. So the product of two articles' factors
+says how much more often than their popularity suggests they are read together. All that is random follows from the
+journal, so every process learns the same.
 """
 
 import math
@@ -14,13 +14,12 @@ from tidings.engine.catalogue.index import MISSING, find
 from tidings.engine.jit.kernel import Array, Record, inline, step
 
 FACTOR_COUNT = 32
-FACTORS = np.dtype(
-    [("as_next", "<f4", FACTOR_COUNT), ("as_earlier", "<f4", FACTOR_COUNT), ("next_squares", "<f4"), ("squares", "<f4")]
-)
+FACTORS = np.dtype([("values", "<f4", FACTOR_COUNT), ("squares", "<f4")])  # `squares` is Adagrad's, and 0 until a read
 UNLEARNED = np.zeros((), FACTORS)
 LATEST_KEYS = 2048
 SITE_READS = np.dtype([("count", "<i8"), ("keys", "<i8", LATEST_KEYS), ("scratch", "<f4", (2, FACTOR_COUNT))])
 
+_ODD = np.uint64(0x9E3779B97F4A7C15)
 _NEGATIVES = 4
 _RATE, _FIRST_SIZE, _FIRST_SQUARES = np.float32(0.5), np.float32(0.2), np.float32(0.1)
 _FORGETTING = np.float32(0.999)  # so that an article with many reads still follows its audience
@@ -29,10 +28,10 @@ _WEIGHTS = np.array([1.0, 0.6, 0.45, *[0.45] * EARLIER_READS], np.float32)
 
 
 @inline
-def mixed(number: int) -> int:
-    """A hash of 31 bits."""
-    spread = (number ^ number >> 29) * 0x2545F4914F6CDD1D
-    return ((spread ^ spread >> 32) * 0x2545F4914F6CDD1D >> 33) & 0x7FFFFFFF
+def mixed(first: int, second: int) -> int:
+    """A hash of 31 bits. It works unsigned, since the compiler takes it that signed numbers never overflow."""
+    spread = (np.uint64(first) + np.uint64(second) * _ODD) * _ODD
+    return int(np.int64((spread ^ spread >> np.uint64(32)) * _ODD >> np.uint64(33)))
 
 
 @step
@@ -40,8 +39,8 @@ def learn(factors: Array, index: Array, site: Record, delta: Record, row: int) -
     """From a reader's first read of an article."""
     if factors[row]["squares"] == 0:
         for factor in range(FACTOR_COUNT):
-            factors[row]["as_earlier"][factor] = _FIRST_SIZE * (mixed(delta["article"] + factor) / 2**30 - 1)
-        factors[row]["squares"] = factors[row]["next_squares"] = _FIRST_SQUARES
+            factors[row]["values"][factor] = _FIRST_SIZE * (mixed(delta["article"], factor) / 2**30 - 1)
+        factors[row]["squares"] = _FIRST_SQUARES
     history, slope, squares = site["scratch"][0], site["scratch"][1], np.float32(0)
     for factor in range(FACTOR_COUNT):
         history[factor] = slope[factor] = 0
@@ -49,24 +48,21 @@ def learn(factors: Array, index: Array, site: Record, delta: Record, row: int) -
         earlier = _earlier_row(index, delta, place)
         if earlier != MISSING:
             squares += _WEIGHTS[place] ** 2
-            _add(history, factors[earlier]["as_earlier"], _WEIGHTS[place])
+            _add(history, factors[earlier]["values"], _WEIGHTS[place])
     if squares > 0 and site["count"] > 0:
         scale, trust = np.float32(1) / np.sqrt(squares), delta["trust"]
         for factor in range(FACTOR_COUNT):
             history[factor] *= scale
         _contrast(factors[row], history, slope, np.float32(1), trust)
         for draw in range(_NEGATIVES):
-            key = site["keys"][mixed(site["count"] * _NEGATIVES + draw) % min(site["count"], LATEST_KEYS)]
+            key = site["keys"][mixed(site["count"], draw) % min(site["count"], LATEST_KEYS)]
             other = find(index, key)
             if other != MISSING and not _is_among_reads(delta, key):
                 _contrast(factors[other], history, slope, np.float32(0), trust)
-        size = dot(slope, slope)
         for place in range(LOOK_BACK + EARLIER_READS):
             earlier = _earlier_row(index, delta, place)
             if earlier != MISSING and factors[earlier]["squares"] > 0:
-                own, share = factors[earlier], _WEIGHTS[place] * scale
-                own["squares"] = own["squares"] * _FORGETTING + share * share * size + np.float32(1e-6)
-                _add(own["as_earlier"], slope, _RATE * share / np.sqrt(own["squares"]))
+                _descend(factors[earlier], slope, _WEIGHTS[place] * scale)
     if delta["trust"] >= 1:
         site["keys"][site["count"] % LATEST_KEYS] = delta["article"]
         site["count"] += 1
@@ -82,13 +78,18 @@ def dot(first: Array, second: Array) -> np.float32:
 
 @inline
 def _contrast(article: Record, history: Array, slope: Array, is_read: np.float32, trust: np.float32) -> None:
-    """One step of Adagrad on the article's `as_next`. The step for the history is gathered in `slope`."""
-    odds = min(max(dot(article["as_next"], history) - _PRIOR_ODDS, np.float32(-20)), np.float32(20))
+    """One step for this article. The step for the history is gathered in `slope`."""
+    odds = min(max(dot(article["values"], history) - _PRIOR_ODDS, np.float32(-20)), np.float32(20))
     error = trust * (is_read - np.float32(1) / (np.float32(1) + np.exp(-odds)))
-    _add(slope, article["as_next"], error)
-    size = error * error * dot(history, history)
-    article["next_squares"] = max(article["next_squares"] * _FORGETTING, _FIRST_SQUARES) + size
-    _add(article["as_next"], history, _RATE * error / np.sqrt(article["next_squares"]))
+    _add(slope, article["values"], error)
+    _descend(article, history, error)
+
+
+@inline
+def _descend(article: Record, direction: Array, size: np.float32) -> None:
+    squares = max(article["squares"] * _FORGETTING, _FIRST_SQUARES) + size * size * dot(direction, direction)
+    article["squares"] = squares
+    _add(article["values"], direction, _RATE * size / np.sqrt(squares))
 
 
 @inline

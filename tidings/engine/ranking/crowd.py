@@ -50,9 +50,9 @@ def describe_read_next(read_next: Array, now: float, work: Workspace, count: int
 @step
 def describe_factors(factors: Array, work: Workspace, count: int) -> None:
     profile = work.profile[0]
-    last = factors[profile["latest"][0] if profile["latest_count"] else 0]["as_earlier"]
+    last = factors[profile["latest"][0] if profile["latest_count"] else 0]["values"]
     for candidate, row in enumerate(work.rows[:count]):
-        own, out = factors[row]["as_next"], work.features[candidate]
+        own, out = factors[row]["values"], work.features[candidate]
         out[F.FACTORS_LAST] = _bounded(dot(own, last)) if profile["latest_count"] else ZERO
         out[F.FACTORS_RECENT] = _bounded(dot(own, profile["factors"][SHORT_TERM]))
         out[F.FACTORS_LONG] = _bounded(dot(own, profile["factors"][LONG_TERM]))

@@ -10,8 +10,8 @@ from tidings.engine.jit.rough import LONG_AGO, ONE, log, log_minutes
 from tidings.engine.ranking.signals import F
 from tidings.engine.ranking.workspace import Workspace
 
-# By showings. One may not have been noticed, and five are a clear no.
-FATIGUE = (0.12 * np.minimum(np.arange(256), 16) ** 2).astype(np.float32)
+_TIMES = np.minimum(np.arange(256), 16)
+FATIGUE = (0.8 * _TIMES + 0.12 * _TIMES**2).astype(np.float32)  # so that five showings outweigh any popularity
 _PRIOR_READS, _PRIOR_SHOWN = np.float32(1), np.float32(10)
 
 

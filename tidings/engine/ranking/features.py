@@ -173,7 +173,7 @@ def _describe_rivals(work: Workspace, count: int) -> None:
     shared[F.CANDIDATES] = log(1 + count)
     for mean, feature in MEANS:
         total = ZERO
-        for candidate in range(count):
+        for candidate in range(count if work.profile[0]["is_given"] else 0):
             total += features[candidate, feature]
         shared[mean] = total / np.float32(max(count, 1))
     for candidate in range(count):

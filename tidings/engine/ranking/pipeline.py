@@ -76,6 +76,7 @@ def _score(tables: Tables, weights: RankerWeights, scope: Scope, work: Workspace
         for place, row in enumerate(scope.pool):
             if work.marks[row] > profile["generation"]:
                 scores[work.marks[row] - profile["generation"] - 1] = scope.scores[place]
-    for candidate in range(count if len(scope.boosts) else 0):
-        boost = scope.boosts[rows[candidate]]
+    for candidate in range(count):
+        boost = scope.boosts[rows[candidate]] if len(scope.boosts) else np.float32(0)
+        work.is_lowered[candidate] = boost < 0
         scores[candidate] = boost if boost >= PINNED else scores[candidate] + boost

@@ -58,7 +58,7 @@ def read_profile(entries: Array, members: Array, tables: Tables, now: float, wor
                 interest["recent"] += strength * recency
                 interest["affinity"] += strength * recency
             _remember(profile, reads, row, tables.vectors[row], strength, recency)
-            _add_factors(profile["factors"], tables.factors[row]["as_earlier"], attention, recency)
+            _add_factors(profile["factors"], tables.factors[row]["values"], attention, recency)
             if not entry["kinds"] & PUBLISH and listing["fresh"] > 0:
                 ages += log_minutes(entry["at"] - listing["fresh"])
                 popularity += log(1 + tables.counters[row]["reads"])

@@ -9,6 +9,8 @@ from tidings.engine.ranking.orders import MostRead, Newest, SortOrder
 from tidings.engine.settings import EngineSettings
 from tidings.models import Model
 
+UNREAD_SHARE = 0.5
+
 
 class Ranker(NamedTuple):
     scorer: Scorer
@@ -21,6 +23,7 @@ def _varied(settings: EngineSettings) -> ListPolicy:
         distinct_stories=settings.distinct_stories,
         cluster_share=settings.cluster_share,
         explore_share=settings.explore_share,
+        unread_share=max(UNREAD_SHARE, settings.explore_share),
     )
 
 

@@ -16,6 +16,7 @@ from tidings.engine.settings import HOUR, MINUTE
 GOOD_ALTERNATIVE = 3.0  # how far below a crowded cluster's article another may score and still take its place
 FRESH = math.log1p(6 * HOUR / MINUTE)
 MATCHING_LIKENESS = 0.15
+PROVEN = math.log(3)  # of reads in the last hours
 PINNED = 1000.0  # a score this high is a pin's, and no rule moves it
 
 _TAKEN = np.iinfo(np.int64).min
@@ -30,6 +31,7 @@ class ListLimits(NamedTuple):
     same_meaning: float
     most_of_a_cluster: int
     explore_places: int
+    most_unread: int
 
     @classmethod
     def of(cls, policy: ListPolicy, length: int, same_meaning: float = math.inf) -> Self:
@@ -39,6 +41,7 @@ class ListLimits(NamedTuple):
             float(same_meaning),
             most_of_a_cluster=max(1, math.floor(length * policy.cluster_share + 1e-9)),
             explore_places=math.floor(length * policy.explore_share + 0.5),
+            most_unread=math.ceil(length * policy.unread_share),
         )
 
 
@@ -118,11 +121,14 @@ def _take_acceptable(tables: Tables, limits: ListLimits, work: Workspace, order:
             return candidate
         if _repeats(tables, limits, work.rows, chosen, candidate):
             continue
-        if _crowds(tables.clusters, limits, work.rows, chosen, candidate):
+        other = -1
+        if _has_too_many_unread(limits, work.features, chosen, candidate):
+            other = _best_proven(tables, limits, work, order, chosen)
+        if other < 0 and _crowds(tables.clusters, limits, work.rows, chosen, candidate):
             other = _best_alternative(tables, limits, work, order, chosen, candidate)
-            if other >= 0:
-                order[candidate], order[other] = _priority(work.scores[candidate], candidate), _TAKEN
-                return other
+        if other >= 0:
+            order[candidate], order[other] = _priority(work.scores[candidate], candidate), _TAKEN
+            return other
         return candidate
 
 
@@ -147,6 +153,30 @@ def _best_alternative(
                 order[candidate] = _TAKEN
             else:
                 best, least = candidate, scores[candidate]
+    return best
+
+
+@inline
+def _has_too_many_unread(limits: ListLimits, features: Array, chosen: Array, candidate: int) -> bool:
+    if len(chosen) < limits.most_unread or not features[candidate, F.UNREAD]:
+        return False
+    unread = 0
+    for other in chosen:
+        unread += features[other, F.UNREAD] > 0
+    return unread >= limits.most_unread
+
+
+@inline
+def _best_proven(tables: Tables, limits: ListLimits, work: Workspace, order: Array, chosen: Array) -> int:
+    """One that is being read, and that neither the desk nor this reader has spoken against."""
+    best = -1
+    for candidate in range(len(order)):
+        own = work.features[candidate]
+        is_proven = own[F.READS_6H] >= PROVEN and not own[F.UNREAD] and own[F.ATTENTION] > -0.5
+        is_welcome = own[F.PRIORITY] >= 0 and own[F.FATIGUE] < 1 and own[F.LIKE_DISLIKED] < MATCHING_LIKENESS
+        is_better = order[candidate] > (order[best] if best >= 0 else _TAKEN) and not work.is_lowered[candidate]
+        if is_proven and is_welcome and is_better and not _repeats(tables, limits, work.rows, chosen, candidate):
+            best = candidate
     return best
 
 

@@ -99,7 +99,7 @@ class Feature(IntEnum):
     FACTORS_RECENT = "co_reads", 0.3, "Product of its learned factors and those of their short-term history"
     FACTORS_LONG = "co_reads", 0.2, "Product of its learned factors and those of their last 64 reads"
     CONTEXT_LIFT = "context", 0.6, "Sum, over their context's labels, of the log of its reads there over what is usual"
-    FATIGUE = "fatigue", -1.0, "Rises ever faster with the times that they were shown it, up to 16 times"
+    FATIGUE = "fatigue", -1.0, "0.8 t + 0.12 t², where t is the times that they were shown it, up to 16"
     TIMES_SHOWN = "fatigue", 0, "Log of the times that they were shown it"
     SINCE_SHOWN = "fatigue", 0, "Log of the minutes since they were last shown it"
     SHOWN_SINCE = "fatigue", 0, "Log of the number of other articles that they have been shown since"

@@ -66,6 +66,7 @@ class Workspace(NamedTuple):
     features: Array
     scores: Array
     order: Array
+    is_lowered: Array  # by an editor's rule
 
 
 def make_workspace(rows: int, sections: int, clusters: int, candidates: int) -> Workspace:
@@ -80,4 +81,5 @@ def make_workspace(rows: int, sections: int, clusters: int, candidates: int) -> 
         features=np.zeros((candidates, FEATURE_COUNT), np.float32),
         scores=np.zeros(candidates, np.float32),
         order=np.zeros(candidates, np.int64),
+        is_lowered=np.zeros(candidates, np.bool_),
     )
