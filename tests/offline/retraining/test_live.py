@@ -205,6 +205,7 @@ def test_once_tunes_and_keeps_its_figures(site, newsroom, pair_models, run_tidin
     decision = site.run(list_decisions(site.store))[-1]
     assert result.returncode == 0
     assert '"trials":2' in result.stderr
+    assert '"message":"Fitting LDA: 0 of 60 updates"' in result.stderr
     assert decision.reason in result.stdout
     assert decision.scores.since > pair_models[0].info.trained_until
     is_no_worse = decision.scores.candidate >= decision.scores.active

@@ -1,1 +1,1 @@
-"""Encoders: each turns texts into rows of numbers, all zero for a text in which it knows nothing."""
+"""Encoders: each turns articles into rows of numbers, all zero for one in which it knows nothing."""
