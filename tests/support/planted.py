@@ -53,12 +53,12 @@ class PlantedSite:
         self.log.append(Article(article_id, **usual | fields))
         return article_id
 
-    def do(self, user_id, *article_ids, kind="click", request_id=None):
-        self.log += [Interaction(user_id, article_id, kind, self.now, request_id) for article_id in article_ids]
+    def do(self, user_id, *article_ids, kind="click", **fields):
+        self.log += [Interaction(user_id, article_id, kind, self.now, **fields) for article_id in article_ids]
 
-    def crowd(self, size, *article_ids):
+    def crowd(self, size, *article_ids, **fields):
         for _ in range(size):
-            self.do(f"visitor {len(self.log)}", *article_ids)
+            self.do(f"visitor {len(self.log)}", *article_ids, **fields)
 
     def reader(self, user_id):
         """Plays what is new in the log. An article may be dated ahead, so the time is the site's, not the log's."""

@@ -7,7 +7,7 @@ from offline.ranker import choices, fit_ranker, log
 from offline.ranker.appeal import Appeal
 from offline.ranker.descent import _gradient, _losses, improve
 from offline.ranker.examples import WIDTH, Examples, _some, collect_examples
-from offline.ranker.fitting import FROM_READS
+from offline.ranker.fitting import FROM_READS, fit_networks
 from offline.ranker.reads import Reads
 from offline.settings import TrainSettings
 from offline.training import _without_labels, train
@@ -103,12 +103,14 @@ def test_a_correction_that_does_not_validate_is_dropped():
     features = rng.normal(0, 0.3, (1000, WIDTH, FEATURE_COUNT)).astype(np.float32)
     order = np.argsort(-base.score(features) - rng.gumbel(size=(1000, WIDTH)))  # readers whom `base` describes exactly
     examples = Examples(np.take_along_axis(features, order[..., None], 1), np.zeros((1000, WIDTH)), np.zeros(1000))
-    assert improve(base, examples, FROM_READS, rng) is None
+    assert improve(base, examples, FROM_READS, rng).network is None
 
 
 def test_the_gradient_is_the_slope_of_the_loss():
     rng, shapes = np.random.default_rng(0), [(FEATURE_COUNT, UNITS), UNITS, UNITS]
-    network, change = (Network(*(rng.normal(0, size, shape) for shape in shapes)) for size in (0.2, 1e-7))
+    ranges = Network.built_in().ranges
+    network = Network(*(rng.normal(0, 0.2, shape) for shape in shapes), ranges)
+    change = Network(*(rng.normal(0, 1e-7, shape) for shape in shapes), 0 * ranges)
     change.output[LINEAR] = 0
     batch = Examples(rng.normal(size=(5, WIDTH, FEATURE_COUNT)), rng.normal(size=(5, WIDTH)), np.zeros(5))
     rise = _losses(Network(*map(np.add, network, change)), batch).mean() - _losses(network, batch).mean()
@@ -148,7 +150,7 @@ def test_the_work_is_bounded_and_recent_and_no_bot_dominates(site, monkeypatch):
     monkeypatch.setattr(log, "MOST_EVENTS", 6000)
     monkeypatch.setattr(choices, "MOST_READS", 1000)
     site.publish("forgotten")
-    site.crowd(4000, site.publish("named"))
+    site.crowd(4000, site.publish("named", age=60))
     site.crowd(4000, "named")
     site.do("bot", *map(str, range(2000)))
     events = log.recent_events(site.log)
@@ -157,6 +159,31 @@ def test_the_work_is_bounded_and_recent_and_no_bot_dominates(site, monkeypatch):
     people = [choice.position for choice in found if choice.user_id != "bot"]
     assert (len(found), len(people)) == (1000, 1000 - choices.MOST_PER_READER)
     assert np.median(people) > 2800
+
+
+def test_nothing_is_learned_from_the_read_that_dates_an_article_or_from_a_bounce(site):
+    site.do("first", site.publish("a"))
+    site.now += 60
+    site.do("bounced", "a", dwell_seconds=2)
+    site.do("stayed", "a", "b", kind="impression", request_id="r")
+    site.do("stayed", "a", request_id="r")
+    found = [choice for choice in choices.choices_in(site.log, np.random.default_rng(0)) if choice.shown is None]
+    assert [(choice.user_id, choice.position) for choice in found] == [("stayed", 3)]
+
+
+def test_a_network_stays_within_what_it_has_seen_and_gives_way_to_trending():
+    rng = np.random.default_rng(0)
+    features = np.zeros((3000, WIDTH, FEATURE_COUNT), np.float32)
+    features[..., F.READS_1H], features[..., F.AGE] = rng.uniform(0, 5, (2, 3000, WIDTH))
+    is_late = np.arange(3000)[:, None] >= 2550
+
+    def fitted(taste):
+        chosen_first = np.take_along_axis(features, np.argsort(-taste)[..., None], 1)
+        return fit_networks(Examples(chosen_first, np.zeros((3000, WIDTH)), np.zeros(3000, bool)), (), rng)
+
+    (network, _), scores = fitted(features[..., F.AGE])
+    assert (scores.chosen, network.ranges[F.AGE].round().tolist()) == ("learned", [0, 5])
+    assert fitted(np.where(is_late, features[..., F.READS_1H], features[..., F.AGE]))[1].chosen == "trending"
 
 
 def test_each_text_is_embedded_once(new_site, events, monkeypatch):

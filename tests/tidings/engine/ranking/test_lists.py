@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 from tidings.engine.ranking.network import LINEAR, Network
-from tidings.engine.ranking.signals import FEATURE_NAMES, SIGNALS
+from tidings.engine.ranking.signals import FEATURE_NAMES, SIGNALS, F
 from tidings.engine.ranking.weights import network_arrays
 from tidings.engine.settings import DAY, HOUR
 from tidings.rules import Rule
@@ -112,7 +112,9 @@ def test_a_reason_weighs_what_its_signal_adds_to_the_score(paper):
     reasons = reasons_of(paper)
     for article_id, by_feature in zip(paper.engine.catalogue.ids[rows], added, strict=True):
         for reason in reasons[article_id]:
-            assert reason.weight == pytest.approx(by_feature[list(SIGNALS[reason.signal])].sum(), abs=1e-3)
+            assert reason.weight == pytest.approx(
+                by_feature[[each for each in F if each.reason == reason.signal]].sum(), abs=1e-3
+            )
 
 
 def test_a_signal_that_the_model_ignores_is_never_a_reason(paper, new_site):

@@ -23,7 +23,8 @@ READERS = ("ann", "bo", "cy", "stranger")
 
 def any_model(new_site, rng):
     shapes = [(FEATURE_COUNT, UNITS), UNITS, UNITS]
-    networks = [Network(*(rng.normal(0, 0.2, shape) for shape in shapes)) for _ in range(2)]
+    ranges = np.sort(rng.normal(0, 3, (FEATURE_COUNT, 2)))
+    networks = [Network(*(rng.normal(0, 0.2, shape) for shape in shapes), ranges) for _ in range(2)]
     return new_site.model(ranker=network_arrays(networks), ranker_features=FEATURE_NAMES)
 
 
@@ -114,7 +115,7 @@ def test_features_are_found_by_name_and_one_that_a_model_lacks_has_no_effect(new
     arrays = site.engine.model.ranker
     arrays["weights"][:, dropped] = 0
     kept = [feature for feature in reversed(F) if feature not in dropped]
-    older = {"weights": arrays["weights"][:, kept]}
+    older = {name: arrays[name][:, kept] for name in ("weights", "ranges")}
     lists = []
     for ranker, names in (arrays, FEATURE_NAMES), (arrays | older, [FEATURE_NAMES[feature] for feature in kept]):
         other = new_site(new_site.model(ranker=ranker, ranker_features=names))

@@ -10,7 +10,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from tidings.engine.catalogue import catalogue
-from tidings.engine.query import ListPolicy
+from tidings.engine.query import ListPolicy, Query
 from tidings.engine.settings import DAY, HOUR
 from tidings.events import Item
 from tidings.rules import Rule
@@ -47,7 +47,7 @@ def test_each_call_chooses_its_ranker(mixed):
 def test_a_ranker_explains_its_list_and_orders_given_candidates(mixed, ranker, first, score, signal):
     item = mixed.items("ann", ranker=ranker, explain=True)[0]
     assert (item.article_id, item.score, item.reasons[0].signal) == (first, pytest.approx(score, abs=1e-3), signal)
-    ordered = mixed.engine.order(mixed.reader("ann"), ["recipe", "newest", "popular"], mixed.now, ranker=ranker)
+    ordered = mixed.engine.order(mixed.reader("ann"), ["recipe", "newest", "popular"], mixed.now, Query(ranker=ranker))
     assert ordered.items[0] == Item(first, item.score)
 
 
