@@ -10,6 +10,7 @@ from typing import TypeVar
 from tqdm import tqdm
 
 _SECONDS_BETWEEN_LINES = 10
+_latest_label = [""]  # a step that is run many times is announced once
 
 T = TypeVar("T")
 logger = logging.getLogger(__name__)
@@ -21,7 +22,8 @@ def progress(label: str, unit: str, items: Iterable[T], total: int = 0) -> Itera
     if sys.stderr.isatty():
         yield from tqdm(items, label, total, leave=False, unit=f" {unit}")
         return
-    due = -float("inf")
+    due = -float("inf") if label != _latest_label[0] else monotonic() + _SECONDS_BETWEEN_LINES
+    _latest_label[0] = label
     for done, item in enumerate(items):
         if (now := monotonic()) >= due:
             logger.info("%s", f"{label}: {done:,} of {total:,} {unit}")

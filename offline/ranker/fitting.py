@@ -28,8 +28,8 @@ FROM_READS, FROM_IMPRESSIONS = FitSchedule(rate=0.015, recency=1), FitSchedule(r
 # These decide what gets shown, and say much less about which of the shown articles gets read.
 _EXPOSURE = ("trending", "new", "read_next", "fatigue")
 _BY_JUDGEMENT = ("desk", "attention")  # clicks say nothing of these
-# Over the whole catalogue, having been shown an article goes with its being on the front page. And the network for lists
-# may have to order given candidates, whose rivals are nothing like a list's.
+# Over the whole catalogue, having been shown an article goes with its being on the front page. And the network for
+# lists may have to order given candidates, whose rivals are nothing like a list's.
 _ONLY_FOR_GIVEN = ("fatigue", "rivals")
 
 

@@ -10,8 +10,8 @@ from collections.abc import Mapping, Sequence
 import numpy as np
 
 from tidings.engine.catalogue.catalogue import Catalogue
-from tidings.engine.catalogue.contexts import hashed_labels
 from tidings.engine.catalogue.counters import COUNTER_DELTA
+from tidings.engine.catalogue.cues import hashed_labels
 from tidings.engine.catalogue.index import find_all, keys_of
 from tidings.engine.editorial import Editorial
 from tidings.engine.histories import Retention, update_records

@@ -124,7 +124,7 @@ def test_text_from_the_log_cannot_drive_the_terminal(site, evaluate):
 @pytest.mark.parametrize(
     ("options", "message"),
     [
-        (["--protocols", "live"], "choose from paper, replay, impressions"),
+        (["--protocols", "live"], "choose from paper, replay, sessions, impressions"),
         (["--out", "figures.json"], "name the HTML file"),
         (["--trials", __file__], "holds no trials"),
         ([], "no articles with text, and too few reads"),

@@ -6,8 +6,8 @@ from operator import ne
 
 import numpy as np
 
-from tidings.engine.catalogue.contexts import AUDIENCES, CELL, CELLS
 from tidings.engine.catalogue.counters import COUNTS, READS_BY_DAY, UNCOUNTED, UNFOLLOWED
+from tidings.engine.catalogue.cues import AUDIENCES, CELL, CELLS
 from tidings.engine.catalogue.factors import SITE_READS, UNLEARNED
 from tidings.engine.catalogue.floods import FLOOD_AGE, FLOOD_SECONDS, in_flood
 from tidings.engine.catalogue.index import MISSING, add_all, build_index, find_all, keys_of

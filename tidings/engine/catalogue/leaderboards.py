@@ -8,7 +8,6 @@ from typing import NamedTuple
 
 import numpy as np
 
-from tidings.engine.catalogue.contexts import count_in_context
 from tidings.engine.catalogue.counters import (
     HALF_LIVES,
     HOURLY,
@@ -18,6 +17,7 @@ from tidings.engine.catalogue.counters import (
     count,
     link_to_previous,
 )
+from tidings.engine.catalogue.cues import count_cues
 from tidings.engine.catalogue.factors import learn
 from tidings.engine.catalogue.index import MISSING
 from tidings.engine.catalogue.tables import Tables, is_open
@@ -127,4 +127,4 @@ def count_deltas(tables: Tables, leaderboards: Leaderboards, deltas: Array, rows
             if not delta["before"] & READ:
                 link_to_previous(tables.read_next, tables.keys, delta, row, now)
                 learn(tables.factors, tables.keys, tables.site_reads[0], delta, row)
-                count_in_context(tables.cells, tables.audiences, delta, row, min(delta["at"], now))
+                count_cues(tables.cells, tables.audiences, delta, row, min(delta["at"], now))

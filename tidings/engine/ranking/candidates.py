@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from tidings.engine.catalogue.contexts import AUDIENCES
+from tidings.engine.catalogue.cues import AUDIENCES
 from tidings.engine.catalogue.index import MISSING
 from tidings.engine.catalogue.leaderboards import PLACES, Leaderboards
 from tidings.engine.catalogue.tables import NO_SECTION, Tables, is_open

@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from tidings.engine.catalogue.contexts import ANY, cell_of
 from tidings.engine.catalogue.counters import FOLLOWERS, LINK_RATE, LOOK_BACK, SIX_HOURLY, decayed, fading
+from tidings.engine.catalogue.cues import ANY, cell_of, cue_of_reads
 from tidings.engine.catalogue.factors import dot
 from tidings.engine.catalogue.index import MISSING
 from tidings.engine.catalogue.tables import Tables
@@ -14,6 +14,7 @@ from tidings.engine.ranking.workspace import LONG_TERM, SHORT_TERM, Workspace
 
 FOLLOWED_READS = 8
 _PRIOR_READS = np.float32(3)  # a lift starts as if this many had been both expected and seen
+_FEWEST, _UNSEEN_VISITS, _PERCENT = np.float32(0.01), np.float32(0.3), np.float32(100)
 _LARGEST_PRODUCT = np.float32(5)
 
 
@@ -22,29 +23,40 @@ def describe_read_next(read_next: Array, now: float, work: Workspace, count: int
     """The share of other readers who went on to each candidate: from the last read, the two before, and five more."""
     profile, features = work.profile[0], work.features
     for out in features[:count]:
-        out[F.READ_NEXT] = out[F.READ_SOON] = out[F.READ_LATER] = out[F.NEXT_LIFT] = out[F.SOON_LIFT] = 0
-    went_on_next = went_on_soon = ZERO
+        out[F.READ_NEXT] = out[F.READ_SOON] = out[F.READ_LATER] = 0
     for distance in range(min(FOLLOWED_READS, profile["latest_count"])):
         feature = F.READ_LATER if distance >= LOOK_BACK else F.READ_SOON if distance else F.READ_NEXT
-        lift = F.SOON_LIFT if distance else F.NEXT_LIFT
         followers = read_next[profile["latest"][distance]]
         fade, total = np.float32(fading(followers, now, LINK_RATE)), ZERO
         for place in range(FOLLOWERS):
             total += followers["weights"][place]
         percent = np.float32(100 * fade / (1 + fade * total))
-        went_on_soon += fade * total if distance else ZERO
-        went_on_next += ZERO if distance else fade * total
         for place, row in enumerate(followers["rows"]):
             if row != MISSING and work.marks[row] > profile["generation"]:
                 candidate = work.marks[row] - profile["generation"] - 1
                 features[candidate, feature] += followers["weights"][place] * percent
-                features[candidate, lift] += followers["weights"][place] * fade
-    for candidate in range(count):
-        out, share = features[candidate], work.descriptions[work.rows[candidate]]["recent_share"]
+    for out in features[:count]:
         for feature in (F.READ_NEXT, F.READ_SOON, F.READ_LATER):
             out[feature] = log(ONE + out[feature])
-        out[F.NEXT_LIFT] = _lift(out[F.NEXT_LIFT], share * went_on_next)
-        out[F.SOON_LIFT] = _lift(out[F.SOON_LIFT], share * went_on_soon)
+
+
+@step
+def describe_steps(tables: Tables, now: float, work: Workspace, count: int) -> None:
+    """The visits that went straight to each candidate from the reader's last read, and from their last two."""
+    profile, cells, counters = work.profile[0], tables.cells, tables.counters
+    last = counters[profile["latest"][0]]["key"] if profile["latest_count"] else ANY
+    before = counters[profile["latest"][1]]["key"] if profile["latest_count"] > 1 else ANY
+    one, two = cue_of_reads(last, ANY), cue_of_reads(last, before)
+    from_one = reads_in(cells, one, ANY, now) if last else ZERO
+    from_two = reads_in(cells, two, ANY, now) if before else ZERO
+    for candidate, row in enumerate(work.rows[:count]):
+        out, key = work.features[candidate], counters[row]["key"]
+        steps = min(from_one, reads_in(cells, one, key, now)) if from_one > _FEWEST else ZERO  # a cell may be shared
+        after_two = min(from_two, steps, reads_in(cells, two, key, now)) if min(from_two, steps) > _FEWEST else ZERO
+        out[F.STEPS] = log(_FEWEST + steps)
+        out[F.STEP_SHARE] = log(ONE + _PERCENT * steps / (_UNSEEN_VISITS + from_one))
+        out[F.TWO_STEP_SHARE] = log(ONE + _PERCENT * after_two / (_UNSEEN_VISITS + from_two))
+        out[F.STEP_LIFT] = _lift(steps, from_one * work.descriptions[row]["recent_share"])
 
 
 @step
@@ -72,8 +84,8 @@ def describe_context(tables: Tables, now: float, work: Workspace, count: int) ->
 
 
 @inline
-def reads_in(cells: Array, label: int, key: int, now: float) -> np.float32:
-    return decayed(cells[cell_of(label, key)]["log_count"], SIX_HOURLY, now)
+def reads_in(cells: Array, cue: int, key: int, now: float) -> np.float32:
+    return decayed(cells[cell_of(cue, key)]["log_count"], SIX_HOURLY, now)
 
 
 @inline

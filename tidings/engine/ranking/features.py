@@ -2,14 +2,20 @@
 
 import numpy as np
 
-from tidings.engine.catalogue.contexts import ANY
 from tidings.engine.catalogue.counters import HALF_LIVES, HOURLY, decayed
+from tidings.engine.catalogue.cues import ANY
 from tidings.engine.catalogue.leaderboards import Leaderboards
 from tidings.engine.catalogue.tables import NO_SECTION, Tables
 from tidings.engine.jit.kernel import Array, Record, inline, step
 from tidings.engine.jit.rough import LONG_AGO, ONE, ZERO, exp, log, log_minutes
 from tidings.engine.kinds import BOUNCE_STRENGTH
-from tidings.engine.ranking.crowd import describe_context, describe_factors, describe_read_next, reads_in
+from tidings.engine.ranking.crowd import (
+    describe_context,
+    describe_factors,
+    describe_read_next,
+    describe_steps,
+    reads_in,
+)
 from tidings.engine.ranking.fatigue import describe_fatigue
 from tidings.engine.ranking.network import weigh
 from tidings.engine.ranking.signals import FEATURE_COUNT, MEANS, PAIR_START, READER_START, F
@@ -55,6 +61,7 @@ def describe(
     _describe_likeness(tables.vectors, profile["taste"], work.rows[:count], features)
     _describe_any_likeness(tables.vectors, profile, work.rows[:count], features)
     describe_read_next(tables.read_next, now, work, count)
+    describe_steps(tables, now, work, count)
     describe_factors(tables.factors, work, count)
     describe_context(tables, now, work, count)
     describe_fatigue(shown, tables, now, work, count)
