@@ -13,13 +13,14 @@ from benchmarks import freshness, gorse, throughput
 from benchmarks.commands import time_commands, time_the_rest
 from benchmarks.figures import Figures
 from benchmarks.http import get, post, time_requests
+from benchmarks.isolation import isolation
 from benchmarks.loads import Log, Site, trained, user_id
 from benchmarks.rig import Rig, fresh_rig
 from tidings.engine.serving import warm_kernels
 from tidings.events import Article
 from tidings.models import Model
 
-PARTS = ("log", "generated", "scale", "endpoints", "commands")
+PARTS = ("log", "generated", "scale", "endpoints", "isolation", "commands")
 READERS, ARTICLES, CLICKS = 1_000_000, 100_000, 200_000
 USUAL_DATA = Path(__file__).resolve().parents[2] / "shared" / "data" / "reddit-college"
 
@@ -137,7 +138,12 @@ def main(
             await real_log(figures, data, models, gorse_url, runs)
         elif "log" in parts:
             click.echo("Without --data, the real log and Gorse are left out.", err=True)
-        for name, part in (("generated", generated), ("scale", scale), ("endpoints", endpoints)):
+        for name, part in (
+            ("generated", generated),
+            ("scale", scale),
+            ("endpoints", endpoints),
+            ("isolation", isolation),
+        ):
             if name in parts:
                 model = trained(list(chain.from_iterable(Site(30_000, 10_000).history())), models / "generated")
                 await part(figures, model, runs)
