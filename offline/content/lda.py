@@ -25,9 +25,9 @@ def fit_lda(corpus: Corpus, topic_count: int, prior: float, rng: np.random.Gener
     lda.state.numdocs = len(corpus.texts)
     for update in progress("Fitting LDA", "updates", range(1, _UPDATES + 1)):
         counts, table = corpus.some_counts(_CHUNK, rng), scaled_table(lda.expElogbeta.T)
-        delta = np.zeros_like(table)
+        expected = np.zeros_like(table)
         seen = LdaState(lda.eta, lda.state.sstats.shape)
-        seen.numdocs = len(expect_topics(*counts, table, prior, delta))
-        seen.sstats = delta.T
+        seen.numdocs = len(expect_topics(*counts, table, prior, expected))
+        seen.sstats = expected.T
         lda.do_mstep(max(update**-0.5, seen.numdocs / lda.state.numdocs), seen)
     return TopicEncoder(corpus.vocabulary, scaled_table(lda.expElogbeta.T).astype(np.float16), prior)

@@ -42,9 +42,9 @@ def rounds(
     topics[0] = 0
     table = _table(vectors, unigrams, topics)
     for done in range(_ROUNDS):
-        delta = np.zeros_like(table)
-        expect_topics(*corpus.some_counts(_CHUNK, rng), table, prior, delta)
-        observed = delta / np.maximum(delta.sum(axis=0), 1e-20)
+        expected = np.zeros_like(table)
+        expect_topics(*corpus.some_counts(_CHUNK, rng), table, prior, expected)
+        observed = expected / np.maximum(expected.sum(axis=0), 1e-20)
         step = 1 / curvature / (1 + done / 20)
         for _ in range(_STEPS_PER_ROUND):
             gradient = (observed - unigrams[:, None] * table).T @ vectors

@@ -43,12 +43,12 @@ def sparse_product(starts: Integers, terms: Integers, weights: Floats, matrix: N
 
 @numba.njit(cache=True, nogil=True, fastmath=True)  # type: ignore[untyped-decorator]
 def expect_topics(
-    starts: Integers, terms: Integers, counts: Floats, table: Floats, prior: float, delta: Floats
+    starts: Integers, terms: Integers, counts: Floats, table: Floats, prior: float, expected: Floats
 ) -> Floats:
     """The E step of LDA and of TopicVec: how many of each text's words each topic explains.
 
     `table[w, k]` is the likelihood of word w under topic k, up to a factor per word. Every text starts from equal
-    shares, so there is no randomness. Unless `delta` is empty, each word's topic counts are added to it.
+    shares, so there is no randomness. Unless `expected` is empty, each word's topic counts are added to it.
     """
     topics = table.shape[1]
     explained = np.zeros((len(starts) - 1, topics), np.float32)
@@ -66,9 +66,9 @@ def expect_topics(
                 weight = counts[entry] / likelihood
                 for topic in range(topics):
                     sums[topic] += weight * table[word, topic]
-                if is_last and len(delta):
+                if is_last and len(expected):
                     for topic in range(topics):
-                        delta[word, topic] += weight * shares[topic] * table[word, topic]
+                        expected[word, topic] += weight * shares[topic] * table[word, topic]
             change = 0.0
             for topic in range(topics):
                 count = shares[topic] * sums[topic]
