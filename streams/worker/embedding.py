@@ -38,7 +38,7 @@ class BackgroundEmbedder:
 
     def __init__(self, replica: Replica, owned: Set[int], partitions: int) -> None:
         self._replica, self._owned, self._partitions = replica, owned, partitions
-        self._oldest_first: list[str] = []
+        self._oldest_first: list[tuple[float, str]] = []
         self._listed: set[str] = set()
         self._step = _FIRST_STEP
 
@@ -62,11 +62,11 @@ class BackgroundEmbedder:
             self._oldest_first, self._listed = [], set()
         elif new := waiting.keys() - self._listed:
             self._listed |= new
-            self._oldest_first += (name for name in new if self._is_ours(name))
-            self._oldest_first.sort(key=lambda name: waiting.get(name, 0))
+            self._oldest_first += ((waiting[name], name) for name in new if self._is_ours(name))
+            self._oldest_first.sort()
         elif not self._oldest_first:
             self._listed &= waiting.keys()
-        taken = self._oldest_first[-self._step :]
+        taken = [name for _, name in self._oldest_first[-self._step :]]
         del self._oldest_first[-self._step :]
         return taken
 

@@ -21,8 +21,8 @@ from tidings.errors import BadEventError
 from tidings.events import Article, Interaction
 
 ARTICLES_PER_BATCH = 64  # in a replay, where each is embedded before the reads that follow it
-LIVE_ARTICLES_PER_BATCH = 400
-LIVE_PATIENCE = 0.25  # the longest that live events wait for another partition's backlog
+LIVE_ARTICLES_PER_BATCH = 128  # behind an import, a click waits for about four batches
+LIVE_PATIENCE = 0.1  # the longest that live events wait for another partition's backlog
 PATIENCE = 1.0  # the longest that any wait for a silent partition
 
 
