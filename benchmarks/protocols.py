@@ -35,8 +35,8 @@ from streams.http.settings import ServerSettings
 from streams.http.state.service import Service
 from streams.services.session import running_services
 from tidings.engine.serving import warm_kernels
-from tidings.engine.settings import EngineSettings
 from tidings.events import Article
+from tidings.state.settings import SharedSettings
 
 LOADS = {"one client": 1, f"{CLIENTS} clients": CLIENTS}
 READERS, ARTICLES, SECONDS = 10_000, 10_000, 0.1
@@ -87,7 +87,7 @@ async def cpu_per_request(url: str, clients: int, client_process: Executor) -> f
 async def compare(figures: Figures, model: Path, turns: int) -> None:
     async with fresh_rig() as rig, contextlib.AsyncExitStack() as stack:
         await rig.load(Site(READERS, ARTICLES).history(), model)
-        service = Service(rig.control, EngineSettings(), RequestMetrics())
+        service = Service(rig.control, SharedSettings(), RequestMetrics())
         urls = {name: await stack.enter_async_context(serving(service, name)) for name in PROTOCOLS}
         client_process = stack.enter_context(ProcessPoolExecutor(1, multiprocessing.get_context("spawn")))
         gc.freeze()  # as `tidings serve` does
