@@ -177,7 +177,7 @@ def _canonical(name: str, value: object) -> object:
     if name in _ID_FIELDS:
         return str(value) if type(value) is int else value
     if name == "context" and isinstance(value, dict):
-        return {key: _label(each) for key, each in value.items() if each is not None}
+        return {key: label_of(each) for key, each in value.items() if each is not None}
     if name in ("n", "priority") and isinstance(value, float) and value.is_integer():
         return int(value)
     if name == "candidates" and isinstance(value, list):
@@ -185,7 +185,8 @@ def _canonical(name: str, value: object) -> object:
     return _seconds(name, value) if name in _TIME_FIELDS else value
 
 
-def _label(value: object) -> object:
+def label_of(value: object) -> object:
+    """A whole number or a truth value in a context counts as its JSON text."""
     return str(value).lower() if isinstance(value, int) else value
 
 

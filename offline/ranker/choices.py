@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from tidings.engine.kinds import BOUNCE_SECONDS
+from tidings.engine.kinds import IS_BOUNCE, bits_of
 from tidings.events import NOT_READS, Article, Event, Interaction, time_of
 
 MOST_READS, MOST_SHOWINGS = 80_000, 30_000
@@ -29,7 +29,6 @@ def choices_in(events: Sequence[Event], rng: np.random.Generator) -> list[Choice
     reads: list[Choice] = []
     done: set[tuple[str, str]] = set()
     published: dict[str, float] = {}
-    stays: dict[tuple[str, str], float] = {}
     list_starts: dict[tuple[str, str], int] = {}
     shown: defaultdict[tuple[str, str], dict[str, int]] = defaultdict(dict)
     clicked: defaultdict[tuple[str, str], dict[str, int]] = defaultdict(dict)
@@ -39,8 +38,6 @@ def choices_in(events: Sequence[Event], rng: np.random.Generator) -> list[Choice
         if not isinstance(event, Interaction):
             continue
         pair, start = (event.user_id, event.article_id), position
-        if event.dwell_seconds is not None:
-            stays[pair] = max(event.dwell_seconds, stays.get(pair, 0))
         if event.request_id:  # a click's own impression would give it away
             start = list_starts.setdefault((event.user_id, event.request_id), position)
         if event.request_id and event.kind != "dislike":
@@ -52,9 +49,8 @@ def choices_in(events: Sequence[Event], rng: np.random.Generator) -> list[Choice
             is_dated_by_it = (time_of(events[start]) or inf) < published.get(event.article_id, 0) + _SAME_MOMENT
             if event.kind != "publish" and not is_dated_by_it:
                 reads.append(Choice(start, event.user_id, [event.article_id], None))
-    reads = sorted(
-        (each for each in reads if stays.get((each.user_id, each.wanted[0]), inf) >= BOUNCE_SECONDS), key=_position
-    )
+    bounces = _bounces(events)
+    reads = sorted((each for each in reads if (each.user_id, each.wanted[0]) not in bounces), key=_position)
 
     showings = []
     for key, clicks in clicked.items():
@@ -63,6 +59,14 @@ def choices_in(events: Sequence[Event], rng: np.random.Generator) -> list[Choice
             showings.append(Choice(position, key[0], wanted[:MOST_WANTED], list(shown[key])))
     showings.sort(key=_position)
     return sorted(_sample(reads, MOST_READS, rng) + _sample(showings, MOST_SHOWINGS, rng), key=_position)
+
+
+def _bounces(events: Sequence[Event]) -> set[tuple[str, str]]:
+    reads = [event for event in events if isinstance(event, Interaction) and event.kind not in NOT_READS]
+    kinds: defaultdict[tuple[str, str], int] = defaultdict(int)
+    for event, bits in zip(reads, bits_of(reads), strict=True):
+        kinds[event.user_id, event.article_id] |= bits
+    return {pair for pair, bits in kinds.items() if IS_BOUNCE[bits]}
 
 
 def _position(choice: Choice) -> int:

@@ -9,8 +9,8 @@ from scipy.special import log_softmax, softmax
 from offline.content.progress import progress
 from offline.ranker.examples import Examples
 from tidings.engine.jit.kernel import Array
-from tidings.engine.ranking.network import LINEAR, UNITS, Network
-from tidings.engine.ranking.signals import FEATURE_COUNT, READER_START
+from tidings.engine.ranking.network import LINEAR, UNBOUNDED, UNITS, Network
+from tidings.engine.ranking.signals import COUNTS, FEATURE_COUNT, READER_START
 from tidings.engine.weightings import ndcg_at
 
 LEAST_EXAMPLES = 200
@@ -118,7 +118,9 @@ def _standard(examples: Examples) -> tuple[Array, Array]:
 def _ranges(examples: Examples) -> Array:
     sample = examples.only(slice(None, None, len(examples.offsets) // _SPREAD_SAMPLE + 1))
     real = sample.features[np.isfinite(sample.offsets)].astype(np.float32)
-    return np.stack([real.min(axis=0), real.max(axis=0)], axis=1)
+    ranges = np.stack([real.min(axis=0), real.max(axis=0)], axis=1)
+    ranges[list(COUNTS), 1] = UNBOUNDED
+    return ranges
 
 
 def _gradient(network: Network, batch: Examples, ensemble: Sequence[Network] = ()) -> Network:

@@ -73,9 +73,10 @@ def fit_networks(
         ndcg = {name: estimated_ndcg(each, fit.latest) for name, each in trials.items()}
         weightings = judged(ndcg, "learned" if fit.network else "built-in", STANDARD_ERRORS)
         networks["learned"] = fit.network or fit.trial
-    for_lists = networks[weightings.chosen if weightings else "built-in"]
+    chosen = weightings.chosen if weightings else "built-in"
     for_given = improve(_built_in([*without, *_EXPOSURE]), from_impressions, FROM_IMPRESSIONS, rng)
-    return [for_lists, (for_given and for_given.network) or for_lists], weightings
+    fallback = networks["learned" if chosen == "learned" else "built-in"]  # trending says little about given candidates
+    return [networks[chosen], (for_given and for_given.network) or fallback], weightings
 
 
 def weighting_sentence(model: Model) -> str:

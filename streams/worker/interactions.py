@@ -60,7 +60,7 @@ class InteractionSteps:
             return await self.apply(batch)
 
         if to_answer is to_count:
-            self._watch.sample(to_count, user_ids, records)
+            self._watch.sample(to_count, deltas, user_ids, records)
 
         # 3. Write readers, deltas and offsets together, if nothing that they were made from has changed.
         stats = replace(batch.stats(wall), interactions=len(to_count), feedback=self._feedback(to_count))

@@ -29,8 +29,10 @@ def sessions(timeline: Timeline, cut: float, max_requests: int, seed: int) -> Ex
         drawn = dict.fromkeys(rng.choice(last_hour, min(_DRAWS, len(last_hour)), replace=False).tolist())
         if len(others := [other for other in drawn if other not in known][:OTHERS]) == OTHERS:
             candidates = article_ids[rng.permutation([article, *others])].tolist()
-            request = Request(str(position), user_ids[reader], at, len(candidates), candidates)
-            queries.append(EvaluationQuery(position, request, frozenset([article_ids[article]])))
+            moment = timeline.moment_of(position)
+            request = Request(str(position), user_ids[reader], timeline.times[moment].item(), OTHERS + 1, candidates)
+            if timeline.times[moment] >= cut:
+                queries.append(EvaluationQuery(moment, request, frozenset([article_ids[article]])))
     if not queries:
         raise TooLittleDataError(f"from {date(cut)} on, no visit goes on in an hour with {OTHERS} other articles read")
     return Experiment(
@@ -41,6 +43,6 @@ def sessions(timeline: Timeline, cut: float, max_requests: int, seed: int) -> Ex
         ),
         training=timeline.before(cut),
         timeline=timeline,
-        queries=queries,
+        queries=sorted(queries, key=lambda query: query.position),
         metrics={"MRR@10": metrics.reciprocal_rank_at_top, "HR@10": metrics.hit_rate},
     )

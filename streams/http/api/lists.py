@@ -6,7 +6,7 @@ from typing import Annotated
 from msgspec import Meta, Struct
 from msgspec.structs import astuple
 
-from streams.http.api.options import AnyId, Candidates, Filters, ListOptions, Visit
+from streams.http.api.options import AnyId, Candidates, Filters, ListOptions, Visit, labels_in
 from streams.http.api.paging import next_cursor
 from streams.http.serving.access import Caller, Role
 from streams.http.serving.endpoints import endpoint
@@ -73,7 +73,7 @@ async def recommend_by_body(service: Service, body: Visit) -> Recommendations:
 async def rank(service: Service, body: Candidates) -> Recommendations:
     """Your candidates in order, read or not. Hidden ones are dropped, and unknown ones go last."""
     query, candidates = (
-        Query(explain=body.explain, context=tuple((body.context or {}).items())),
+        Query(explain=body.explain, context=labels_in(body.context)),
         list(map(str, body.candidates)),
     )
     ranked = await _ranked(service, ListRequest(_reader(body.user_id), query, tuple(map(str, body.read)), candidates))
@@ -131,7 +131,7 @@ async def _recommendations(
 ) -> Recommendations:
     # The page before may have come from a process that was further along the journal.
     engine = await service.current_engine() if options.cursor else service.replica.engine
-    query = replace(options.query(engine, options.explain), context=tuple((options.context or {}).items()))
+    query = replace(options.query(engine, options.explain), context=labels_in(options.context))
     ranked = await _ranked(service, ListRequest(_reader(user_id), query, tuple(map(str, read))))
     return _page(service, ranked, options.details, _next(engine, ranked.items, options))
 

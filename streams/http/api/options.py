@@ -7,7 +7,7 @@ from msgspec import Meta, Struct
 from streams.http.api.paging import ids_in
 from tidings.engine.engine import Engine
 from tidings.engine.query import Query
-from tidings.events import MAX_CANDIDATES, MAX_LIST_LENGTH, Context, Id, Label
+from tidings.events import MAX_CANDIDATES, MAX_CONTEXT_LABELS, MAX_LIST_LENGTH, Id, Label, label_of
 
 MAX_LABELS = 100
 MAX_VISIT_READS = 100
@@ -16,7 +16,10 @@ AnyId = Id | int
 Labels = Annotated[tuple[Label, ...], Meta(max_length=MAX_LABELS)]
 Explain = Annotated[bool, Meta(description="Give each item its `reasons`.")]
 Details = Annotated[bool, Meta(description="Give each item its `article` (title, URL and so on) and `cluster`.")]
-AskedContext = Annotated[Context | None, Meta(description="Labels such as a region. By default, the reader's latest.")]
+AskedContext = Annotated[
+    dict[Label, Label | int | bool],
+    Meta(max_length=MAX_CONTEXT_LABELS, description="Labels such as a region. By default, the reader's latest."),
+]
 Reader = Annotated[AnyId | None, Meta(description="The reader. Leave it out for an anonymous visit.")]
 Read = Annotated[
     tuple[AnyId, ...],
@@ -50,7 +53,7 @@ class Filters(Struct, frozen=True, kw_only=True, forbid_unknown_fields=True):
 
 class ListOptions(Filters, frozen=True, kw_only=True):
     explain: Explain = False
-    context: AskedContext = None
+    context: AskedContext = {}
 
 
 class Visit(ListOptions, frozen=True, kw_only=True):
@@ -66,6 +69,10 @@ class Candidates(Struct, frozen=True, kw_only=True, forbid_unknown_fields=True):
     candidates: Annotated[list[AnyId], Meta(max_length=MAX_CANDIDATES)]
     user_id: Reader = None
     read: Read = ()
-    context: AskedContext = None
+    context: AskedContext = {}
     explain: Explain = False
     details: Details = False
+
+
+def labels_in(context: AskedContext) -> tuple[tuple[str, str], ...]:
+    return tuple((name, str(label_of(value))) for name, value in context.items())

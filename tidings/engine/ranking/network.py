@@ -45,7 +45,7 @@ class Network(NamedTuple):
         """The most read and then the newest, with nothing else but what the desk and the reader have said."""
         network = cls.built_in()
         network.weights[[feature for feature in F if feature.signal not in STATED]] = 0
-        network.weights[F.READS_1H, LINEAR], network.weights[F.AGE, LINEAR] = 1, -0.01
+        network.weights[[F.READS_15M, F.READS_1H, F.AGE], LINEAR] = 0.5, 0.5, -0.01
         return network
 
     @classmethod

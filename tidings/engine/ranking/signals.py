@@ -133,6 +133,11 @@ assert (0, len(HALF_LIVES) - 1) == (F.READS_3M, F.READS_3D)
 MEANS = tuple(
     (int(each), int(F.__members__[each.name.removeprefix("MEAN_")])) for each in F if each.name.startswith("MEAN_")
 )
+# These grow with a site's traffic. Held to the range that training saw, all the top stories of a busier day would tie.
+COUNTS = (
+    *(F.READS_3M, F.READS_15M, F.READS_1H, F.READS_6H, F.READS_3D, F.OPENING_READS, F.READS, F.STEPS),
+    *(F.SHOWN, F.RECENTLY_SHOWN, F.MEAN_READS_1H, F.MEAN_SHOWN),
+)
 
 FEATURE_NAMES = [feature.name.lower() for feature in F]
 SIGNALS = {signal: tuple(feature for feature in F if feature.signal == signal) for signal in REASON_OF_SIGNAL}

@@ -48,10 +48,14 @@ class RankerWeights(NamedTuple):
 
 
 def with_weighting(model: Model, weighting: Weighting) -> Model:
-    """Under the same id. Trending says little about given candidates, so those get the built-in weights."""
+    """Under the same id. Given candidates keep a network that impressions taught, or else get the built-in weights."""
     if weighting == "learned":
         return model
-    networks = [Network.trending() if weighting == "trending" else Network.built_in(), Network.built_in()]
+    for_lists, for_given = RankerWeights.of(model).networks
+    networks = [
+        Network.trending() if weighting == "trending" else Network.built_in(),
+        Network.built_in() if for_given == for_lists else Network.of(for_given),
+    ]
     return replace(model, ranker=model.ranker | network_arrays(networks), ranker_features=FEATURE_NAMES)
 
 
