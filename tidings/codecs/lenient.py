@@ -4,11 +4,12 @@ from typing import Any
 
 import msgspec
 
-from tidings.events import MAX_RECORD_BYTES, Id, Time
+from tidings.events import MAX_RECORD_BYTES, Id, Label, Time
 
 Json = dict[str, Any]
 
-_ID, _TIME, _NULL = msgspec.json.schema(Id), msgspec.json.schema(Time), {"type": "null"}
+_ID, _LABEL, _TIME = map(msgspec.json.schema, (Id, Label, Time))
+_NULL = {"type": "null"}
 
 DEFINITIONS: dict[str, Json] = {
     "Id": {"description": "An integer means its decimal string.", "anyOf": [_ID, {"type": "integer"}]},
@@ -43,5 +44,7 @@ def lenient_schema(strict: Json, ref_template: str) -> Json:
 def _widened(form: Json, ref_template: str) -> Json:
     if "items" in form:
         return form | {"items": _widened(form["items"], ref_template)}
+    if form.get("additionalProperties") == _LABEL:
+        return form | {"additionalProperties": {"anyOf": [_LABEL, {"type": ["integer", "boolean", "null"]}]}}
     name = "Id" if form == _ID else "Time" if form == _TIME else None
     return {"$ref": ref_template.format(name=name)} if name else form

@@ -23,5 +23,6 @@ def judged(
     scores = {name: round(float(values.mean()), 4) for name, values in ndcg.items()}
     best = max(scores, key=scores.__getitem__)
     gains = ndcg[best] - ndcg[usual]
-    is_clear = gains.mean() > max(standard_errors * gains.std() / np.sqrt(len(gains)), least_gain * scores[best])
+    error = float(gains.std() / np.sqrt(len(gains)))
+    is_clear = gains.mean() > standard_errors * error and gains.mean() > least_gain * scores[best]
     return WeightingScores(len(gains), scores, best if is_clear else usual)

@@ -13,6 +13,7 @@ from offline.training import train
 from offline.untitled import with_implied_articles
 from tidings.engine.engine import Engine
 from tidings.engine.playback import Playback
+from tidings.engine.query import Query
 from tidings.engine.serving import check_servable
 from tidings.engine.settings import EngineSettings
 from tidings.errors import BadEventError, TidingsError
@@ -73,7 +74,7 @@ def test_vectors_without_titles_are_enough_for_personal_lists(site):
     playback = Playback(Engine(model, EngineSettings()))
     (request,) = playback.requests([*with_implied_articles(events), Request("q", "r2", n=5)])
     ranked = playback.engine.order(
-        playback.reader(request.user_id), ["a0", "a1", "a2", "a3"], playback.now, ranker="paper"
+        playback.reader(request.user_id), ["a0", "a1", "a2", "a3"], playback.now, Query(ranker="paper")
     )
     assert ranked.items[0].article_id == "a2"
 

@@ -160,6 +160,9 @@ def test_a_session_asks_for_the_next_read_among_those_just_read():
     (query,) = sessions(Timeline([*reads, *visit, later]), T + 90, 10, seed=0).queries
     assert (query.position, query.relevant, len(set(query.request.candidates))) == (61, {"a1"}, 51)
     assert "a0" not in query.request.candidates
+    from_list = [Interaction("ada", "a1", kind, T + 130, "r") for kind in ("impression", "click")]
+    (query,) = sessions(Timeline([*reads, visit[0], *from_list]), T + 90, 10, seed=0).queries
+    assert query.position == 61
 
 
 def test_a_click_from_a_list_is_asked_for_before_that_list():

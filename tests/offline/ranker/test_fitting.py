@@ -13,7 +13,7 @@ from offline.settings import TrainSettings
 from offline.training import _without_labels, train
 from tidings.engine.ranking.network import LINEAR, UNITS, Network
 from tidings.engine.ranking.signals import FEATURE_COUNT, SIGNALS, F
-from tidings.engine.ranking.weights import RankerWeights
+from tidings.engine.ranking.weights import RankerWeights, with_weighting
 from tidings.engine.settings import DAY, HOUR, EngineSettings
 from tidings.events import Interaction
 
@@ -66,6 +66,7 @@ def test_impressions_teach_a_network_of_their_own_and_lists_stay_good(new_site):
     model = fit_ranker(new_site.model(), events, SETTINGS)
     assert not np.array_equal(*model.ranker["weights"])
     assert topics_after_sport(new_site, model, events) == ("food", "food")
+    assert topics_after_sport(new_site, with_weighting(model, "built-in"), events) == ("sport", "food")
 
 
 def test_the_seed_decides_the_model(new_site, events, learned):
@@ -167,8 +168,10 @@ def test_nothing_is_learned_from_the_read_that_dates_an_article_or_from_a_bounce
     site.do("bounced", "a", dwell_seconds=2)
     site.do("stayed", "a", "b", kind="impression", request_id="r")
     site.do("stayed", "a", request_id="r")
+    site.do("shared", "a", dwell_seconds=2)
+    site.do("shared", "a", kind="share")
     found = [choice for choice in choices.choices_in(site.log, np.random.default_rng(0)) if choice.shown is None]
-    assert [(choice.user_id, choice.position) for choice in found] == [("stayed", 3)]
+    assert [(choice.user_id, choice.position) for choice in found] == [("stayed", 3), ("shared", 6)]
 
 
 def test_a_network_stays_within_what_it_has_seen_and_gives_way_to_trending():
@@ -183,6 +186,10 @@ def test_a_network_stays_within_what_it_has_seen_and_gives_way_to_trending():
 
     (network, _), scores = fitted(features[..., F.AGE])
     assert (scores.chosen, network.ranges[F.AGE].round().tolist()) == ("learned", [0, 5])
+    network = fitted(features[..., F.READS_1H] - features[..., F.AGE] ** 2)[0][0]
+    busy_day = np.zeros((2, FEATURE_COUNT), np.float32)
+    busy_day[:, F.READS_1H] = 7, 8
+    assert np.diff(network.score(busy_day)) > 0.1
     assert fitted(np.where(is_late, features[..., F.READS_1H], features[..., F.AGE]))[1].chosen == "trending"
 
 

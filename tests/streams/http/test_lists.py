@@ -34,6 +34,18 @@ def test_an_anonymous_visit_is_personal_and_leaves_nothing_behind(site):
     assert site.article("cash21").json()["reads"] == 0
 
 
+def test_a_request_can_give_its_context_as_an_event_does(site):
+    for region, name in ((7, "ball28"), (8, "ball29")):
+        events = [{"user_id": f"{region}-{n}", "article_id": name, "context": {"region": region}} for n in range(30)]
+        site.post("/v1/interactions", json=events)
+    site.read_as("last", "ball1")
+    for region, name in ((7, "ball28"), (8, "ball29")):
+        ranked = site.post("/v1/rank", json={"candidates": ["ball28", "ball29"], "context": {"region": region}}).json()
+        listed = site.ids("/v1/recommendations", n=1, context=f'{{"region": "{region}"}}')
+        assert [ranked["items"][0]["article_id"]] == listed == [name]
+    assert site.get("/v1/recommendations?context=north").json()["field"] == "context"
+
+
 def test_requests_that_share_a_batch_each_get_their_own_answer(site):
     for subject in ("sea", "ball", "cash"):
         site.read_as(f"{subject}-fan", f"{subject}4", f"{subject}5", f"{subject}6")

@@ -78,6 +78,7 @@ def test_an_erasure_covers_a_transaction_that_was_open(real_desk):
         producer.send(kafka.topic(Topic.INTERACTIONS), fast, b"eve").get(10)
         desk.run(desk.control.forget("eve"))
         producer.commit_transaction()
+    desk.until(lambda: desk.records(Topic.INTERACTIONS))  # the broker writes the marker after it has answered
     desk.tell(act("eve", 1, at=time.time() - 5), act("eve", 2))
     assert desk.readers("eve")["eve"]["reads"] == 1
 

@@ -1,6 +1,7 @@
 """Release 0.1.0 wrote the models in `format-1`, and its `tidings simulate` gave the lists there for `events.jsonl`.
 
-Both networks of `learned` are trained, and `learned.zip` is that model as the control topic holds it.
+Both networks of `learned` are trained, and `learned.zip` is that model as the control topic holds it. The events have
+no repeated impression, and no dislike of an article that was read, since those count differently now.
 """
 
 import json
