@@ -40,6 +40,16 @@ def test_a_stray_quote_does_not_fuse_rows(read, separator):
     assert titles(read(files, quotes="none")) == ['"We win', "Two", 'Now 55"']
 
 
+def test_priority_context_and_reading_time_come_from_columns(read):
+    articles = read({"a.csv": "id,title,priority\n1,One,5\n2,Two,2.0\n3,Three,\n"})
+    assert [article.priority for article in articles] == [5, 2, None]
+    with pytest.raises(TidingsError, match=r"line 2.*'2.5' is not a whole number"):
+        read({"a.csv": "id,title,priority\n1,One,2.5\n"})
+    clicks = {"c.csv": f"user_id,article_id,at,state,dwell_seconds\nann,1,{T},north,7.5\n"}
+    [click] = read(clicks, columns="context.region=state")
+    assert (click.context, click.dwell_seconds) == ({"region": "north"}, 7.5)
+
+
 def test_paragraphs_are_not_taken_for_rows(read):
     [article] = read({"a.csv": 'id,title,body\n1,One,"First\nThen, later, more"\n'})
     assert article.body == "First\nThen, later, more"

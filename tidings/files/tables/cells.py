@@ -63,6 +63,12 @@ def number(text: str) -> float:
         raise BadEventError(f"{text!r:.60} is not a number") from None
 
 
+def whole_number(text: str) -> int:
+    if not (value := number(text)).is_integer():
+        raise BadEventError(f"{text!r:.60} is not a whole number")
+    return int(value)
+
+
 def truth(text: str) -> bool:
     if text.lower() not in TRUTH:
         raise BadEventError(f"expected true or false, got {text!r:.60}")

@@ -46,7 +46,7 @@ FIELDS = {
     "tags": Field("article", cells.tags, "keywords", gather=list, parse_item=cells.label),
     "expires_at": Field("article", "expiry", "expires"),
     "withdrawn": Field("article", cells.truth),
-    "priority": Field("article", cells.number),
+    "priority": Field("article", cells.whole_number),
 }
 
 TIME_FIELD: dict[Sort, str] = {"article": "published_at", "interaction": "at"}
