@@ -28,8 +28,8 @@ def due_at(decisions: Sequence[Decision], sizes: Sizes, settings: RetrainSetting
         due = trainers[-1].at + min(interval, FIRST_RETRY_SECONDS * 2 ** (failures - 1))
     elif trainers and trainers[-1].outcome == "demoted":
         # If the model before it was demoted too, the same traffic would only give the same again.
-        earlier = max((decision.at for decision in trainers[:-1] if decision.outcome == "demoted"), default=0)
-        due = earlier and earlier + interval
+        earlier = [each.at for each in trainers if each.outcome == "demoted" and each.model != trainers[-1].model]
+        due = earlier[-1] + interval if earlier else 0
     elif trainers and not _has_grown(trainers[-1], sizes):
         due = decisions[-1].at + interval
     return max(due, held_until(decisions, settings))

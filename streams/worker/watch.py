@@ -46,6 +46,7 @@ class Watch:
         self._replica, self._control = replica, control
         self._trials: dict[int, _Trial] = {}  # by the hash of the reader's id, which an erasure need not find
         self._watched: object = None
+        self._warned_of: object = None
         self._next_sample = 0.0
 
     def sample(
@@ -66,7 +67,9 @@ class Watch:
         try:
             self._try(reads, dict(zip(user_ids, records, strict=True)), now)
         except Exception as error:  # a reader who cannot be ranked gets a dead letter when their list is made
-            log.debug("a sample of reads could not be ranked: %r", error)
+            if self._warned_of != watched:
+                self._warned_of = watched
+                log.warning("a sample of reads was left out of the watch, as it could not be ranked: %r", error)
         self._next_sample = time.monotonic() + (time.monotonic() - started) * _REST
 
     def _try(self, reads: dict[str, str], records: dict[str, bytes | None], now: float) -> None:
@@ -101,7 +104,7 @@ class Watch:
         others = [trial for trial in trials if trial.article_id != top_story]
         if len(others) < LEAST_OTHERS or not all(_is_behind(engine.weighting, each) for each in (ndcg, _ndcg(others))):
             return
-        result, self._trials = judged(ndcg, engine.weighting, 0), {}
+        result, self._trials = judged(_ndcg(others), engine.weighting, 0), {}
         decision = Decision("demoted", f"it fell behind trending on live traffic; {result.sentence()}", engine.model.id)
         log.warning("demoted: %s", decision.reason, extra={"model": engine.model.id})
         await keep_decision(self._control, decision, DEMOTIONS.records({engine.model.id: result.chosen}))

@@ -77,7 +77,8 @@ async def _want(control: Control, model_id: str, decision: Decision | None) -> N
     history = (await Wanted.read(control.store)).history
     active = history[-1] if history else None
     if decision is None and await DEMOTIONS.some(control.store, [model_id]):  # an operator overrules it
-        await control.write(DEMOTIONS.records({model_id: None}))
+        overruled = Decision("activated", "by an operator, who overruled its demotion", model_id, active)
+        await keep_decision(control, overruled, DEMOTIONS.records({model_id: None}))
     if active == model_id:
         return
     if not await manifest_of(control.store, model_id):

@@ -20,19 +20,21 @@ def sessions(timeline: Timeline, cut: float, max_requests: int, seed: int) -> Ex
     order = reads["reader"].argsort(kind="stable")
     goes_on = (np.diff(reads["reader"][order]) == 0) & (np.diff(reads["at"][order]) <= VISIT_GAP)
     possible = np.sort(order[1:][goes_on & (reads["at"][order[1:]] >= cut)])
-    times, queries = timeline.times[reads["position"]], []
+    positions = reads["position"].copy()
+    times, queries = timeline.times[positions], []
     user_ids, article_ids = list(timeline.readers), np.array(list(timeline.articles), object)
     for place in possible[sorted_sample(len(possible), max_requests, seed)].tolist():
-        position, at, reader, article, _ = reads[place].item()
-        last_hour = reads["article"][times.searchsorted(at - HOUR) : place]
+        position, _, reader, article, _ = reads[place].item()
+        at = timeline.times[moment := timeline.moment_of(position)].item()
+        if at < cut or not len(timeline.history(reader, moment)):
+            continue
+        last_hour = reads["article"][times.searchsorted(at - HOUR) : positions.searchsorted(moment)]
         known = {article, *timeline.history(reader, position)["article"].tolist()}
         drawn = dict.fromkeys(rng.choice(last_hour, min(_DRAWS, len(last_hour)), replace=False).tolist())
         if len(others := [other for other in drawn if other not in known][:OTHERS]) == OTHERS:
             candidates = article_ids[rng.permutation([article, *others])].tolist()
-            moment = timeline.moment_of(position)
-            request = Request(str(position), user_ids[reader], timeline.times[moment].item(), OTHERS + 1, candidates)
-            if timeline.times[moment] >= cut:
-                queries.append(EvaluationQuery(moment, request, frozenset([article_ids[article]])))
+            request = Request(str(position), user_ids[reader], at, OTHERS + 1, candidates)
+            queries.append(EvaluationQuery(moment, request, frozenset([article_ids[article]])))
     if not queries:
         raise TooLittleDataError(f"from {date(cut)} on, no visit goes on in an hour with {OTHERS} other articles read")
     return Experiment(

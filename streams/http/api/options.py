@@ -17,8 +17,8 @@ Labels = Annotated[tuple[Label, ...], Meta(max_length=MAX_LABELS)]
 Explain = Annotated[bool, Meta(description="Give each item its `reasons`.")]
 Details = Annotated[bool, Meta(description="Give each item its `article` (title, URL and so on) and `cluster`.")]
 AskedContext = Annotated[
-    dict[Label, Label | int | bool],
-    Meta(max_length=MAX_CONTEXT_LABELS, description="Labels such as a region. By default, the reader's latest."),
+    Annotated[dict[Label, Label | int | bool | None], Meta(max_length=MAX_CONTEXT_LABELS)] | None,
+    Meta(description="Labels such as a region. By default, the reader's latest."),
 ]
 Reader = Annotated[AnyId | None, Meta(description="The reader. Leave it out for an anonymous visit.")]
 Read = Annotated[
@@ -53,7 +53,7 @@ class Filters(Struct, frozen=True, kw_only=True, forbid_unknown_fields=True):
 
 class ListOptions(Filters, frozen=True, kw_only=True):
     explain: Explain = False
-    context: AskedContext = {}
+    context: AskedContext = None
 
 
 class Visit(ListOptions, frozen=True, kw_only=True):
@@ -69,10 +69,10 @@ class Candidates(Struct, frozen=True, kw_only=True, forbid_unknown_fields=True):
     candidates: Annotated[list[AnyId], Meta(max_length=MAX_CANDIDATES)]
     user_id: Reader = None
     read: Read = ()
-    context: AskedContext = {}
+    context: AskedContext = None
     explain: Explain = False
     details: Details = False
 
 
 def labels_in(context: AskedContext) -> tuple[tuple[str, str], ...]:
-    return tuple((name, str(label_of(value))) for name, value in context.items())
+    return tuple((name, str(label_of(value))) for name, value in (context or {}).items() if value is not None)

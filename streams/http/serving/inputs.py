@@ -99,10 +99,14 @@ def records_in(body: bytes) -> Records:
 def _field_types(kind: Any) -> dict[str, type]:
     described = msgspec.inspect.type_info(kind)
     assert isinstance(described, msgspec.inspect.StructType)
-    return {
-        field.name: type(field.type.type if isinstance(field.type, msgspec.inspect.Metadata) else field.type)
-        for field in described.fields
-    }
+    return {field.name: type(_plain(field.type)) for field in described.fields}
+
+
+def _plain(kind: msgspec.inspect.Type) -> msgspec.inspect.Type:
+    """Without its description, and without None as a choice."""
+    if isinstance(kind, msgspec.inspect.Metadata):
+        return _plain(kind.type)
+    return _plain(kind.types[0]) if isinstance(kind, msgspec.inspect.UnionType) else kind
 
 
 @contextlib.contextmanager

@@ -40,7 +40,9 @@ def test_a_request_can_give_its_context_as_an_event_does(site):
         site.post("/v1/interactions", json=events)
     site.read_as("last", "ball1")
     for region, name in ((7, "ball28"), (8, "ball29")):
-        ranked = site.post("/v1/rank", json={"candidates": ["ball28", "ball29"], "context": {"region": region}}).json()
+        ranked = site.post(
+            "/v1/rank", json={"candidates": ["ball28", "ball29"], "context": {"region": region, "device": None}}
+        ).json()
         listed = site.ids("/v1/recommendations", n=1, context=f'{{"region": "{region}"}}')
         assert [ranked["items"][0]["article_id"]] == listed == [name]
     assert site.get("/v1/recommendations?context=north").json()["field"] == "context"

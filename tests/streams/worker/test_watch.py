@@ -45,7 +45,7 @@ def test_a_model_that_falls_behind_trending_gives_way(watched, taste, expected):
     assert outcomes(desk) == expected
     assert desk.list_of("u0-0")[0] in ("a7", "a8", "a9")
     desk.use(desk.worker.replica.engine.model)
-    assert desk.replica().engine.weighting == "learned"
+    assert (desk.replica().engine.weighting, outcomes(desk)[-1]) == ("learned", "activated")
 
 
 def test_a_rush_on_one_story_demotes_nothing(watched):
@@ -63,6 +63,6 @@ def test_a_sample_that_cannot_be_ranked_costs_no_list(watched, monkeypatch):
 
 
 def test_a_demotion_brings_a_training_at_once_but_not_twice_in_an_interval():
-    first, second = (Decision("demoted", "", "m", at=at) for at in (1e9, 1e9 + 60))
-    assert due_at([first], Sizes(0, 0, 0), RetrainSettings()) == 0
+    first, second = (Decision("demoted", "", model, at=at) for model, at in (("m", 1e9), ("n", 1e9 + 60)))
+    assert due_at([first, first], Sizes(0, 0, 0), RetrainSettings()) == 0
     assert due_at([first, second], Sizes(0, 0, 0), RetrainSettings()) == 1e9 + 6 * 3600

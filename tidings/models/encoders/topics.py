@@ -10,7 +10,7 @@ from tidings.models.embeddings import Floats
 from tidings.models.encoders.text import Counts, Vocabulary, words
 from tidings.models.kernels import expect_topics, unit_rows
 
-_NO_COUNTER_DELTA = np.zeros((0, 0), np.float32)
+_NO_EXPECTED_COUNTS = np.zeros((0, 0), np.float32)
 _SMALLEST = 1e-7  # about the least that float16 holds
 
 
@@ -34,7 +34,7 @@ class TopicEncoder(msgspec.Struct, frozen=True, dict=True, tag="topics"):
 
     def encode_counts(self, counts: Counts) -> Floats:
         """Square roots of the topic proportions: unit vectors, whose distance is the Hellinger distance."""
-        explained = expect_topics(*counts, self._table, self.prior, _NO_COUNTER_DELTA)
+        explained = expect_topics(*counts, self._table, self.prior, _NO_EXPECTED_COUNTS)
         return unit_rows(np.sqrt(explained[:, self.background_topics :]))
 
     @cached_property

@@ -80,7 +80,7 @@ def stock(run, http, folder, start=THEN):
     time.sleep(12)  # an erasure brings a checkpoint; what follows is in the journal alone
     post("articles", {"article_id": "a58", "withdrawn": True}, {"article_id": "a56", "expires_at": end - 1})
     producer = KafkaProducer(bootstrap_servers=run.kafka)
-    producer.send("article-published", None, key=b"a57").get(30)
+    producer.send(run.prefix + "article-published", None, key=b"a57").get(30)
     producer.close()
     kinds = {"like": "a51", "impression": "a52", "dislike": "a53"}
     post("interactions", [{"user_id": "ada", "article_id": kinds[kind], "kind": kind, "at": end + 9} for kind in kinds])
@@ -100,6 +100,7 @@ def answers(run, http):
 class Commands:
     def __init__(self, env, program=("tidings",), cwd=None):
         self.kafka, self._program, self._options = env["TIDINGS_KAFKA"], program, {"env": env, "cwd": cwd, "text": True}
+        self.prefix = f"{env['TIDINGS_NAMESPACE']}." if env.get("TIDINGS_NAMESPACE") else ""
 
     def __call__(self, *arguments):
         return subprocess.check_output([*self._program, *map(str, arguments)], **self._options)
