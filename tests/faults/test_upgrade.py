@@ -54,9 +54,10 @@ def test_upgrade(release, cli_env, tmp_path, request):
     assert old.start("worker").wait(120) == 1
 
     after = answers(new, http)
-    assert (after["readers"], after["rules"]) == (before["readers"], before["rules"])
+    assert after["readers"] == before["readers"]
     assert after["models"]["serving"] == before["models"]["serving"]
-    assert all(then.items() <= now.items() for then, now in zip(before["articles"], after["articles"], strict=True))
+    for kind in ("articles", "rules"):  # these have gained fields
+        assert all(then.items() <= now.items() for then, now in zip(before[kind], after[kind], strict=True))
     start(new, "worker")
     time.sleep(3)
     assert '"reads": 1' in new("inspect", "reader", "late")
