@@ -7,8 +7,9 @@ from typing import Self
 import numpy as np
 
 from tidings.engine.jit.kernel import Array
+from tidings.engine.weightings import LIST_LENGTH, ndcg_at
 
-TOP = 10
+TOP = LIST_LENGTH
 
 
 @dataclass(frozen=True)
@@ -41,8 +42,8 @@ Metric = Callable[[Hits], Array]
 
 
 def ndcg(hits: Hits) -> Array:
-    ideal = np.cumsum(1 / np.log2(np.arange(TOP) + 2))
-    gains = hits.total((hits.ranks < TOP) / np.log2(hits.ranks + 2))
+    ideal = np.cumsum(ndcg_at(np.arange(TOP)))
+    gains = hits.total(ndcg_at(hits.ranks))
     return np.asarray(gains / ideal[np.minimum(hits.relevant, TOP) - 1])
 
 

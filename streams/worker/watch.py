@@ -102,9 +102,11 @@ class Watch:
         # The readers whom a push alert sends to one story are one piece of evidence, however many they are.
         ((top_story, _),) = Counter(trial.article_id for trial in trials).most_common(1)
         others = [trial for trial in trials if trial.article_id != top_story]
-        if len(others) < LEAST_OTHERS or not all(_is_behind(engine.weighting, each) for each in (ndcg, _ndcg(others))):
+        if len(others) < LEAST_OTHERS or not _is_behind(engine.weighting, ndcg):
             return
-        result, self._trials = judged(_ndcg(others), engine.weighting, 0), {}
+        if not _is_behind(engine.weighting, of_others := _ndcg(others)):
+            return
+        result, self._trials = judged(of_others, engine.weighting, 0), {}
         decision = Decision("demoted", f"it fell behind trending on live traffic; {result.sentence()}", engine.model.id)
         log.warning("demoted: %s", decision.reason, extra={"model": engine.model.id})
         await keep_decision(self._control, decision, DEMOTIONS.records({engine.model.id: result.chosen}))

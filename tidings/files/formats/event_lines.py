@@ -10,7 +10,7 @@ from tidings.errors import BadEventError
 from tidings.events import Article, Event, Interaction, Request, decode
 from tidings.files.entries import ARTICLES, OPENING, TRAFFIC, UNDATED, Entry, ReadContext
 from tidings.files.opening import JsonRecords
-from tidings.files.tables.columns import ColumnChoices, Source, described
+from tidings.files.tables.columns import ColumnChoices, FieldColumns, described
 from tidings.files.tables.doubts import Doubts
 from tidings.files.tables.objects import as_text
 from tidings.files.tables.table import Table
@@ -84,7 +84,9 @@ def _study(records: JsonRecords, line: bytes, line_type: str, context: ReadConte
     choices = ColumnChoices(context.settings, records.path)
     given = {pair: source for pair, source in choices.sources(header).items() if pair[0] in known and not source.joint}
     renamed = {name: source for (name, _), source in given.items() if name not in record}
-    columns = {key: Source((position,), chosen=True) for position, key in enumerate(header) if key in known} | renamed
+    columns = {
+        key: FieldColumns((position,), chosen=True) for position, key in enumerate(header) if key in known
+    } | renamed
     context.options_used.update(given)
     context.describe(records.path, f"{line_type} events, the first with {described(header, columns)}")
     if line_type != "request" and ("user_id" if line_type == "interaction" else "title") in columns:

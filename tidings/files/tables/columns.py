@@ -14,7 +14,7 @@ from tidings.files.tables.fields import FIELDS, Sort, field_of, usual_names
 IGNORE = "ignore"
 
 
-class Source(NamedTuple):
+class FieldColumns(NamedTuple):
     """Where a field is in a row: one column, the parts of a time (`+`), or the first that has a value (`|`)."""
 
     positions: tuple[int, ...]
@@ -25,7 +25,7 @@ class Source(NamedTuple):
         return self.joint.join(header[position] for position in self.positions)
 
 
-Columns = dict[str, Source]
+Columns = dict[str, FieldColumns]
 
 
 def sort_of(columns: Columns) -> Sort:
@@ -39,7 +39,7 @@ class ColumnChoices:
         self._pairs = pairs(settings, "columns")
         self._scope = f"{path.name}:"
 
-    def sources(self, header: Sequence[str]) -> dict[tuple[str, str], Source]:
+    def sources(self, header: Sequence[str]) -> dict[tuple[str, str], FieldColumns]:
         """For each of the option's pairs whose columns this header has."""
         names = [plain_name(name) for name in header] if self._pairs else []
         found = {}
@@ -49,7 +49,7 @@ class ColumnChoices:
             parts = text.split(joint) if joint else [text]
             if all(plain_name(part) in names for part in parts):
                 positions = (header.index(part) if part in header else names.index(plain_name(part)) for part in parts)
-                found[field, given] = Source(tuple(positions), joint, chosen=True)
+                found[field, given] = FieldColumns(tuple(positions), joint, chosen=True)
         return found
 
     def ignored(self, header: Sequence[str]) -> set[int]:
@@ -82,7 +82,7 @@ class ColumnChoices:
             if name in chosen:
                 columns[name] = chosen[name]
             elif (position := next((n for n in usual if n not in barred and fits(name, n)), None)) is not None:
-                columns[name] = Source((position,))
+                columns[name] = FieldColumns((position,))
         return columns
 
 

@@ -9,7 +9,7 @@ from tidings.errors import BadEventError, TidingsError
 from tidings.files.options import extended
 from tidings.files.settings import FileSettings
 from tidings.files.tables import cells
-from tidings.files.tables.columns import IGNORE, Columns, Source
+from tidings.files.tables.columns import IGNORE, Columns, FieldColumns
 from tidings.files.tables.fields import Field, field_of
 from tidings.files.tables.table import Rows, Table
 from tidings.files.tables.words import KindParser
@@ -84,7 +84,7 @@ class RecordReader:
             }
             fields.pop("shown_ids", None)  # the row's list was shown once, however many clicks it got
 
-    def _step(self, name: str, source: Source, field: Field) -> _Step:
+    def _step(self, name: str, source: FieldColumns, field: Field) -> _Step:
         cell = partial(_cell, source, field)
         position = source.positions[0]
         if source.joint:
@@ -117,7 +117,7 @@ def _lazily(rows: Callable[[], Rows]) -> Rows:
     yield from rows()
 
 
-def _cell(source: Source, field: Field, row: Sequence[str]) -> str:
+def _cell(source: FieldColumns, field: Field, row: Sequence[str]) -> str:
     parts = [text for position in source.positions if (text := row[position].strip()) not in field.missing]
     if source.joint != "+" or not parts:
         return next(iter(parts), "")
