@@ -8,6 +8,7 @@ from offline.content import fit_content
 from offline.ranker import fit_ranker
 from offline.settings import TrainSettings
 from offline.untitled import with_implied_articles
+from tidings.engine.identities import under_accounts
 from tidings.engine.settings import EngineSettings
 from tidings.events import NOT_READS, Article, Event, Interaction
 from tidings.models import Model
@@ -16,7 +17,7 @@ from tidings.updates import whole_articles
 
 def train(events: Sequence[Event], settings: TrainSettings, engine_settings: EngineSettings | None = None) -> Model:
     """Fit a model on events in time order. Give the engine settings that it will serve under, if not the defaults."""
-    events = with_implied_articles(events)
+    events = with_implied_articles(under_accounts(events))
     interactions = [event for event in events if isinstance(event, Interaction)]
     model = fit_content(current_articles(events), _without_labels(interactions), settings)
     return fit_ranker(model, events, settings, engine_settings)

@@ -8,12 +8,13 @@ from typing import Any
 import msgspec
 
 from tidings.brokers.kafka.topics import topic_config
-from tidings.brokers.settings import KafkaSettings, Topic
+from tidings.brokers.settings import AnyTopic, KafkaSettings, PlacementTopic, Topic
 from tidings.codecs.lenient import DEFINITIONS, Json, lenient_schema
 from tidings.events import Article, Interaction, Item, RankedList, Request
 
 DIALECT = "http://json-schema.org/draft-07/schema#"  # the one that AsyncAPI 3 builds on
 _REF = "#/definitions/{name}"
+_STREAMED = PlacementTopic("{name}")
 INPUTS: dict[str, type[msgspec.Struct]] = {"article": Article, "interaction": Interaction, "request": Request}
 
 EXAMPLES: dict[str, list[Any]] = {
@@ -27,6 +28,7 @@ EXAMPLES: dict[str, list[Any]] = {
             "url": "https://news.example/a1",
             "tags": ["ferries", "strikes"],
             "expires_at": 1773000000,
+            "attributes": {"author": "Transport desk", "premium": False, "words": 640, "regions": ["north", "coast"]},
         },
         {"article_id": 2, "title": "Harbour bridge to close for repairs", "published_at": 1772433600000},
         {"article_id": "a1", "title": "Ferry strike ends as crews accept offer"},
@@ -35,6 +37,8 @@ EXAMPLES: dict[str, list[Any]] = {
     "interaction": [
         {"user_id": "ada", "article_id": "a1"},
         {"user_id": 17, "article_id": "a1", "kind": "impression", "at": 1772434000.25, "request_id": "r1"},
+        {"user_id": "ada", "kind": "identify", "previous_id": "cookie-7"},
+        {"user_id": "ada", "kind": "preferences", "follow": [{"section": "transport"}], "mute": [{"tags": "betting"}]},
     ],
     "request": [
         {"request_id": "r2", "user_id": "ada", "at": "2026-03-02T08:00:00Z", "n": 10},
@@ -64,7 +68,7 @@ DESCRIPTIONS = {
     "priority": "The desk's news value. The default, 3, changes nothing.",
     "context": "A few labels, such as the reader's region and device.",
     "dwell_seconds": "The time spent reading. It may come in a later event for the same read.",
-    "kind": "Every kind but impression and dislike is a read.",
+    "kind": "Impression and dislike are not reads. Identify and preferences are about no article.",
     "at": "When it happened.",
     "n": "The length of the list.",
     "candidates": "Order these articles, all of them.",
@@ -72,6 +76,15 @@ DESCRIPTIONS = {
     "valid_until": "Do not show the list after this time, in Unix seconds.",
     "model": "The model that ranked the list.",
     "items": "Best first.",
+    "attributes": "The site's own fields. An update merges them by key, and null deletes a key.",
+    "refreshed_at": "The time of a substantial update. The story is fresh again, also for those who read it before.",
+    "evergreen": "True keeps the article from ageing out.",
+    "previous_id": "With the kind `identify`: the id to merge into `user_id`.",
+    "follow": "With the kind `preferences`: selectors of what to lift.",
+    "mute": "With the kind `preferences`: selectors of what to leave out.",
+    "placement": "The name of a kind of list.",
+    "where": "A selector: only these articles.",
+    "related": "How closely the list keeps to `article_id`.",
 }
 
 _DEAD_LETTER_HEADERS = {
@@ -132,10 +145,11 @@ def _asyncapi() -> Json:
             "required": [name for name in _DEAD_LETTER_HEADERS if name != "truncated"],
         },
     }
-    channels = {
+    channels: dict[AnyTopic, tuple[str, Json]] = {
         Topic.ARTICLES: ("receive", {"article": _message("article", "article_id"), "deletion": deletion}),
         Topic.INTERACTIONS: ("receive", {"interaction": _message("interaction", "user_id")}),
         Topic.RECOMMENDATIONS: ("send", {"list": _message("list", "user_id"), "erasure": erasure}),
+        _STREAMED: ("send", {"list": _message("list", "user_id"), "erasure": erasure}),
         Topic.DEAD_LETTER: ("send", {"deadLetter": dead_letter}),
     }
     return {
@@ -147,18 +161,25 @@ def _asyncapi() -> Json:
         },
         "defaultContentType": "application/json",
         "servers": {"local": {"host": KafkaSettings().kafka, "protocol": "kafka"}},
-        "channels": {topic: _channel(topic, messages) for topic, (_, messages) in channels.items()},
+        "channels": {_name(topic): _channel(topic, messages) for topic, (_, messages) in channels.items()},
         "operations": {
-            f"{action}-{topic}": {"action": action, "channel": {"$ref": f"#/channels/{topic}"}}
+            f"{action}-{_name(topic)}": {"action": action, "channel": {"$ref": f"#/channels/{_name(topic)}"}}
             for topic, (action, _) in channels.items()
         },
     }
 
 
-def _channel(topic: Topic, messages: Json) -> Json:
+def _name(topic: AnyTopic) -> str:
+    return "placement" if topic == _STREAMED else topic.value
+
+
+def _channel(topic: AnyTopic, messages: Json) -> Json:
     config = topic_config(KafkaSettings(), topic)
     stated = {"cleanup.policy": config["cleanup.policy"].split(","), "retention.ms": int(config["retention.ms"])}
-    return {"address": topic, "messages": messages, "bindings": {"kafka": {"topicConfiguration": stated}}}
+    channel = {"address": topic.value, "messages": messages, "bindings": {"kafka": {"topicConfiguration": stated}}}
+    return channel | (
+        {"parameters": {"name": {"description": "A streamed placement's."}}} if topic == _STREAMED else {}
+    )
 
 
 def _message(name: str, key: str) -> Json:

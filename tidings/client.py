@@ -22,9 +22,11 @@ from tidings.brokers.kafka.connection import check_connection_blocking, connecti
 from tidings.brokers.kafka.follower import Follower
 from tidings.brokers.kafka.kafka_python_adapter import abort_producer
 from tidings.brokers.kafka.topics import ensure_topics
-from tidings.brokers.settings import KafkaSettings, Topic
+from tidings.brokers.settings import KafkaSettings, Topic, list_topic
 from tidings.errors import BadEventError
 from tidings.events import Article, Interaction, RankedList, convert, decode
+from tidings.placements import checked_name
+from tidings.selectors import Where
 
 __all__ = ["Article", "Client", "Erased", "Interaction", "KafkaSettings", "RankedList"]
 
@@ -79,17 +81,31 @@ class Client:
     def withdraw(self, *article_ids: str) -> None:
         self.publish(*(Article(article_id, withdrawn=True) for article_id in article_ids))
 
+    def identify(self, user_id: str, previous_id: str) -> None:
+        """Merge an earlier id, such as a cookie's, into this reader."""
+        self.publish(Interaction(user_id, kind="identify", previous_id=previous_id))
+
+    def set_preferences(self, user_id: str, follow: Iterable[Where] = (), mute: Iterable[Where] = ()) -> None:
+        """Replace what this reader follows and mutes."""
+        self.publish(Interaction(user_id, kind="preferences", follow=tuple(follow), mute=tuple(mute)))
+
     def lists(
-        self, readers: Iterable[str] | None = None, from_beginning: bool = False, idle_timeout: float = math.inf
+        self,
+        readers: Iterable[str] | None = None,
+        from_beginning: bool = False,
+        idle_timeout: float = math.inf,
+        placement: str | None = None,
     ) -> Iterator[RankedList | Erased]:
         """The lists written after this call, or all that Kafka retains, until none has come for `idle_timeout` seconds.
 
-        A list no newer than one already seen for its reader is dropped.
+        A list no newer than one already seen for its reader is dropped. `placement` names a streamed one.
         """
         if isinstance(readers, str):
             readers = [readers]
         keys = None if readers is None else {str(reader).encode() for reader in readers}
-        follower = Follower(self.settings, Topic.RECOMMENDATIONS, backlog=None if from_beginning else 0)
+        follower = Follower(
+            self.settings, list_topic(placement and checked_name(placement)), backlog=None if from_beginning else 0
+        )
         self._followers.add(follower)
         return _current(self._records(follower, keys, idle_timeout))
 
@@ -139,7 +155,8 @@ def _record(event: Article | Interaction) -> tuple[Topic, bytes, bytes]:
     if not isinstance(event, Article | Interaction):
         raise TypeError(f"expected an Article or an Interaction, got {type(event).__name__}; spread a list with *")
     try:
-        event = convert(msgspec.structs.asdict(event), type(event))
+        fields = msgspec.structs.asdict(event)
+        event = convert(fields | {"article_id": event.article_id if event.article_id != "" else None}, type(event))
         value = msgspec.json.encode(event)
     except UnicodeEncodeError as error:
         raise BadEventError(f"not Unicode text: {error}") from None

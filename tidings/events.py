@@ -2,12 +2,14 @@
 
 import functools
 from datetime import UTC, datetime
-from typing import Annotated, Any, Literal, TypeVar, get_type_hints
+from typing import Annotated, Any, Literal, TypeVar, get_args, get_type_hints
 
 import msgspec
 from msgspec import Meta, Struct
 
 from tidings.errors import BadEventError
+from tidings.selectors import ATTRIBUTE, MAX_TEXT_LENGTH, Selector, Where, parse
+from tidings.times import unix_seconds
 
 MAX_RECORD_BYTES = 512 * 1024
 MAX_LIST_LENGTH = 1000
@@ -17,6 +19,8 @@ MAX_TITLE_LENGTH = 2000
 MAX_URL_LENGTH = 4096
 MAX_EMBEDDING_LENGTH = 4096
 MAX_CONTEXT_LABELS = 8
+MAX_ATTRIBUTES, MAX_ATTRIBUTE_BYTES = 64, 32 * 1024  # of an article, whatever updates brought them
+MAX_CHOICES, MAX_CHOICE_BYTES = 200, 32 * 1024
 EARLIEST_TIME = datetime(1980, 1, 1, tzinfo=UTC).timestamp()
 LATEST_TIME = datetime(2100, 1, 1, tzinfo=UTC).timestamp()
 
@@ -26,10 +30,39 @@ Label = Annotated[str, Meta(max_length=256)]
 Context = Annotated[dict[Label, Label], Meta(max_length=MAX_CONTEXT_LABELS)]
 _Coordinate = Annotated[float, Meta(ge=-1e9, le=1e9)]  # finite, and so are sums of squares in float32
 Kind = Literal["click", "comment", "publish", "like", "share", "dislike", "impression"]
-NOT_READS: frozenset[Kind] = frozenset({"dislike", "impression"})
-Clearable = Literal["published_at", "body", "section", "url", "tags", "expires_at", "priority", "embedding"]
+IdentityKind = Literal["identify", "preferences"]
+IDENTITY_KINDS = frozenset(get_args(IdentityKind))
+NOT_READS = frozenset({"dislike", "impression"}) | IDENTITY_KINDS
+AttributeValue = (
+    Annotated[str, Meta(max_length=MAX_TEXT_LENGTH)]
+    | bool
+    | Annotated[int, Meta(ge=-(2**63), le=2**63 - 1)]
+    | Annotated[float, Meta(ge=-1e300, le=1e300)]
+    | Annotated[tuple[Label, ...], Meta(max_length=100)]
+    | None
+)
+Attributes = Annotated[
+    dict[Annotated[str, Meta(min_length=1, max_length=64)], AttributeValue], Meta(max_length=MAX_ATTRIBUTES)
+]
+Choices = Annotated[tuple[Where, ...], Meta(max_length=MAX_CHOICES)]
+Clearable = Literal[
+    "published_at",
+    "body",
+    "section",
+    "url",
+    "tags",
+    "expires_at",
+    "priority",
+    "embedding",
+    "attributes",
+    "refreshed_at",
+    "evergreen",
+]
 # Producers may have used these names for something else in the past, so an ill-formed one is only dropped.
-_LENIENT_FIELDS = frozenset({"clear", "embedding", "priority", "context", "dwell_seconds"})
+_LENIENT_FIELDS = frozenset(
+    {"clear", "embedding", "priority", "attributes", "refreshed_at", "evergreen"}
+    | {"context", "dwell_seconds", "previous_id", "follow", "mute"}
+)
 
 
 class Article(Struct, omit_defaults=True, gc=False):
@@ -47,6 +80,9 @@ class Article(Struct, omit_defaults=True, gc=False):
     clear: Annotated[tuple[Clearable, ...], Meta(max_length=100)] | None = None
     embedding: Annotated[tuple[_Coordinate, ...], Meta(min_length=2, max_length=MAX_EMBEDDING_LENGTH)] | None = None
     priority: Annotated[int, Meta(ge=1, le=5)] | None = None
+    attributes: Attributes | None = None
+    refreshed_at: Time | None = None
+    evergreen: bool | None = None
 
     @property
     def text(self) -> str:
@@ -62,15 +98,18 @@ class Article(Struct, omit_defaults=True, gc=False):
 
 
 class Interaction(Struct, omit_defaults=True, gc=False):
-    """Something that a reader did with an article. `request_id` names the list that showed it."""
+    """What a reader did with an article, or said of themselves. `request_id` names the list that showed it."""
 
     user_id: Id
-    article_id: Id
-    kind: Kind = "click"
+    article_id: Id = ""
+    kind: Kind | IdentityKind = "click"
     at: Time | None = None
     request_id: Id | None = None
     context: Context | None = None
     dwell_seconds: Annotated[float, Meta(ge=0, le=1e7)] | None = None
+    previous_id: Id | None = None
+    follow: Choices | None = None
+    mute: Choices | None = None
 
 
 class Request(Struct, omit_defaults=True, gc=False):
@@ -82,12 +121,28 @@ class Request(Struct, omit_defaults=True, gc=False):
     n: Annotated[int, Meta(ge=1, le=MAX_CANDIDATES)] | None = None
     candidates: Annotated[list[Id], Meta(max_length=MAX_CANDIDATES)] | None = None
     context: Context | None = None
+    article_id: Id | None = None
+    placement: Id | None = None
+    where: Where | None = None
+    related: Annotated[float, Meta(ge=0, le=1)] | None = None
 
 
 class Reason(Struct, omit_defaults=True, gc=False):
     """Why an item is in a list. `weight` is what this signal added to its score, against the average candidate."""
 
-    signal: Literal["interest", "section", "similar", "read_next", "trending", "new", "explore", "pinned", "boosted"]
+    signal: Literal[
+        "interest",
+        "section",
+        "similar",
+        "read_next",
+        "trending",
+        "new",
+        "explore",
+        "pinned",
+        "boosted",
+        "follow",
+        "related",
+    ]
     text: str
     weight: float
     article_id: str | None = None
@@ -99,7 +154,7 @@ class Item(Struct, omit_defaults=True, gc=False):
     reasons: list[Reason] | None = None
 
 
-class RankedList(Struct, gc=False):
+class RankedList(Struct, omit_defaults=True, gc=False):
     """A reader's list, best first. Of two lists for one reader, the one with the higher `version` is current."""
 
     user_id: str
@@ -109,20 +164,19 @@ class RankedList(Struct, gc=False):
     valid_until: float
     model: str
     items: list[Item]
+    placement: str | None = None
 
 
 Event = Article | Interaction | Request
 E = TypeVar("E", bound=Struct)
 
-_ID_FIELDS = ("article_id", "user_id", "request_id")
-_TIME_FIELDS = ("at", "published_at", "expires_at")
-_MILLISECONDS_FROM = 1e11  # the year 5138 in seconds, 1973 in milliseconds
-_ZonedTime = Annotated[datetime, Meta(tz=True)]
+_ID_FIELDS = ("article_id", "user_id", "request_id", "previous_id")
+_TIME_FIELDS = ("at", "published_at", "expires_at", "refreshed_at")
 _MAX_CAUSE_LENGTH = 200
 
 
 def time_of(event: Event) -> float | None:
-    return event.published_at if isinstance(event, Article) else event.at
+    return event.published_at or event.refreshed_at if isinstance(event, Article) else event.at
 
 
 def decode(record: bytes, event_type: type[E], dropped: dict[str, str] | None = None) -> E:
@@ -131,7 +185,7 @@ def decode(record: bytes, event_type: type[E], dropped: dict[str, str] | None = 
         raise BadEventError(f"the record has {len(record):,} bytes; the limit is {MAX_RECORD_BYTES:,}")
     try:
         try:
-            return msgspec.json.decode(record, type=event_type)
+            return _complete(msgspec.json.decode(record, type=event_type))
         except msgspec.ValidationError:
             return convert(msgspec.json.decode(record), event_type, dropped)
     except (msgspec.DecodeError, UnicodeDecodeError, RecursionError) as error:
@@ -145,10 +199,14 @@ def convert(fields: object, event_type: type[E], dropped: dict[str, str] | None 
     """
     if not isinstance(fields, dict):
         return _checked(fields, event_type)
+    if fields.get("kind") in tuple(IDENTITY_KINDS):
+        dropped = None  # without its `mute`, such an event would say the opposite of what was meant
     given = {}
     for name, value in fields.items():
         if name in event_type.__struct_fields__ and value is not None:
             try:
+                if name == "attributes" and dropped is not None:
+                    value = _well_formed_attributes(value, dropped)
                 given[name] = _canonical(name, value)
                 if name in _LENIENT_FIELDS:
                     _checked({name: given[name]}, _only(event_type, name))
@@ -157,7 +215,52 @@ def convert(fields: object, event_type: type[E], dropped: dict[str, str] | None 
                     raise
                 dropped[name] = str(error)
                 given.pop(name, None)
-    return _checked(given, event_type)
+    return _complete(_checked(given, event_type))
+
+
+def _well_formed_attributes(attributes: object, dropped: dict[str, str]) -> object:
+    """One by one, so that a nested author does not take the paywall's flag with it."""
+    if not isinstance(attributes, dict) or len(attributes) > MAX_ATTRIBUTES:
+        return attributes
+    kept: Attributes = {}
+    for key, value in attributes.items():
+        try:
+            kept |= msgspec.convert({key: value}, Attributes)
+        except msgspec.ValidationError as error:
+            dropped[f"{ATTRIBUTE}{key:.64}"] = str(error).partition(" - at `")[0][:_MAX_CAUSE_LENGTH]
+    return kept
+
+
+def _complete(event: E) -> E:
+    """Checks what the types cannot say."""
+    if isinstance(event, Interaction):
+        if event.kind in IDENTITY_KINDS:
+            _check_identity(event)
+        elif not event.article_id:
+            raise BadEventError("Object missing required field `article_id`")
+    elif isinstance(event, Request) and event.where:
+        selector_at(event.where, "where")
+    return event
+
+
+def _check_identity(event: Interaction) -> None:
+    if event.kind == "identify" and not event.previous_id:
+        raise BadEventError("Object missing required field `previous_id`")
+    for name, choices in (("follow", event.follow or ()), ("mute", event.mute or ())):
+        if len(msgspec.json.encode(choices)) > MAX_CHOICE_BYTES:
+            raise BadEventError(f"Expected at most {MAX_CHOICE_BYTES:,} bytes of selectors - at `$.{name}`")
+        for position, where in enumerate(choices):
+            if not where:
+                raise BadEventError(f"Expected a selector with a condition - at `$.{name}[{position}]`")
+            selector_at(where, f"{name}[{position}]")
+
+
+def selector_at(where: Where | None, place: str) -> Selector:
+    """Raises `BadEventError`, which names the place in the JSON."""
+    try:
+        return parse(where or {})
+    except ValueError as error:
+        raise BadEventError(f"{error} - at `$.{place}`") from None
 
 
 @functools.cache
@@ -192,13 +295,9 @@ def label_of(value: object) -> object:
 
 def _seconds(name: str, value: object) -> float:
     try:
-        if isinstance(value, str | datetime):
-            seconds: float = msgspec.convert(value, _ZonedTime).timestamp()
-        else:
-            seconds = msgspec.convert(value, float)
-            seconds /= 1000 if seconds >= _MILLISECONDS_FROM else 1
-    except msgspec.ValidationError:
-        raise BadEventError(f"Expected Unix time or RFC 3339 with a zone, got {value!r:.60} - at `$.{name}`") from None
+        seconds = unix_seconds(value)
+    except ValueError as error:
+        raise BadEventError(f"{error} - at `$.{name}`") from None
     if not EARLIEST_TIME <= seconds <= LATEST_TIME:
         raise BadEventError(f"Expected a time from 1980 to 2100, got {value!r:.60} - at `$.{name}`")
     return seconds

@@ -23,6 +23,7 @@ from offline.evaluation.timeline import Timeline
 from offline.settings import EncoderName, TrainSettings
 from offline.training import current_articles, train
 from offline.untitled import with_implied_articles
+from tidings.engine.identities import under_accounts
 from tidings.engine.settings import DAY, EngineSettings
 from tidings.errors import TidingsError
 from tidings.events import Event
@@ -66,7 +67,7 @@ class Study:
         self._first_failure = ""
 
     def run(self, events: Sequence[Event], source: str = "") -> Report:
-        timeline, self._notes = Timeline(with_implied_articles(events)), []
+        timeline, self._notes = Timeline(with_implied_articles(under_accounts(events))), []
         articles, experiments = current_articles(timeline.events), self._experiments(timeline)
         if not articles and not experiments:
             raise TidingsError("the input has no articles with text, and too few reads to test on; add either")

@@ -14,7 +14,7 @@ from tidings.codecs.records import article_in, interaction_in, sent_at
 from tidings.engine.clock import ARTICLES_LEAD, ONE_CLIENTS_LEAD, Clock, Timekeeper
 from tidings.engine.settings import DAY
 from tidings.errors import BadEventError
-from tidings.events import Article, Event, Interaction, time_of
+from tidings.events import IDENTITY_KINDS, Article, Event, Interaction, time_of
 from tidings.state.articles import StoredArticles, scan_articles
 from tidings.state.changelog import sync_articles
 from tidings.state.clock import Era
@@ -22,6 +22,7 @@ from tidings.state.control import Control
 from tidings.state.erasures import Erasures
 from tidings.state.merging import Origin, StoredArticle, merge
 from tidings.state.offsets import lag
+from tidings.state.readers import StoredReaders
 
 ALWAYS_ARTICLES = 1000  # the latest, whatever their age: a quiet site has few in any month
 _LOOKED_UP_AT_ONCE = 2000
@@ -43,7 +44,7 @@ async def read_window(control: Control, settings: RetrainSettings) -> Window:
     parser = _Parser(extent.id, await Erasures.read(store), await Era.read(store))
     most = settings.window_interactions
     found = await read_tail(broker, Topic.INTERACTIONS, extent, parser.interaction, most, lambda: parser.end - span)
-    interactions = parser.within_time([interaction for _, interaction in found])
+    interactions = await _under_accounts(control, parser.within_time([interaction for _, interaction in found]))
 
     articles = await _current_articles(control, parser.skipped, 2 * settings.window_articles, interactions)
     end = parser.end_with([_when(each) for each in articles])
@@ -80,6 +81,8 @@ class _Parser:
         if self._erasures.covers(self._topic_id, partition, record.offset, event, sent):
             self.skipped["erased"] += 1
             return None
+        if event.kind in IDENTITY_KINDS:
+            return None
         at = _when(event)
         if not self._is_held or at < sent - DAY:
             self._latest[event.user_id] = max(at, self._latest.get(event.user_id, 0))
@@ -106,6 +109,16 @@ class _Parser:
     @property
     def _is_held(self) -> bool:
         return bool(self._era.held_since and not self._era.present_since)
+
+
+async def _under_accounts(control: Control, interactions: list[Interaction]) -> list[Interaction]:
+    user_ids, accounts = list({event.user_id for event in interactions}), dict[str, str]()
+    for first in range(0, len(user_ids), _LOOKED_UP_AT_ONCE):
+        roster = (await StoredReaders.read(control.store, user_ids[first : first + _LOOKED_UP_AT_ONCE])).roster
+        accounts |= {user_id: roster.account(user_id) for user_id in roster.identities}
+    for event in interactions if accounts else ():
+        event.user_id = accounts.get(event.user_id, event.user_id)
+    return interactions
 
 
 async def _current_articles(

@@ -15,10 +15,11 @@ class ServerSettings(Settings, frozen=True, kw_only=True):
     port: Annotated[int, Meta(ge=0, le=65_535, description="The port to listen on; 0 picks a free one.")] = 8000
     read_key: Annotated[str, Meta(description="The API key that reads lists, articles and metrics.")] = ""
     write_key: Annotated[str, Meta(description="The API key that sends articles and interactions.")] = ""
-    admin_key: Annotated[str, Meta(description="The API key for rules, erasure, the console and all else.")] = ""
+    editor_key: Annotated[str, Meta(description="The API key for stories, rules and placements, and no reader.")] = ""
+    admin_key: Annotated[str, Meta(description="The API key for erasure, the console and all else.")] = ""
 
     def __post_init__(self) -> None:
-        for name in ("read_key", "write_key", "admin_key"):
+        for name in ("read_key", "write_key", "editor_key", "admin_key"):
             if not all("!" <= character <= "~" for character in getattr(self, name)):
                 raise ValueError(f"`{name}` travels in a header, so it is ASCII with no spaces")
 
@@ -27,7 +28,7 @@ class ServerSettings(Settings, frozen=True, kw_only=True):
 
     @property
     def has_keys(self) -> bool:
-        return bool(self.read_key or self.write_key or self.admin_key)
+        return bool(self.read_key or self.write_key or self.editor_key or self.admin_key)
 
 
 class ServerProcessSettings(Settings, frozen=True, kw_only=True):

@@ -23,7 +23,7 @@ from tidings.state.journal import Entry
 from tidings.state.merging import Origin, StoredArticle, merge
 from tidings.state.replica import Replica
 from tidings.stores.store import Change
-from tidings.updates import is_deletion
+from tidings.updates import is_deletion, surplus_attributes
 
 EMBEDDING_SECONDS = 0.08  # live clicks wait for this; the rest of a batch is embedded in the background
 _FIRST_EMBEDDED = 4
@@ -63,6 +63,7 @@ class ArticleSteps:
         causes |= {name: _NO_TITLE for name, now in changed.items() if not (now.article.title or now.article.withdrawn)}
         events = [each.event for each in updates if each.event.article_id in causes and not is_deletion(each.event)]
         batch.reject({id(event): causes[event.article_id] for event in events}, still_apply=True)
+        batch.reject(_surplus(updates, after), still_apply=True)
 
         # 3. Write articles and offsets together, but not under earlier lists: those would be dated after reads that
         # they know nothing of, and could offer authors their own articles.
@@ -112,6 +113,14 @@ def _datings(updates: list[_Incoming], known: dict[str, StoredArticle]) -> list[
         for event, _, sent, _ in updates
         if event.published_at or (event.title and not known[event.article_id].article.published_at)
     ]
+
+
+def _surplus(updates: list[_Incoming], merged: dict[str, StoredArticle]) -> dict[int, str]:
+    return {
+        id(event): f"The article has no room for the attributes {', '.join(keys)}; the rest of the record applies"
+        for event, *_ in updates
+        if (keys := surplus_attributes(merged[event.article_id].article, event))
+    }
 
 
 def _merged(stored: StoredArticle, update: _Incoming, date: float) -> StoredArticle:

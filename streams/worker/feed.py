@@ -14,7 +14,7 @@ from streams.worker import metrics
 from streams.worker.batch import Batch, Cursor, Run
 from streams.worker.poison import blame
 from tidings.brokers.broker import Record, Subscription
-from tidings.brokers.settings import Topic
+from tidings.brokers.settings import AnyTopic, Topic
 from tidings.codecs.records import article_in, interaction_in, sent_at
 from tidings.engine.clock import NEAR_WALL
 from tidings.errors import BadEventError
@@ -87,7 +87,7 @@ class Feed:
     ) -> None:
         self._is_present = is_present
         self._subscription, self.cursors = subscription, cursors
-        self._sizes = {Topic.ARTICLES: ARTICLES_PER_BATCH, Topic.INTERACTIONS: batch_size}
+        self._sizes: dict[AnyTopic, int] = {Topic.ARTICLES: ARTICLES_PER_BATCH, Topic.INTERACTIONS: batch_size}
         self._queues = {cursor.partition: _Queue(cursor) for cursor in cursors}
         for cursor in cursors:
             subscription.seek(cursor.partition, min(cursor.applied, cursor.sent))
@@ -116,7 +116,7 @@ class Feed:
             if was_drained and not queue.records:
                 queue.moved_at = time.monotonic()
 
-        until, runs = self._until(), dict[Topic, list[Run[Any]]]()
+        until, runs = self._until(), dict[AnyTopic, list[Run[Any]]]()
         for topic, size in self._sizes.items():
             waiting = [queue for partition, queue in self._queues.items() if partition.topic is topic and queue.times]
             runs[topic], room = [], size

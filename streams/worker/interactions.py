@@ -15,10 +15,13 @@ from streams.worker.outbox import Outbox
 from streams.worker.poison import find_poison
 from streams.worker.timekeeping import Timekeeping
 from streams.worker.watch import Watch
+from tidings.brokers.broker import Broker
 from tidings.codecs.lists import model_of
 from tidings.engine.clock import Clock
-from tidings.events import NOT_READS, Interaction
+from tidings.engine.identities import Roster, ids_in
+from tidings.events import IDENTITY_KINDS, NOT_READS, Interaction
 from tidings.state.active import REGULAR
+from tidings.state.identities import log_identities
 from tidings.state.journal import Entry
 from tidings.state.readers import StoredReaders
 from tidings.state.replica import Replica
@@ -27,8 +30,10 @@ _USER_ID, _AT, _OFFSET = attrgetter("user_id"), attrgetter("at"), attrgetter("of
 
 
 class InteractionSteps:
-    def __init__(self, replica: Replica, outbox: Outbox, timekeeping: Timekeeping, watch: Watch) -> None:
-        self._watch = watch
+    def __init__(
+        self, replica: Replica, outbox: Outbox, timekeeping: Timekeeping, watch: Watch, broker: Broker
+    ) -> None:
+        self._watch, self._broker = watch, broker
         self._replica, self._outbox, self._timekeeping = replica, outbox, timekeeping
         self._lists = ListMaker(replica, outbox)
         self._models_seen: set[str] = set()
@@ -40,44 +45,58 @@ class InteractionSteps:
         to_answer = to_count
         if any(run.cursor.sent != run.cursor.applied for run in batch.runs):
             to_answer = [event for run in batch.runs for event in self._events_from(run, run.cursor.sent)]
+        answered, is_resent = dict.fromkeys(map(_USER_ID, to_answer)), to_answer is not to_count
+        if said := sorted((event for event in to_count if event.kind in IDENTITY_KINDS), key=_AT):
+            to_count = [event for event in to_count if event.kind not in IDENTITY_KINDS]
+        unlogged = [event for event in to_answer if event.kind in IDENTITY_KINDS] if is_resent else []
         clock = await self._advance_clock(batch, to_count)
-        to_count.sort(key=_AT)
-        answered = dict.fromkeys(map(_USER_ID, to_answer))
-        user_ids = list(answered if to_answer is to_count else answered | dict.fromkeys(map(_USER_ID, to_count)))
+        to_count = sorted(to_count, key=_AT)
 
         # 1. Read the readers' records.
-        stored = await StoredReaders.read(replica, user_ids)
+        user_ids = chain(answered, map(_USER_ID, to_count) if is_resent else (), ids_in(said))
+        stored = await StoredReaders.read(replica, user_ids, with_other_ids=bool(said))
 
-        # 2. Run the engine, which changes nothing yet.
-        wall, engine, records = time.time(), replica.engine, stored.records
+        # 2. Run the engine, which changes nothing in the store yet.
+        wall, engine, roster = time.time(), replica.engine, stored.roster
         now = clock.now(wall)
+        batch.reject({id(event): cause for event in said if (cause := roster.apply(event))}, still_apply=True)
         try:
-            readers, deltas = engine.observe(user_ids, records, to_count, now)
+            accounts, deltas = engine.observe(roster, to_count, now)
         except Exception:
-            if not (poison := find_poison(to_count, lambda some: engine.observe(user_ids, records, some, now))):
+            if not (poison := find_poison(to_count, lambda some: engine.observe(roster, some, now))):
                 raise
             batch.reject(poison)
             return await self.apply(batch)
-
-        if to_answer is to_count:
-            self._watch.sample(to_count, deltas, user_ids, records)
+        if not is_resent:
+            self._watch.sample(to_count, deltas, roster)
+        roster.keep(accounts)
+        readers = roster.readers(self._with_other_ids(answered, roster), "" if is_resent or said else engine.model.id)
 
         # 3. Write readers, deltas and offsets together, if nothing that they were made from has changed.
-        stats = replace(batch.stats(wall), interactions=len(to_count), feedback=self._feedback(to_count))
+        stats = replace(batch.stats(wall), interactions=len(to_count) + len(said), feedback=self._feedback(to_count))
         entry = Entry(
-            clock, user_ids=list(answered), sender=self._outbox.id, is_rebuild=batch.is_rebuild, traffic=stats
+            clock, user_ids=list(readers.user_ids), sender=self._outbox.id, is_rebuild=batch.is_rebuild, traffic=stats
         )
         entry.count(deltas)
-        entry.standings = readers.first(len(answered)).history_lengths().clip(max=REGULAR).astype("u1").tobytes()
-        version = await replica.commit(batch.advance_offsets() | guard | stored.replaced_by(readers), entry)
+        entry.standings = readers.history_lengths().clip(max=REGULAR).astype("u1").tobytes()
+        version = await replica.commit(batch.advance_offsets() | guard | stored.written(), entry)
         metrics.record(stats)
 
-        # 4. Send lists and dead letters, and await every confirmation. The caller then commits the Kafka offsets.
+        # 4. Send lists, identities and dead letters, and await each confirmation. The caller then commits the offsets.
         batch.next_may_write.set()  # the lists are ranked before anything else gets a turn
-        if unranked := await self._lists.answer(readers.first(len(answered)), version):
+        if unranked := await self._lists.answer(readers, version):
             batch.reject({id(event): unranked[event.user_id] for event in to_answer if event.user_id in unranked})
+        await log_identities(self._broker, replica.store, ids_in(said + unlogged))
         await self._outbox.send_dead_letters(batch.rejected())
         return None
+
+    def _with_other_ids(self, user_ids: dict[str, None], roster: Roster) -> list[str]:
+        """A merged reader's list also goes out under their account, and under their other ids that are in use."""
+        families = (
+            [roster.ids(user_id) for user_id in user_ids if user_id in roster.identities] if roster.identities else []
+        )
+        active = self._replica.active
+        return list(user_ids | {name: None for ids in families for name in ids if name == ids[0] or name in active})
 
     async def _advance_clock(self, batch: Batch[Interaction], events: list[Interaction]) -> Clock:
         """In a namespace that stays in its own time, each undated event is replaced by one that has that time."""

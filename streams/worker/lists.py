@@ -1,22 +1,21 @@
 """Making readers' lists and sending them: for what the readers did, and as pushes."""
 
 from collections.abc import Sequence
-from itertools import compress
-from operator import not_
 from typing import NamedTuple
 
-from streams.worker.outbox import Outbox
+from streams.worker.outbox import Outbox, Streams
 from streams.worker.poison import find_poison
 from tidings.engine.engine import Engine
-from tidings.engine.query import Query, Ranking
+from tidings.engine.query import Query
 from tidings.engine.readers import Readers
+from tidings.placements import streamed
 from tidings.state.readers import StoredReaders
 from tidings.state.replica import Replica
 
 
 class _Ranked(NamedTuple):
     user_ids: Sequence[str]
-    rankings: list[Ranking]
+    rankings: Streams
     failures: dict[str, str]
     """By reader, why they have no list."""
 
@@ -38,14 +37,16 @@ class ListMaker:
         """Send those of these readers' lists that differ from their last, and a tombstone for each erased reader."""
         replica = self._replica
         version = await self._outbox.announce(user_ids)
-        keys, records, *_ = await StoredReaders.read(replica, user_ids)
-        is_kept = [
-            bool(record) or key not in replica.erasures.by_key for key, record in zip(keys, records, strict=True)
-        ]
-        kept = list(compress(user_ids, is_kept))
-        readers = replica.engine.readers(kept, list(compress(records, is_kept)), replica.now())
+        stored = await StoredReaders.read(replica, user_ids)
+        erased = {
+            user_id: None
+            for user_id, key, value in zip(stored.user_ids, stored.keys, stored.values, strict=True)
+            if not value and key in replica.erasures.by_key
+        }
+        kept = [user_id for user_id in user_ids if user_id not in erased]
+        readers = replica.engine.current(stored.roster.readers(kept), replica.now())
         await self.answer(readers, version, only_changed=True)
-        await self._outbox.send_tombstones(list(compress(user_ids, map(not_, is_kept))), version)
+        await self._outbox.send_tombstones(list(erased), version)
 
     async def repair(self) -> None:
         await self._outbox.repair(self.push)
@@ -53,14 +54,22 @@ class ListMaker:
 
 def _rank(engine: Engine, readers: Readers, now: float) -> _Ranked:
     """A reader whose record makes ranking fail is set aside, so that the others get their lists."""
-    user_ids, query = readers.user_ids, Query(explain=engine.settings.explain)
+    user_ids = readers.user_ids
     try:
-        return _Ranked(user_ids, engine.rank(readers, now, query), {})
+        return _Ranked(user_ids, _streams(engine, readers, now), {})
     except Exception:
         places = list(range(len(user_ids)))
-        engine.rank(engine.readers([""], [None], now), now, query)  # if this fails, no reader is to blame
-        if not (poison := find_poison(places, lambda some: engine.rank(readers.only(some), now, query))):
+        _streams(engine, engine.readers([""], [None], now), now)  # if this fails, no reader is to blame
+        if not (poison := find_poison(places, lambda some: _streams(engine, readers.only(some), now))):
             raise
     sound = readers.only([place for place in places if id(place) not in poison])
     failures = {user_ids[place]: poison[id(place)] for place in places if id(place) in poison}
-    return _Ranked(sound.user_ids, engine.rank(sound, now, query), failures)
+    return _Ranked(sound.user_ids, _streams(engine, sound, now), failures)
+
+
+def _streams(engine: Engine, readers: Readers, now: float) -> Streams:
+    query = Query(explain=engine.settings.explain)
+    return {
+        name: engine.rank(readers, now, query.placed(name, engine.placements[name]) if name else query)
+        for name in streamed(engine.placements)
+    }

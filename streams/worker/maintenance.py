@@ -11,6 +11,7 @@ from tidings.state.changelog import log_articles, sync_articles
 from tidings.state.checkpoints import trim_journal
 from tidings.state.control import Control
 from tidings.state.embeddings import StoredEmbeddings
+from tidings.state.identities import restore_identities
 from tidings.state.journal import Entry
 from tidings.state.merging import retired
 from tidings.state.readers import delete_idle_readers, reader_keys
@@ -52,6 +53,7 @@ class Maintenance:
         while True:
             await asyncio.sleep(CHANGELOG_SECONDS)
             await sync_articles(self._control)
+            await restore_identities(self._control.broker, self._store, may_fill=True)
 
     async def sweep_daily(self) -> None:
         while True:

@@ -26,11 +26,12 @@ DELAY = Histogram(
 )
 _reported: set[str] = set()
 log = logging.getLogger(__name__)
+_MOST_REPORTED = 200  # attributes can have any name
 
 
 def report_dropped(causes: Mapping[str, str]) -> None:
     """Once for each field, since a producer that sends one of another shape sends it with every record."""
-    for name in causes.keys() - _reported:
+    for name in causes.keys() - _reported if len(_reported) < _MOST_REPORTED else ():
         _reported.add(name)
         log.warning("records are applied without their `%s`, which is ill-formed: %s", name, causes[name])
 

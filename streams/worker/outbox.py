@@ -3,7 +3,7 @@
 import os
 import random
 import time
-from collections.abc import Awaitable, Callable, Iterable, Sequence
+from collections.abc import Awaitable, Callable, Iterable, Mapping, Sequence
 from itertools import chain, compress, islice
 from operator import ne
 
@@ -11,15 +11,19 @@ import msgspec
 
 from streams.worker import metrics
 from tidings.brokers.broker import Broker, Headers, Partition, Record
-from tidings.brokers.settings import Topic
+from tidings.brokers.settings import AnyTopic, Topic, list_topic
 from tidings.codecs.lists import articles_in, ranked_lists
 from tidings.engine.query import Ranking
 from tidings.events import MAX_RECORD_BYTES
+from tidings.placements import streamed
 from tidings.state.active import MOST_ACTIVE_READERS
 from tidings.state.journal import Entry
 from tidings.state.readers import reader_keys
 from tidings.state.replica import Replica
 from tidings.stores.store import Change
+
+Streams = Mapping[str | None, Sequence[Ranking]]
+"""By streamed placement, and with None for the plain list: each reader's ranking."""
 
 _LONGEST_DEAD_KEY = 4096
 _LONGEST_CAUSE = 1000
@@ -35,9 +39,8 @@ class Outbox:
 
     def __init__(self, broker: Broker, replica: Replica, namespace: str) -> None:
         self.id = os.urandom(8)
-        self.last_sent: dict[
-            str, tuple[str, ...]
-        ] = {}  # each reader's model and articles, if we sent their latest list
+        self.last_sent: dict[str, tuple[str, ...]] = {}  # a reader's model and articles, if we sent their latest lists
+        self.created: set[str] = set()  # the placements whose topics are known to exist
         self.owed: set[str] = set()  # readers whose last record on the topic may not be the current one
         self._broker, self._replica = broker, replica
         self._topic_prefix = f"{namespace}." if namespace else ""
@@ -53,24 +56,39 @@ class Outbox:
     async def send_lists(
         self,
         user_ids: Sequence[str],
-        rankings: Sequence[Ranking],
+        streams: Streams,
         model_id: str,
         version: int,
         now: float,
         only_changed: bool,
     ) -> None:
-        digests = [(model_id, *articles_in(ranking.items)) for ranking in rankings]
+        digests: list[tuple[str, ...]] = [(model_id,)] * len(user_ids)
+        for placement, rankings in streams.items():
+            digests = [
+                (*so_far, *articles_in(each.items), placement or "")
+                for so_far, each in zip(digests, rankings, strict=True)
+            ]
         if only_changed:
             is_changed = list(map(ne, digests, map(self.last_sent.get, user_ids)))
-            user_ids, rankings = list(compress(user_ids, is_changed)), list(compress(rankings, is_changed))
-            digests = list(compress(digests, is_changed))
+            user_ids, digests = list(compress(user_ids, is_changed)), list(compress(digests, is_changed))
+            streams = {placement: list(compress(rankings, is_changed)) for placement, rankings in streams.items()}
         self.last_sent.update(zip(user_ids, digests, strict=True))
-        lists = ranked_lists(user_ids, rankings, model_id, version, now)
-        await self._send(user_ids, self._encode_lines(lists).splitlines(), version)
-        metrics.LISTS.labels("push" if only_changed else "interaction", model_id).inc(len(lists))
+        lists = {name: ranked_lists(user_ids, each, model_id, version, now, name) for name, each in streams.items()}
+        await self._send(
+            user_ids, {name: self._encode_lines(each).splitlines() for name, each in lists.items()}, version
+        )
+        metrics.LISTS.labels("push" if only_changed else "interaction", model_id).inc(len(user_ids) * len(streams))
 
     async def send_tombstones(self, user_ids: Sequence[str], version: int) -> None:
-        await self._send(user_ids, [None] * len(user_ids), version)
+        await self._send(
+            user_ids, {name: [None] * len(user_ids) for name in streamed(self._replica.engine.placements)}, version
+        )
+
+    async def topic(self, placement: str | None) -> AnyTopic:
+        if placement and placement not in self.created:
+            await self._broker.create_topics(list_topic(placement))
+            self.created.add(placement)
+        return list_topic(placement)
 
     async def repair(self, push: Callable[[list[str]], Awaitable[None]]) -> None:
         """Send what is owed, after a random wait: two senders in step would overtake each other for ever."""
@@ -98,11 +116,15 @@ class Outbox:
         if len(self.last_sent) > len(self._replica.active) + MOST_ACTIVE_READERS:
             self._forget(self.last_sent.keys() - self._replica.active.keys())
 
-    async def _send(self, user_ids: Sequence[str], values: Sequence[bytes | None], version: int) -> None:
+    async def _send(
+        self, user_ids: Sequence[str], streams: Mapping[str | None, Sequence[bytes | None]], version: int
+    ) -> None:
         if not user_ids:
             return
         try:
-            await self._broker.send(Topic.RECOMMENDATIONS, list(map(str.encode, user_ids)), values)
+            keys = list(map(str.encode, user_ids))
+            for placement, values in streams.items():
+                await self._broker.send(await self.topic(placement), keys, values)
             await self._replica.catch_up()
         except Exception:
             self.owed.update(user_ids)

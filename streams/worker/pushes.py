@@ -1,4 +1,4 @@
-"""Sends recently active readers a new list when the catalogue, rules, settings or model change under theirs."""
+"""Sends recently active readers a new list when the catalogue, rules, placements or model change."""
 
 import time
 from collections import deque
@@ -51,6 +51,7 @@ class Pushes:
             engine.weighting,
             engine.catalogue.edits,
             engine.editorial.rules,
+            engine.placements,
             era,
             rebuilt_at,
         )

@@ -10,17 +10,19 @@ import time
 from collections import deque
 from collections.abc import Sequence, Set
 from itertools import chain
+from operator import itemgetter
 
 import msgspec
 
 from streams.worker.lists import ListMaker
 from streams.worker.outbox import Outbox
 from tidings.brokers.broker import Broker, Partition, Record
-from tidings.brokers.settings import Topic
+from tidings.brokers.settings import AnyTopic
 from tidings.codecs.lists import articles_in
 from tidings.engine import lookups
 from tidings.engine.ranking.runner import SHELF_LIFE
 from tidings.events import RankedList
+from tidings.placements import streamed
 from tidings.state.replica import Replica
 
 SLICE = 2000
@@ -52,17 +54,9 @@ class Retractions:
         """Newest first."""
         while await self._needs_search.wait():
             self._needs_search.clear()
-            since, (_, _, ends) = int((time.time() - SHELF_LIFE) * 1000), await broker.offsets(Topic.RECOMMENDATIONS)
-            spans = []
-            for number, end in enumerate(ends):
-                partition = Partition(Topic.RECOMMENDATIONS, number)
-                if (
-                    end
-                    and number % partitions in owned
-                    and (start := await broker.offset_at(partition, since)) is not None
-                ):
-                    spans += [(end - to, partition, start, to) for to in range(end, start, -_SEARCHED_AT_ONCE)]
-            for _, partition, start, to in sorted(spans):
+            topics = [await self._outbox.topic(placement) for placement in streamed(self._replica.engine.placements)]
+            spans = [span for topic in topics for span in await _spans(broker, topic, owned, partitions)]
+            for _, partition, start, to in sorted(spans, key=itemgetter(0)):
                 async for records in broker.read(partition, max(start, to - _SEARCHED_AT_ONCE), to):
                     started = time.monotonic()
                     self._waiting.extend(self._holders(self._unremembered(records)))
@@ -71,8 +65,7 @@ class Retractions:
                         await asyncio.sleep(0.01)
 
     def _state(self) -> object:
-        engine = self._replica.engine
-        return engine.catalogue.retractions, engine.editorial.blocks
+        return lookups.retractions(self._replica.engine)
 
     def _holders(self, lists: dict[str, tuple[str, ...]]) -> list[str]:
         """By the wall's time, since a replay that is being rebuilt has not reached its later articles yet."""
@@ -87,3 +80,15 @@ class Retractions:
                     ranked = _decode(value)
                     lists[ranked.user_id] = tuple(articles_in(ranked.items))
         return lists
+
+
+async def _spans(
+    broker: Broker, topic: AnyTopic, owned: Set[int], partitions: int
+) -> list[tuple[int, Partition, int, int]]:
+    """The parts of our partitions that may hold valid lists: each one's distance back, and its bounds."""
+    since, spans = int((time.time() - SHELF_LIFE) * 1000), []
+    for number, end in enumerate((await broker.offsets(topic)).ends):
+        partition = Partition(topic, number)
+        if end and number % partitions in owned and (start := await broker.offset_at(partition, since)) is not None:
+            spans += [(end - to, partition, start, to) for to in range(end, start, -_SEARCHED_AT_ONCE)]
+    return spans

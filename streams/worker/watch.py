@@ -15,6 +15,7 @@ import numpy as np
 
 from streams.worker import metrics
 from tidings.engine.clock import NEAR_WALL
+from tidings.engine.identities import Roster
 from tidings.engine.jit.kernel import Array
 from tidings.engine.kinds import PUBLISH, READ
 from tidings.engine.query import ListPolicy, Query
@@ -49,10 +50,8 @@ class Watch:
         self._warned_of: object = None
         self._next_sample = 0.0
 
-    def sample(
-        self, events: Sequence[Interaction], deltas: Array, user_ids: Sequence[str], records: Sequence[bytes | None]
-    ) -> None:
-        """`events` are in time order with a delta each, and `records` are from before them."""
+    def sample(self, events: Sequence[Interaction], deltas: Array, roster: Roster) -> None:
+        """`events` are in time order with a delta each, and `roster` is from before them."""
         engine, now, started = self._replica.engine, self._replica.now(), time.monotonic()
         if started < self._next_sample or engine.model.recipe != "learned" or not engine.model.ranker:
             return
@@ -65,16 +64,16 @@ class Watch:
         if not reads:
             return
         try:
-            self._try(reads, dict(zip(user_ids, records, strict=True)), now)
+            self._try(reads, roster, now)
         except Exception as error:  # a reader who cannot be ranked gets a dead letter when their list is made
             if self._warned_of != watched:
                 self._warned_of = watched
                 log.warning("a sample of reads was left out of the watch, as it could not be ranked: %r", error)
         self._next_sample = time.monotonic() + (time.monotonic() - started) * _REST
 
-    def _try(self, reads: dict[str, str], records: dict[str, bytes | None], now: float) -> None:
+    def _try(self, reads: dict[str, str], roster: Roster, now: float) -> None:
         engine = self._replica.engine
-        before = engine.readers(list(reads), [records[reader] for reader in reads], now)
+        before = engine.current(roster.readers(list(reads)), now)
         lists = [
             engine.rank(before, now, Query(n=LIST_LENGTH, weighting=name, policy=ListPolicy())) for name in _WEIGHTINGS
         ]

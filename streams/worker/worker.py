@@ -34,6 +34,7 @@ from tidings.state.articles import count_articles
 from tidings.state.changelog import sync_articles
 from tidings.state.control import Control
 from tidings.state.holds import Lookahead
+from tidings.state.identities import restore_identities
 from tidings.state.migrations.runner import migrate_if_quick
 from tidings.state.models import model_age
 from tidings.state.offsets import read_losses
@@ -72,7 +73,9 @@ class Worker:
         self._is_stopping = True
 
     async def run(self) -> None:
-        interactions = InteractionSteps(self.replica, self._outbox, self._timekeeping, self._watch)
+        interactions = InteractionSteps(
+            self.replica, self._outbox, self._timekeeping, self._watch, self._control.broker
+        )
         async with running_agents(self._articles, interactions) as channels:
             try:
                 while not self._is_stopping:
@@ -102,9 +105,10 @@ class Worker:
         await asyncio.sleep(RETRY_SECONDS)
 
     async def _prepare(self) -> None:
-        """Whatever the store has lost of erasures, rules, the model and articles comes back before any event."""
+        """Whatever the store has lost of erasures, rules, the model, articles and identities comes back first."""
         replica, control = self.replica, self._control
         await control.broker.create_topics()
+        self._outbox.created.clear()
         await migrate_if_quick(control)  # a snapshot that was restored may be an earlier release's
         await control.sync()
         await replica.shared_settings.store_missing(control)
@@ -117,6 +121,7 @@ class Worker:
         if not await count_articles(control.store):
             await self._finish_swap()
         await sync_articles(control)
+        await restore_identities(control.broker, control.store, may_fill=True)
         await replica.catch_up()
         await asyncio.to_thread(replica.engine.model.embed, [""])  # or the first article would wait for the encoder
         await self._timekeeping.start()

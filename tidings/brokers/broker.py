@@ -3,14 +3,14 @@
 from collections.abc import AsyncGenerator, AsyncIterator, Mapping, Sequence
 from typing import NamedTuple, Protocol
 
-from tidings.brokers.settings import Topic
+from tidings.brokers.settings import AnyTopic, Topic
 
 Headers = list[tuple[str, bytes]]
 INPUTS = (Topic.ARTICLES, Topic.INTERACTIONS)
 
 
 class Partition(NamedTuple):
-    topic: Topic
+    topic: AnyTopic
     number: int
 
     @property
@@ -65,21 +65,21 @@ class Subscription(Protocol):
 
 
 class Broker(Protocol):
-    async def create_topics(self) -> None: ...
+    async def create_topics(self, *others: AnyTopic) -> None: ...
 
     async def send(
         self,
-        topic: Topic,
+        topic: AnyTopic,
         keys: Sequence[bytes | None],
         values: Sequence[bytes | None],
         headers: Sequence[Headers] | None = None,
     ) -> None:
         """Returns once every record is confirmed."""
 
-    async def offsets(self, topic: Topic, uncommitted: bool = False) -> TopicOffsets:
+    async def offsets(self, topic: AnyTopic, uncommitted: bool = False) -> TopicOffsets:
         """The ends are before any open transaction, unless `uncommitted`."""
 
-    async def worker_offsets(self, topic: Topic) -> list[int]:
+    async def worker_offsets(self, topic: AnyTopic) -> list[int]:
         """By partition, what the workers' group has committed, or 0."""
 
     async def offset_at(self, partition: Partition, timestamp: int) -> int | None:

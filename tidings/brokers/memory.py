@@ -3,11 +3,12 @@
 import asyncio
 import contextlib
 import time
+from collections import defaultdict
 from collections.abc import AsyncGenerator, AsyncIterator, Mapping, Sequence
 from dataclasses import dataclass
 
 from tidings.brokers.broker import INPUTS, Assignment, Headers, Partition, Record, Subscription, TopicOffsets
-from tidings.brokers.settings import Topic
+from tidings.brokers.settings import AnyTopic, Topic
 
 KEPT_RECORDS = 50_000
 _FETCHED_RECORDS = 5000
@@ -25,18 +26,18 @@ class _MemoryRecord:
 
 class MemoryBroker:
     def __init__(self) -> None:
-        self._records: dict[Topic, list[_MemoryRecord]] = {topic: [] for topic in Topic}
-        self._starts = dict.fromkeys(Topic, 0)
-        self.topic_ids = dict.fromkeys(Topic, "memory")
+        self._records: dict[AnyTopic, list[_MemoryRecord]] = defaultdict(list)
+        self._starts = defaultdict[AnyTopic, int](int)
+        self.topic_ids = defaultdict[AnyTopic, str](lambda: "memory")
         self.committed: dict[Partition, int] = {}
         self.arrival = asyncio.Event()
 
-    async def create_topics(self) -> None:
+    async def create_topics(self, *others: AnyTopic) -> None:
         """They are always there."""
 
     async def send(
         self,
-        topic: Topic,
+        topic: AnyTopic,
         keys: Sequence[bytes | None],
         values: Sequence[bytes | None],
         headers: Sequence[Headers] | None = None,
@@ -44,17 +45,17 @@ class MemoryBroker:
         records, now = self._records[topic], time.time_ns() // 1_000_000
         for key, value, entry in zip(keys, values, headers or [[]] * len(keys), strict=True):
             records.append(_MemoryRecord(self.end(topic), now, key, value, entry))
-        if topic is not Topic.CONTROL:
+        if topic not in (Topic.CONTROL, Topic.IDENTITIES):
             done = self.committed.get(Partition(topic, 0), 0) if topic in INPUTS else self.end(topic)
             if (surplus := done - self._starts[topic] - KEPT_RECORDS) > KEPT_RECORDS:
                 self.delete_before(topic, self._starts[topic] + surplus)
         self.arrival.set()
         await asyncio.sleep(0)
 
-    async def offsets(self, topic: Topic, uncommitted: bool = False) -> TopicOffsets:
+    async def offsets(self, topic: AnyTopic, uncommitted: bool = False) -> TopicOffsets:
         return TopicOffsets(self.topic_ids[topic], [self._starts[topic]], [self.end(topic)])
 
-    async def worker_offsets(self, topic: Topic) -> list[int]:
+    async def worker_offsets(self, topic: AnyTopic) -> list[int]:
         return [self.committed.get(Partition(topic, 0), 0)]
 
     async def offset_at(self, partition: Partition, timestamp: int) -> int | None:
@@ -78,14 +79,14 @@ class MemoryBroker:
     async def close(self) -> None:
         """There is nothing to release."""
 
-    def delete_before(self, topic: Topic, offset: int) -> None:
+    def delete_before(self, topic: AnyTopic, offset: int) -> None:
         del self._records[topic][: offset - self._starts[topic]]
         self._starts[topic] = offset
 
-    def end(self, topic: Topic) -> int:
+    def end(self, topic: AnyTopic) -> int:
         return self._starts[topic] + len(self._records[topic])
 
-    def between(self, topic: Topic, start: int, end: int) -> Sequence[Record]:
+    def between(self, topic: AnyTopic, start: int, end: int) -> Sequence[Record]:
         return self._records[topic][max(0, start - self._starts[topic]) : max(0, end - self._starts[topic])]
 
 

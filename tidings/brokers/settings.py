@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterator
 from enum import StrEnum
-from typing import Annotated, Literal
+from typing import Annotated, Literal, NamedTuple
 
 from msgspec import Meta
 
@@ -19,6 +19,24 @@ class Topic(StrEnum):
     DEAD_LETTER = "dead-letter"
     CONTROL = "control"
     CHANGELOG = "article-changelog"
+    IDENTITIES = "identity-changelog"
+
+
+class PlacementTopic(NamedTuple):
+    """Where a streamed placement's lists go."""
+
+    placement: str
+
+    @property
+    def value(self) -> str:
+        return f"{Topic.RECOMMENDATIONS.value}.{self.placement}"
+
+
+AnyTopic = Topic | PlacementTopic
+
+
+def list_topic(placement: str | None) -> AnyTopic:
+    return PlacementTopic(placement) if placement else Topic.RECOMMENDATIONS
 
 
 class KafkaSettings(Settings, frozen=True, kw_only=True):
@@ -69,7 +87,7 @@ class KafkaSettings(Settings, frozen=True, kw_only=True):
     def uses_tls(self) -> bool:
         return bool(self.kafka_tls or self.kafka_ca_file or self.kafka_cert_file)
 
-    def topic(self, topic: Topic) -> str:
+    def topic(self, topic: AnyTopic) -> str:
         return self.prefixed(topic.value)
 
     def prefixed(self, name: str) -> str:

@@ -1,7 +1,7 @@
 """For commands that talk to a deployment and then end."""
 
 from collections.abc import Awaitable, Callable
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, TypeVar
 
 from tidings.brokers.settings import KafkaSettings
 from tidings.stores.settings import RedisSettings
@@ -9,16 +9,18 @@ from tidings.stores.settings import RedisSettings
 if TYPE_CHECKING:
     from tidings.state.control import Control
 
+T = TypeVar("T")
 
-def with_control(use: Callable[["Control"], Awaitable[object]], kafka: KafkaSettings, redis: RedisSettings) -> None:
+
+def with_control(use: Callable[["Control"], Awaitable[T]], kafka: KafkaSettings, redis: RedisSettings) -> T:
     """Connect, bring Redis up to date with the control topic, and run `use`."""
     import asyncio
 
     from tidings.state.backend import connect
 
-    async def run() -> None:
+    async def run() -> T:
         async with connect(kafka, redis) as control:
             await control.sync()
-            await use(control)
+            return await use(control)
 
-    asyncio.run(run())
+    return asyncio.run(run())

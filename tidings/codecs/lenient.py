@@ -4,7 +4,7 @@ from typing import Any
 
 import msgspec
 
-from tidings.events import MAX_RECORD_BYTES, Id, Label, Time
+from tidings.events import IDENTITY_KINDS, MAX_RECORD_BYTES, Id, Label, Time
 
 Json = dict[str, Any]
 
@@ -29,6 +29,16 @@ DEFINITIONS: dict[str, Json] = {
 }
 
 
+def _having(name: str, schema: Json) -> Json:
+    return {"required": [name], "properties": {name: schema}}
+
+
+_NEEDED_BY_KIND = [
+    {"if": _having("kind", {"enum": sorted(IDENTITY_KINDS)}), "else": _having("article_id", {"not": _NULL})},
+    {"if": _having("kind", {"const": "identify"}), "then": _having("previous_id", {"not": _NULL})},
+]
+
+
 def lenient_schema(strict: Json, ref_template: str) -> Json:
     """Widen msgspec's schema of an event type. The caller puts `DEFINITIONS` where `ref_template` points."""
     properties = {}
@@ -38,7 +48,8 @@ def lenient_schema(strict: Json, ref_template: str) -> Json:
         widened = [_widened(form, ref_template) for form in forms if form != _NULL]
         properties[name] = notes | {"anyOf": widened if name in strict["required"] else [*widened, _NULL]}
     rules = f"Null means omitted, unknown fields are ignored, and a record has at most {MAX_RECORD_BYTES:,} bytes."
-    return strict | {"description": f"{strict['description']} {rules}", "properties": properties}
+    lenient = strict | {"description": f"{strict['description']} {rules}", "properties": properties}
+    return lenient | {"allOf": _NEEDED_BY_KIND} if "kind" in properties else lenient
 
 
 def _widened(form: Json, ref_template: str) -> Json:

@@ -11,19 +11,25 @@ _ARTICLE_ID = attrgetter("article_id")
 
 
 def ranked_lists(
-    user_ids: Sequence[str], rankings: Sequence[Ranking], model_id: str, version: int, now: float
+    user_ids: Sequence[str],
+    rankings: Sequence[Ranking],
+    model_id: str,
+    version: int,
+    now: float,
+    placement: str | None = None,
 ) -> list[RankedList]:
-    prefix = f"{model_id}-{version:x}-"
+    prefix, suffix = f"{model_id}-{version:x}-", f".{placement}" if placement else ""
     return list(
         map(
             RankedList,
             user_ids,
-            [f"{prefix}{position}" for position in range(len(user_ids))],
+            [f"{prefix}{position}{suffix}" for position in range(len(user_ids))],
             repeat(version),
             repeat(now),
             [ranking.valid_until for ranking in rankings],
             repeat(model_id),
             [ranking.items for ranking in rankings],
+            repeat(placement),
         )
     )
 

@@ -3,7 +3,7 @@
 from tidings.brokers.broker import Record
 from tidings.engine.settings import DAY
 from tidings.errors import BadEventError
-from tidings.events import EARLIEST_TIME, Article, Interaction, convert, decode
+from tidings.events import EARLIEST_TIME, IDENTITY_KINDS, Article, Interaction, convert, decode
 from tidings.updates import deletion
 
 LONGEST_EMBARGO = 365 * DAY
@@ -26,6 +26,8 @@ def article_in(record: Record, sent: float, dropped: dict[str, str]) -> Article:
         raise BadEventError("Object missing required field `title`, or another to update; use `clear` to unset one")
     if (article.published_at or 0) > sent + LONGEST_EMBARGO:
         raise BadEventError("Expected a time less than a year ahead - at `$.published_at`")
+    if article.refreshed_at:  # from a fast clock, it would be offered again to those who have just read it
+        article.refreshed_at = min(article.refreshed_at, sent)
     return article
 
 
@@ -34,4 +36,6 @@ def interaction_in(record: Record, sent: float, dropped: dict[str, str]) -> Inte
     interaction = decode(record.value or b"", Interaction, dropped)
     if interaction.at is None or interaction.at > sent + _MOST_CLOCK_SKEW:
         interaction.at = sent
+    elif interaction.kind in IDENTITY_KINDS:  # from a fast clock, it would outlast later choices and an erasure
+        interaction.at = min(interaction.at, sent)
     return interaction

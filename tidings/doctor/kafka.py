@@ -11,7 +11,11 @@ from tidings.brokers.settings import KafkaSettings, Topic
 from tidings.doctor.findings import Finding
 from tidings.engine.settings import DAY, EngineSettings
 
-_KEPT_FOR_EVER = {Topic.CONTROL: "models and erasures", Topic.CHANGELOG: "articles and withdrawals"}
+_KEPT_FOR_EVER = {
+    Topic.CONTROL: "models and erasures",
+    Topic.CHANGELOG: "articles and withdrawals",
+    Topic.IDENTITIES: "merges and preferences",
+}
 
 
 def check_brokers(kafka: KafkaSettings) -> Finding:

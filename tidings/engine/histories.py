@@ -18,6 +18,7 @@ from tidings.engine.readers import (
     LABEL_BYTES,
     MEMBER,
     MEMBER_BYTES,
+    MOST_SHOWN,
     SHOWN,
     SHOWN_BYTES,
     dropped_of,
@@ -31,7 +32,6 @@ from tidings.engine.settings import DAY, HOUR, MINUTE
 from tidings.events import MAX_CONTEXT_LABELS
 
 HUMAN_READS_PER_HOUR = 30
-MOST_SHOWN = 128  # the articles whose impressions a record remembers
 HUMAN_TURNOVER = 10 * MINUTE  # nobody looks at more than MOST_SHOWN articles in less time
 WAIT_FOR_ARTICLE = DAY
 CO_READS = 20  # how far back a read is paired with earlier ones
@@ -76,7 +76,7 @@ def update_records(
         for position in by_reader[delta_starts[reader] : delta_starts[reader + 1]]:
             label_count = _share_context(labels, label_count, deltas[position])
             if deltas[position]["after"] & IMPRESSION:
-                shown_count = _show(shown, shown_count, deltas[position])
+                shown_count = _show(shown, shown_count, deltas[position], tables)
             else:
                 count = _enter(history, count, deltas[position], _entry_time(deltas[position], retention, tables))
 
@@ -120,7 +120,20 @@ def _published(key: int, tables: Tables) -> float:
 def _entry_time(delta: Record, retention: Retention, tables: Tables) -> np.uint32:
     """A read that is past retention may only have a wrong date, so it waits a while if its article is unknown."""
     is_waiting = delta["at"] < retention.horizon and not _published(delta["article"], tables)
-    return np.uint32(retention.horizon + WAIT_FOR_ARTICLE if is_waiting else delta["at"])
+    return np.uint32(retention.horizon + WAIT_FOR_ARTICLE) if is_waiting else _whole_seconds(delta, tables)
+
+
+@inline
+def _refreshed(key: int, tables: Tables) -> float:
+    row = find(tables.keys, key)
+    return 0.0 if row == MISSING else float(tables.listings[row]["refreshed"])
+
+
+@inline
+def _whole_seconds(delta: Record, tables: Tables) -> np.uint32:
+    """Rounded down, unless that would put it before the article's last refresh."""
+    refreshed = _refreshed(delta["article"], tables)
+    return np.uint32(max(delta["at"], np.ceil(refreshed)) if refreshed <= delta["at"] else delta["at"])
 
 
 @step
@@ -172,13 +185,14 @@ def _enter(history: Array, count: int, delta: Record, at: np.uint32) -> int:
 
 
 @step
-def _show(shown: Array, count: int, delta: Record) -> int:
+def _show(shown: Array, count: int, delta: Record, tables: Tables) -> int:
     """Keep one row per article. Only its first impression counts, and none of a reader faster than a person."""
     place, times = count - 1, 0
     while place >= 0 and shown[place]["article"] != delta["article"]:
         place -= 1
     if place >= 0:
-        times, delta["is_repeat"] = shown[place]["times"], True
+        is_refreshed = shown[place]["at"] < _refreshed(delta["article"], tables) <= delta["at"]
+        times, delta["is_repeat"] = 0 if is_refreshed else shown[place]["times"], True
     elif count == MOST_SHOWN:
         place, delta["is_repeat"] = 0, abs(delta["at"] - shown[0]["at"]) < HUMAN_TURNOVER
     else:
@@ -186,7 +200,11 @@ def _show(shown: Array, count: int, delta: Record) -> int:
     for later in range(place + 1, count):
         shown[later - 1] = shown[later]
     latest = shown[count - 1]
-    latest["article"], latest["at"], latest["times"] = delta["article"], np.uint32(delta["at"]), min(times + 1, 255)
+    latest["article"], latest["at"], latest["times"] = (
+        delta["article"],
+        _whole_seconds(delta, tables),
+        min(times + 1, 255),
+    )
     return count
 
 

@@ -5,14 +5,14 @@ from operator import attrgetter
 
 import numpy as np
 
-from tidings.events import Interaction, Kind
+from tidings.events import Interaction
 
 CLICK, COMMENT, PUBLISH, LIKE, SHARE, DISLIKE, IMPRESSION, FROM_LIST, LEFT, STAYED = (1 << bit for bit in range(10))
 READ = CLICK | COMMENT | PUBLISH | LIKE | SHARE
 BOUNCE_SECONDS = 10
 BOUNCE_STRENGTH = 0.2
 
-BITS: dict[Kind, int] = {
+BITS: dict[str, int] = {
     "click": CLICK,
     "comment": COMMENT,
     "publish": PUBLISH,

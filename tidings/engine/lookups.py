@@ -11,15 +11,23 @@ from tidings.engine.catalogue.index import MISSING, find_all, keys_of
 from tidings.engine.engine import Engine
 from tidings.engine.jit.kernel import Array
 from tidings.engine.query import EVERYTHING, ListPolicy, Query
-from tidings.engine.ranking.orders import MostRead
-from tidings.engine.ranking.selection import ListLimits
+from tidings.engine.ranking.orders import order_values
+from tidings.engine.ranking.scope import Scorer
 from tidings.engine.readers import Readers
 from tidings.engine.similarity import most_similar
 from tidings.events import Article, Item
 from tidings.models import NOISE
 
 PACKED_ID_BYTES = 8
+_MOST_READ = int(Scorer.MOST_READ)
 _PLACED_BY = 200  # articles whose mean stands for a cluster
+
+
+class ListItem(Item, omit_defaults=True):
+    """`reasons` comes with `explain`, and `article` and `cluster` with `details`."""
+
+    article: Article | None = None
+    cluster: int | None = None
 
 
 class ArticleFacts(NamedTuple):
@@ -49,22 +57,25 @@ def article(engine: Engine, article_id: str) -> Article | None:
     return engine.catalogue.article(article_id)
 
 
-def articles_with_clusters(engine: Engine, article_ids: Sequence[str]) -> list[tuple[Article, int] | None]:
+def detailed(engine: Engine, items: Sequence[Item]) -> list[ListItem]:
     catalogue = engine.catalogue
-    rows = catalogue.rows_of(article_ids)
-    found = zip(rows.tolist(), catalogue.articles[rows], catalogue.tables.clusters[rows].tolist(), strict=True)
-    return [(known, cluster) if row != MISSING and known else None for row, known, cluster in found]
+    rows = catalogue.rows_of([item.article_id for item in items])
+    found = zip(items, rows.tolist(), catalogue.articles[rows], catalogue.tables.clusters[rows].tolist(), strict=True)
+    return [
+        ListItem(item.article_id, item.score, item.reasons, *((known, cluster) if row != MISSING and known else ()))
+        for item, row, known, cluster in found
+    ]
 
 
 def article_facts(engine: Engine, article_id: str, now: float) -> ArticleFacts | None:
     """None for an id that no event has named. The cost does not grow with the catalogue."""
-    catalogue, editorial = engine.catalogue, engine.editorial
+    catalogue = engine.catalogue
     (row,) = rows = catalogue.rows_of([article_id])
     if row == MISSING:
         return None
     cluster = int(catalogue.tables.clusters[row])
-    is_skipped = cluster == NOISE and engine.policy().skip_noise and not editorial.pins(article_id)
-    is_offered = catalogue.open_at(now, rows)[0] and not is_skipped and not engine.hidden(rows, now)[0]
+    boosts = engine.editorial.boosts(now, engine.policy()).by_row
+    is_offered = catalogue.open_at(now, rows)[0] and not (len(boosts) and boosts[row] == -np.inf)
     keywords = [] if cluster == NOISE else engine.model.keywords[cluster]
     return ArticleFacts(catalogue.articles[row], cluster, keywords, catalogue.counts(row), bool(is_offered))
 
@@ -86,7 +97,7 @@ def count_titled(engine: Engine) -> int:
 
 
 def count_recommendable(engine: Engine, now: float) -> int:
-    return int(engine.offered(now).sum())
+    return len(engine.offered(now))
 
 
 def hidden(engine: Engine, article_ids: Sequence[str], now: float) -> set[str]:
@@ -94,7 +105,17 @@ def hidden(engine: Engine, article_ids: Sequence[str], now: float) -> set[str]:
     rows = engine.catalogue.rows_of(article_ids)
     is_known = (rows != MISSING) & engine.catalogue.articles[rows].astype(bool)
     found = compress(article_ids, (is_known & engine.hidden(rows, now)).tolist())
-    return {*found, *engine.editorial.blocks.ids.intersection(article_ids)}
+    return {*found, *engine.editorial.blocked_ids.intersection(article_ids)}
+
+
+def retractions(engine: Engine) -> object:
+    """It changes whenever an article that may be in lists may have become hidden."""
+    catalogue, editorial = engine.catalogue, engine.editorial
+    return (
+        catalogue.retractions,
+        editorial.blocks,
+        [catalogue.relabellings[field] for field in editorial.blocked_fields],
+    )
 
 
 def similar(engine: Engine, article_id: str, now: float, query: Query = EVERYTHING) -> list[Item]:
@@ -102,10 +123,8 @@ def similar(engine: Engine, article_id: str, now: float, query: Query = EVERYTHI
     (row,) = engine.catalogue.rows_of([article_id])
     if row == MISSING:
         return []
-    policy, length = query.policy or _unpromoted(engine), query.n or engine.settings.list_length
-    limits = ListLimits.of(policy, length, engine.model.duplicate_similarity)
-    offered = engine.offered(now, replace(query, policy=policy))
-    return _items(engine, *most_similar(engine.catalogue.tables, row, offered, limits))
+    plan = engine.scoper.plan(replace(query, policy=query.policy or _unpromoted(engine)), now)
+    return _items(engine, *most_similar(engine.catalogue.tables, row, engine.scoper.offered(plan), plan.limits))
 
 
 def trending(engine: Engine, now: float, query: Query = EVERYTHING) -> list[Item]:
@@ -118,10 +137,10 @@ def trending(engine: Engine, now: float, query: Query = EVERYTHING) -> list[Item
 
 def clusters(engine: Engine, now: float, leaders: int) -> list[ClusterSummary]:
     """Each cluster's size, reads and trending articles, and its place on the two main axes of the clusters' means."""
-    tables, rows = engine.catalogue.tables, np.flatnonzero(engine.offered(now)).astype(np.int32)
+    tables, rows = engine.catalogue.tables, engine.offered(now)
     if not len(rows):
         return []
-    rows = rows[np.lexsort((-MostRead().values(tables, rows, now), tables.clusters[rows]))]
+    rows = rows[np.lexsort((-order_values(_MOST_READ, tables, rows, now), tables.clusters[rows]))]
     numbers, starts = np.unique(tables.clusters[rows], return_index=True)
     groups = np.split(rows, starts[1:])
     means = np.array([tables.vectors[group[:_PLACED_BY]].mean(axis=0) for group in groups], np.float64)
@@ -155,7 +174,7 @@ def _unpromoted(engine: Engine) -> ListPolicy:
 
 
 def _recent_reads(engine: Engine, rows: Array, now: float) -> Array:
-    reads: Array = np.exp(np.minimum(MostRead().values(engine.catalogue.tables, rows, now), 30))
+    reads: Array = np.exp(np.minimum(order_values(_MOST_READ, engine.catalogue.tables, rows, now), 30))
     return reads
 
 

@@ -1,13 +1,18 @@
 """Plays a time-ordered log through the engine, with readers kept in memory."""
 
 from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import replace
 from itertools import islice
+
+import msgspec
 
 from tidings.engine.catalogue.catalogue import rows_of_embeddings
 from tidings.engine.engine import Engine
+from tidings.engine.identities import Roster
 from tidings.engine.query import Query, Ranking
 from tidings.engine.readers import Readers
-from tidings.events import Article, Event, Interaction, Request, time_of
+from tidings.errors import TidingsError
+from tidings.events import IDENTITY_KINDS, Article, Event, Interaction, Request, selector_at, time_of
 from tidings.models import Embeddings
 from tidings.models.info import Weighting
 from tidings.updates import apply_update
@@ -19,7 +24,7 @@ class Playback:
     def __init__(self, engine: Engine) -> None:
         self.engine = engine
         self.now = 0.0
-        self.records: dict[str, bytes] = {}
+        self.roster = Roster()
         self._articles: dict[str, Article] = {}
 
     def requests(self, events: Iterable[Event]) -> Iterator[Request]:
@@ -49,10 +54,19 @@ class Playback:
         if request.candidates is not None:
             ranking = self.engine.order(reader, request.candidates, self.now, query)
             return Ranking(ranking.items[: request.n], ranking.valid_until)
+        if request.where or request.article_id:
+            where = selector_at(request.where, "where")
+            query = replace(query, where=where, article_id=request.article_id, related=request.related)
+        if name := request.placement:
+            if name not in self.engine.placements:
+                raise TidingsError(
+                    f"request {request.request_id} names the placement {name}; define it in --placements"
+                )
+            query = query.placed(name, self.engine.placements[name])
         return self.engine.rank(reader, self.now, query)[0]
 
     def reader(self, user_id: str) -> Readers:
-        return self.engine.readers([user_id], [self.records.get(user_id)], self.now)
+        return self.engine.current(self.roster.readers([user_id]), self.now)
 
     def _whole(self, update: Article) -> Article:
         whole = self._articles[update.article_id] = apply_update(self._articles.get(update.article_id), update)
@@ -64,11 +78,12 @@ class Playback:
             self.engine.catalogue.put([whole[position] for position in latest], chosen, self.now)
 
     def _observe(self, interactions: Sequence[Interaction]) -> None:
-        if interactions:
-            user_ids = list(dict.fromkeys(event.user_id for event in interactions))
-            records = list(map(self.records.get, user_ids))
-            readers, deltas = self.engine.observe(user_ids, records, interactions, self.now)
-            self.records.update(zip(user_ids, readers.records(), strict=True))
+        for event in interactions:
+            if event.kind in IDENTITY_KINDS:
+                self.roster.apply(msgspec.structs.replace(event, at=event.at or self.now))
+        if interactions := [event for event in interactions if event.kind not in IDENTITY_KINDS]:
+            readers, deltas = self.engine.observe(self.roster, interactions, self.now)
+            self.roster.keep(readers)
             self.engine.catalogue.count(deltas, self.now)
         self.engine.catalogue.sweep(self.now)
 

@@ -1,17 +1,15 @@
 """What one request may ask of a list, and what it gets."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
-from typing import Literal
+from dataclasses import dataclass, replace
+from typing import Self
 
 from msgspec import Struct
 
-from tidings.engine.catalogue.catalogue import Catalogue
-from tidings.engine.jit.kernel import Array
 from tidings.events import Item
 from tidings.models.info import Weighting
-
-RankerName = Literal["default", "trending", "latest", "paper"]
+from tidings.placements import Placement, Quota, RankerName
+from tidings.selectors import ANY_ARTICLE, Selector, all_of, fields_in
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -26,36 +24,42 @@ class ListPolicy:
     pins_and_boosts: bool = True  # blocks always hold
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, kw_only=True)
 class Query:
-    """An article must be in one of `sections`, if any are given, and have one of `tags`, likewise."""
-
     n: int | None = None
-    sections: Sequence[str] = ()
-    tags: Sequence[str] = ()
-    exclude_sections: Sequence[str] = ()
-    exclude_tags: Sequence[str] = ()
+    where: Selector = ANY_ARTICLE
     exclude_ids: Sequence[str] = ()
+    beside: Sequence[str] = ()  # the articles in the page's other boxes, whose stories are not to be repeated
     max_age: float | None = None
     explain: bool = False
     ranker: RankerName | None = None  # None, like "default", is the one that the model was trained for
     policy: ListPolicy | None = None  # None is the ranker's own, under the engine's settings
+    explore_share: float | None = None  # in place of the policy's
     weighting: Weighting | None = None  # of the default ranker; None is the one in force
     context: tuple[tuple[str, str], ...] = ()  # labels, in place of the reader's latest
+    article_id: str | None = None  # on whose page the list stands
+    related: float | None = None  # None is the ranker's own
+    placement: str | None = None  # whose rules apply
+    quotas: tuple[Quota, ...] = ()
 
-    def refused(self, catalogue: Catalogue, now: float) -> Array | None:
-        """Which rows the filters leave out; None without filters."""
-        excluded = (self.exclude_ids, self.exclude_sections, self.exclude_tags)
-        if not (self.sections or self.tags or any(excluded) or self.max_age is not None):
-            return None
-        refused = catalogue.having(*excluded)
-        if self.sections:
-            refused |= ~catalogue.having(sections=self.sections)
-        if self.tags:
-            refused |= ~catalogue.having(tags=self.tags)
-        if self.max_age is not None:
-            refused |= catalogue.tables.listings["published"][: catalogue.size] < now - self.max_age
-        return refused
+    def placed(self, name: str, placement: Placement) -> Self:
+        """As that placement's list. What this query sets stands, and its selector narrows the placement's."""
+        return replace(
+            self,
+            n=self.n or placement.n,
+            where=all_of(placement.selector, self.where),
+            max_age=self.max_age or placement.max_age,
+            ranker=placement.ranker,
+            explore_share=placement.explore_share if self.explore_share is None else self.explore_share,
+            related=placement.related if self.related is None else self.related,
+            placement=name,
+            quotas=placement.quotas,
+        )
+
+    def fields(self) -> list[str]:
+        """Those of an article that it names."""
+        selected = fields_in(self.where, *(quota.where for quota in self.quotas))
+        return list(dict.fromkeys([*selected, *(quota.by for quota in self.quotas if quota.by)]))
 
 
 EVERYTHING = Query()

@@ -6,14 +6,15 @@ and a MEMBER row for each cluster that they read in.
 """
 
 import math
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
 from itertools import pairwise
 
 import numpy as np
 
 from tidings.engine.jit.kernel import Array, Record, inline, kernel
 from tidings.engine.kinds import READ
+from tidings.engine.preferences import Preferences
 
 # `floor` is the time of the newest entry that the cap has dropped. The others are the lengths of the first four parts.
 HEADER = np.dtype([("floor", "<u4"), ("entries", "<u2"), ("shown", "u1"), ("labels", "u1"), ("dropped", "<u2")])
@@ -23,6 +24,7 @@ LABEL = np.dtype([("hash", "<u2")])
 MEMBER = np.dtype([("cluster", "<u2"), ("count", "<u2")])
 HEADER_BYTES, ENTRY_BYTES, SHOWN_BYTES, MEMBER_BYTES = (part.itemsize for part in (HEADER, ENTRY, SHOWN, MEMBER))
 LABEL_BYTES = LABEL.itemsize
+MOST_SHOWN = 128  # the articles whose impressions a record remembers
 NEW_READER = bytes(HEADER_BYTES)
 _FILTER_SHIFTS = (0, 20, 40)
 
@@ -35,12 +37,19 @@ class Readers:
     data: Array
     starts: Array
     model_id: str = ""  # whose clusters the memberships are known to be
+    preferences: Mapping[str, Preferences] = field(default_factory=dict)  # by id, of those who have any
 
     @classmethod
-    def join(cls, user_ids: Sequence[str], records: Sequence[bytes | None], model_id: str = "") -> "Readers":
+    def join(
+        cls,
+        user_ids: Sequence[str],
+        records: Sequence[bytes | None],
+        model_id: str = "",
+        preferences: Mapping[str, Preferences] | None = None,
+    ) -> "Readers":
         present = [record or NEW_READER for record in records]
         starts = np.fromiter([0, *map(len, present)], np.int64).cumsum()
-        return cls(user_ids, np.frombuffer(bytearray().join(present), np.uint8), starts, model_id)
+        return cls(user_ids, np.frombuffer(bytearray().join(present), np.uint8), starts, model_id, preferences or {})
 
     def records(self) -> list[bytes]:
         data = self.data.tobytes()
@@ -48,13 +57,15 @@ class Readers:
 
     def only(self, positions: Sequence[int]) -> "Readers":
         records = [self._record(position).tobytes() for position in positions]
-        return Readers.join([self.user_ids[position] for position in positions], records, self.model_id)
-
-    def first(self, count: int) -> "Readers":
-        return Readers(self.user_ids[:count], self.data, self.starts[: count + 1], self.model_id)
+        return Readers.join(
+            [self.user_ids[position] for position in positions], records, self.model_id, self.preferences
+        )
 
     def entries(self, position: int) -> Array:
         return entries_of(self._record(position))
+
+    def shown(self, position: int) -> Array:
+        return shown_of(self._record(position))
 
     def reads(self, position: int) -> Array:
         entries = self.entries(position)
@@ -70,6 +81,35 @@ class Readers:
 
     def _record(self, position: int) -> Array:
         return self.data[self.starts[position] : self.starts[position + 1]]
+
+
+def merged_record(first: bytes | None, second: bytes | None) -> bytes | None:
+    """One reader's, from those under two of their ids. Its membership is yet to be counted."""
+    if not (first and second):
+        return first or second
+    records = sorted((np.frombuffer(bytearray(each), np.uint8) for each in (first, second)), key=_last_seen)
+    entries = _latest_of_each(np.concatenate(list(map(entries_of, records))), "kinds", np.bitwise_or)[-0xFFFF:]
+    shown = _latest_of_each(np.concatenate(list(map(shown_of, records))), "times", np.maximum)[-MOST_SHOWN:]
+    labels = max(map(labels_of, reversed(records)), key=lambda labels: len(labels) > 0)
+    shorter, dropped = sorted(map(dropped_of, records), key=len)
+    if len(shorter):  # filters of two sizes cannot be joined, and then any old article may have been read
+        dropped = dropped | (shorter if len(shorter) == len(dropped) else 0xFF)
+    floor = max(header_of(record)["floor"] for record in records)
+    header = np.array((floor, len(entries), len(shown), len(labels), len(dropped)), HEADER)
+    return b"".join(part.tobytes() for part in (header, entries, shown, labels, dropped))
+
+
+def _last_seen(record: Array) -> int:
+    return int(entries_of(record)["at"].max(initial=0))
+
+
+def _latest_of_each(rows: Array, name: str, combine: np.ufunc) -> Array:
+    """One row for each article, oldest first, in which the field `name` combines those of all its rows."""
+    newest_first = rows[np.argsort(rows["at"], kind="stable")[::-1]]
+    _, firsts, articles = np.unique(newest_first["article"], return_index=True, return_inverse=True)
+    combine.at(newest_first[name], firsts[articles], newest_first[name].copy())
+    latest: Array = newest_first[np.sort(firsts)[::-1]]
+    return latest
 
 
 @kernel

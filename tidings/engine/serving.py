@@ -8,11 +8,13 @@ import numpy as np
 from tidings.engine import lookups
 from tidings.engine.catalogue.leaderboards import fresh_popularities
 from tidings.engine.engine import Engine
-from tidings.engine.query import Query, RankerName
-from tidings.engine.readers import Readers
+from tidings.engine.identities import Roster
+from tidings.engine.query import Query
+from tidings.engine.readers import Readers, merged_record
 from tidings.engine.settings import EngineSettings
 from tidings.events import EARLIEST_TIME, Article, Interaction
 from tidings.models import DIMENSIONS, NOISE, Embeddings, Model, UnservableModelError
+from tidings.placements import RankerName
 
 _NOW = EARLIEST_TIME
 _IDS = ("read", "unread", "other")
@@ -40,12 +42,13 @@ def warm_kernels() -> None:
     """Load or compile the kernels ahead of traffic. The first time on a machine, that takes some seconds."""
     engine, reader = _trial_engine(Model.untrained())
     engine.rank(reader, _NOW, Query(explain=True))
-    engine.rank(reader, _NOW, Query(ranker="latest"))
+    engine.rank(reader, _NOW, Query(ranker="latest", explain=True))
     lookups.trending(engine, _NOW)
     lookups.similar(engine, _IDS[0], _NOW)
     fresh_popularities(engine.catalogue.tables, np.zeros(1, np.int32))
     reader.history_lengths()
     reader.membership(0)
+    merged_record(*reader.records() * 2)
 
 
 def _trial_engine(model: Model) -> tuple[Engine, Readers]:
@@ -54,7 +57,7 @@ def _trial_engine(model: Model) -> tuple[Engine, Readers]:
     words = model.keywords or [[]]
     articles = [Article(name, " ".join([name, *words[place % len(words)]]), _NOW) for place, name in enumerate(_IDS)]
     engine.catalogue.put(articles, _checked_embeddings(model, [article.text for article in articles]), _NOW)
-    reader, deltas = engine.observe(["reader"], [None], [Interaction("reader", _IDS[0])], _NOW)
+    reader, deltas = engine.observe(Roster(), [Interaction("reader", _IDS[0])], _NOW)
     engine.catalogue.count(deltas, _NOW)
     return engine, reader
 

@@ -20,7 +20,7 @@ class Matches:
         self._one_in = 1
 
     def add(self, entries: Sequence[Entry]) -> None:
-        named = [event.article_id for _, _, event in entries if type(event) is Interaction]
+        named = [event.article_id for _, _, event in entries if type(event) is Interaction and event.article_id]
         self._named.update(self._picked(named))
         if len(named) < len(entries):
             known = [event.article_id for _, _, event in entries if type(event) is Article]

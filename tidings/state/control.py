@@ -7,15 +7,19 @@ import msgspec
 from msgspec.structs import replace
 
 from tidings.brokers.broker import Broker, Partition, Record
-from tidings.brokers.settings import Topic
+from tidings.brokers.settings import AnyTopic, PlacementTopic, Topic
 from tidings.errors import TidingsError
+from tidings.placements import Placement
 from tidings.rules import Rule
 from tidings.state import layout
 from tidings.state.cutoffs import Cutoff
 from tidings.state.erasures import ERASURES
+from tidings.state.families import all_ids
 from tidings.state.format import check_format, same_format
+from tidings.state.identities import identity_keys
 from tidings.state.journal import Entry
 from tidings.state.offsets import AppliedOffset
+from tidings.state.placements import PLACEMENTS, STREAMS
 from tidings.state.readers import reader_keys
 from tidings.state.rules import RULES
 from tidings.state.tables import ControlRecords
@@ -40,17 +44,45 @@ class Control:
             with contextlib.suppress(ConflictError):
                 return await self._sync()
 
-    async def forget(self, *user_ids: str) -> None:
-        """Remove readers' state and last lists, and keep their events so far out of rebuilds and training."""
-        cutoff = await Cutoff.now(self.broker, Topic.INTERACTIONS)
-        await self.write(ERASURES.records({key.hex(): cutoff for key in reader_keys(user_ids)}))
-        await self.broker.send(Topic.RECOMMENDATIONS, list(map(str.encode, user_ids)), [None] * len(user_ids))
+    async def forget(self, *user_ids: str) -> list[str]:
+        """Remove readers' state and last lists, and keep their events so far out of rebuilds and training.
+
+        It covers, and returns, all their ids. The lists go first too, since those ids are unknown after a failure.
+        """
+        await self.sync()
+        cutoff, ids = (
+            await Cutoff.now(self.broker, Topic.INTERACTIONS),
+            await all_ids(self.broker, self.store, user_ids),
+        )
+        if len(ids) > len(user_ids):
+            await self._delete_lists(ids)
+        await self.write(ERASURES.records({key.hex(): cutoff for key in reader_keys(ids)}))
+        await self._delete_lists(ids)
+        await self.broker.send(Topic.IDENTITIES, identity_keys(ids), [None] * len(ids))
+        return ids
+
+    async def set_placement(self, name: str, placement: Placement | None) -> None:
+        """None deletes it."""
+        if placement and placement.stream:
+            await self.broker.create_topics(PlacementTopic(name))
+            await self.write(STREAMS.records({name: True}))
+        await self.write(PLACEMENTS.records({name: placement}))
+
+    async def list_topics(self) -> list[AnyTopic]:
+        """All that may hold readers' lists."""
+        if streams := [PlacementTopic(name) for name in await STREAMS.all(self.store)]:
+            await self.broker.create_topics(*streams)
+        return [Topic.RECOMMENDATIONS, *streams]
 
     async def set_rule(self, rule: Rule) -> None:
         await self.write(RULES.records({rule.rule_id: rule}))
 
     async def delete_rules(self, *rule_ids: str) -> None:
         await self.write(RULES.records(dict.fromkeys(rule_ids)))
+
+    async def _delete_lists(self, user_ids: list[str]) -> None:
+        for topic in await self.list_topics():
+            await self.broker.send(topic, list(map(str.encode, user_ids)), [None] * len(user_ids))
 
     async def _sync(self) -> None:
         await check_format(self.store, create=True)

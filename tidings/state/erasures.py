@@ -36,9 +36,10 @@ class Erasures:
 
     def covers(self, topic_id: str, partition: int, offset: int, event: Interaction, sent: float) -> bool:
         """Whether to pass this record over, because it was sent or is dated before its reader's erasure."""
-        erasure = self.by_key.get(reader_keys([event.user_id])[0]) if self.by_key else None
-        return erasure is not None and (
+        user_ids = [event.user_id, event.previous_id or ""][: 1 + (event.kind == "identify")] if self.by_key else []
+        return any(
             min(event.at or sent, sent) <= erasure.at or erasure.follows(topic_id, partition, offset)
+            for erasure in filter(None, map(self.by_key.get, reader_keys(user_ids)))
         )
 
     def _note(self, erasures: Mapping[str, Cutoff]) -> None:

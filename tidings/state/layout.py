@@ -17,10 +17,10 @@ ARTICLES_TOKEN = b"articles"  # changes whenever an article does
 GUARDED = (FORMAT_FIELD, SERVING, CONTROL_OFFSET)
 
 OFFSETS = "positions"  # by partition: AppliedOffset
-READERS = "readers"  # by reader key: a token, then the engine's record
+READERS = "readers"  # by reader key: see readers.py
 ARTICLES = "articles"  # by id: a token, then StoredArticle
 RETIRED = "retired"  # the same, of the little that is kept of an article that has left the catalogue
-CHANGELOG = "changelog"  # see changelog.py
+CHANGELOG = "changelog"  # by topic: Bookmark
 BODIES = "bodies"  # by id: as much of the body as an encoder reads
 VECTORS = "vectors"  # by id: the site's own embedding, in single precision
 EMBEDDINGS = "embeddings:"  # and a model's id; by article id: EMBEDDING
@@ -32,6 +32,8 @@ LEASES = "leases"  # by job: the holder's token, then the store's time at which 
 # Copies of the control topic, whose keys are "table/field".
 ERASED = "erased"  # by reader key in hex: Cutoff
 RULES = "rules"
+PLACEMENTS = "placements"
+STREAMS = "streams"  # the placements that have ever been streamed, whose topics an erasure must reach
 SETTINGS = "settings"
 MODELS = "models"
 MODEL_PARTS = "model-parts"
@@ -41,7 +43,21 @@ DEMOTIONS = "demotions"  # by model id: the weighting that it ranks with, since 
 SEEDS = "seeds"  # by model id: when a worker first started with it
 CLOCK = "time"  # see clock.py
 UPGRADE = "upgrade"  # see upgrade.py
-CONTROL_TABLES = (ERASED, RULES, SETTINGS, MODELS, MODEL_PARTS, WANTED, DECISIONS, DEMOTIONS, SEEDS, CLOCK, UPGRADE)
+CONTROL_TABLES = (
+    ERASED,
+    RULES,
+    PLACEMENTS,
+    STREAMS,
+    SETTINGS,
+    MODELS,
+    MODEL_PARTS,
+    WANTED,
+    DECISIONS,
+    DEMOTIONS,
+    SEEDS,
+    CLOCK,
+    UPGRADE,
+)
 
 TOKEN_BYTES = 8  # new with every write, so that a writer can tell that a value is still the one that it read
 
@@ -58,7 +74,3 @@ def new_token() -> bytes:
 
 def tokens_of(values: Iterable[bytes | None]) -> list[bytes | None]:
     return [value and value[:TOKEN_BYTES] for value in values]
-
-
-def without_tokens(values: Iterable[bytes | None]) -> list[bytes | None]:
-    return [value and value[TOKEN_BYTES:] for value in values]

@@ -12,8 +12,9 @@ from msgspec.structs import replace
 from xxhash import xxh3_64_digest, xxh32_intdigest
 
 from tidings.brokers.broker import Record
-from tidings.events import Article
+from tidings.events import MAX_ATTRIBUTES, Article
 from tidings.models.encoders.text import MAX_CHARACTERS
+from tidings.selectors import ATTRIBUTE
 from tidings.updates import apply_update, changes_in, is_deletion
 
 _FIRST_RECORD = "first record"  # a stamp that stands in for `published_at` while no record gives one
@@ -78,9 +79,8 @@ def merge(
     stamp = max(round(sent * 1000), seen.stamp + 1)
     if update.withdrawn and 0 <= stored.stamps.get("withdrawn", 0) - stamp < _CLOCK_ERROR_MS:
         stamp = stored.stamps["withdrawn"] + 1  # between partitions the order is in doubt, so err on the safe side
-    changed = changes_in(update)
-    superseded = {name for name in changed if stamp < stored.stamps.get(name, 0)}
-    stamps = stored.stamps | dict.fromkeys(changed.keys() - superseded, stamp)
+    superseded = {name for name, set_at in stored.stamps.items() if stamp < set_at}
+    stamps = stored.stamps | dict.fromkeys(changes_in(update).keys() - superseded, stamp)
     article = apply_update(
         replace(stored.article, published_at=None) if stored.is_undated else stored.article, update, superseded
     )
@@ -92,6 +92,13 @@ def merge(
         stamps[_FIRST_RECORD] = round(date * 1000)
     if not article.published_at and (article.title or _FIRST_RECORD in stamps):
         article.published_at = stamps.setdefault(_FIRST_RECORD, round(date * 1000)) / 1000
+    unset = [
+        name
+        for name in stamps
+        if name.startswith(ATTRIBUTE) and name[len(ATTRIBUTE) :] not in (article.attributes or ())
+    ]
+    for name in sorted(unset, key=stamps.__getitem__)[:-MAX_ATTRIBUTES]:
+        del stamps[name]
     article.body = article.body and article.body[:MAX_CHARACTERS]
 
     progress = stored.progress | {origin.source: Progress(origin.offset, max(origin.timestamp, seen.timestamp), stamp)}

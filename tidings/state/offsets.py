@@ -74,6 +74,18 @@ async def lag(broker: Broker, store: Store) -> dict[Partition, range]:
     }
 
 
+async def has_lost_records(broker: Broker, store: Store, topic: Topic) -> bool:
+    """Whether the store lacks records that workers once applied, and that Kafka still has."""
+    committed, (topic_id, starts, ends) = await broker.worker_offsets(topic), await broker.offsets(topic)
+    stored = await read_offsets(store)
+    for number, (start, sent, end) in enumerate(zip(starts, committed, ends, strict=False)):
+        found = stored.get(Partition(topic, number))
+        is_same_topic = found is None or found.offset.topic_id == topic_id
+        if is_same_topic and max(start, found.offset.applied if found else 0) < sent <= end:
+            return True
+    return False
+
+
 async def note_loss(store: Store, partition: Partition, records: int) -> None:
     await store.commit(Change(write={layout.LOSSES: {partition.name.encode(): b"%d" % records}}))
 

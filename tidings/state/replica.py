@@ -1,6 +1,7 @@
 """One process's copy of the shared catalogue, kept current from the store's journal."""
 
 import asyncio
+import math
 import time
 from collections.abc import Callable, Sequence
 
@@ -27,6 +28,7 @@ from tidings.state.erasures import Erasures
 from tidings.state.format import check_format, same_format
 from tidings.state.journal import Entry, unpack_entries
 from tidings.state.models import serving_model_id
+from tidings.state.placements import PLACEMENTS
 from tidings.state.readers import StoredReaders
 from tidings.state.rules import list_rules
 from tidings.state.settings import SharedSettings
@@ -53,7 +55,8 @@ class Replica:
         self.rebuild_seen_at = 0.0  # monotonic time of the last entry from a rebuild
         self._rebuilt_at = 0  # its version
         self.clock, self.era = Clock(), Era()
-        self.rules: list[Rule] = []
+        self.rules: list[Rule] = []  # with those that are yet to start
+        self._rules_change_at = math.inf
         self.erasures = Erasures()
         self.active = ActiveReaders()
         self.unembedded: dict[str, float] = {}  # articles that the model has yet to embed, with their dates
@@ -85,7 +88,8 @@ class Replica:
                     elif self.head == after:
                         await self._load()
             if page.entries is not None:
-                self._drop_ended_rules()
+                if time.time() >= self._rules_change_at:
+                    self._enforce_rules()
                 return page
 
     async def catch_up(self) -> None:
@@ -93,7 +97,7 @@ class Replica:
 
     async def readers(self, user_ids: Sequence[str]) -> Readers:
         stored = await StoredReaders.read(self, user_ids)
-        return self.engine.readers(user_ids, stored.records, self.now())
+        return self.engine.current(stored.roster.readers(user_ids), self.now())
 
     async def commit(self, change: Change, entry: Entry) -> int:
         """Write a change with its entry, and catch up to it. Returns its version."""
@@ -213,7 +217,9 @@ class Replica:
             self.engine.demotions = await DEMOTIONS.all(self.store)
         if layout.RULES in tables:
             self.rules = await list_rules(self.store)
-            self.engine.editorial.replace(self.rules)
+            self._enforce_rules()
+        if layout.PLACEMENTS in tables:
+            self.engine.placements = await PLACEMENTS.all(self.store)
         if erased := [key for entry in entries for key in entry.erased]:
             await self.erasures.refresh(self.store, erased)
         if layout.META in tables:
@@ -225,7 +231,11 @@ class Replica:
             return Model.untrained()
         return self.engine.model if model_id == self.engine.model.id else await load_model(self.store, model_id)
 
-    def _drop_ended_rules(self) -> None:
-        if self.rules and min(rule.until for rule in self.rules) <= (wall := time.time()):
-            self.rules = [rule for rule in self.rules if rule.until > wall]
-            self.engine.editorial.replace(self.rules)
+    def _enforce_rules(self) -> None:
+        wall = time.time()
+        self.rules = sorted(
+            (rule for rule in self.rules if rule.until > wall), key=lambda rule: (rule.created_at, rule.rule_id)
+        )
+        self.engine.editorial.replace(rule for rule in self.rules if rule.is_in_force(wall))
+        times = (at for rule in self.rules for at in (rule.starts_at or 0, rule.until))
+        self._rules_change_at = min((at for at in times if at > wall), default=math.inf)

@@ -5,7 +5,7 @@ from bisect import bisect_left
 from collections import defaultdict
 from collections.abc import AsyncIterator, Sequence
 
-from tidings.stores.store import Change, ConflictError, Page, Receipt, continuing
+from tidings.stores.store import SCANNED_FIELDS, Change, ConflictError, Page, Receipt, continuing
 
 
 class MemoryStore:
@@ -21,8 +21,10 @@ class MemoryStore:
         later = self._journal[bisect_left(self._journal, (after + 1,)) :]
         return Page(values, self._head, continuing(after, self._head, later))
 
-    async def scan(self, table: str) -> AsyncIterator[dict[bytes, bytes]]:
-        yield dict(self._tables[table])
+    async def scan(self, table: str, part: int = SCANNED_FIELDS) -> AsyncIterator[dict[bytes, bytes]]:
+        fields = list(self._tables[table].items())
+        for start in range(0, max(1, len(fields)), part):
+            yield dict(fields[start : start + part])
 
     async def count(self, table: str) -> int:
         return len(self._tables[table])

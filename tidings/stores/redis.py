@@ -14,11 +14,10 @@ from redis.asyncio import ConnectionPool
 
 from tidings.errors import TidingsError
 from tidings.stores.settings import RedisSettings
-from tidings.stores.store import Change, ConflictError, Page, Receipt, StoreUnavailableError, continuing
+from tidings.stores.store import SCANNED_FIELDS, Change, ConflictError, Page, Receipt, StoreUnavailableError, continuing
 
 _SCRIPT = files(__package__).joinpath("commit.lua").read_bytes()
 _SCRIPT_ID = hashlib.sha1(_SCRIPT).hexdigest()
-_SCAN_FIELDS = 2000
 _LEAST_VERSION = (6, 2)
 Command = tuple[Any, ...]
 
@@ -55,10 +54,10 @@ class RedisStore:
         entries = [(int(name[:-2]), int(entry[1]), entry[3]) for name, entry in replies[-1]]
         return Page(values, head, continuing(after, head, entries))
 
-    async def scan(self, table: str) -> AsyncIterator[dict[bytes, bytes]]:
+    async def scan(self, table: str, part: int = SCANNED_FIELDS) -> AsyncIterator[dict[bytes, bytes]]:
         cursor = None
         while cursor != b"0":
-            ((cursor, flat),) = await self._ask(("HSCAN", self._prefix + table, cursor or 0, "COUNT", _SCAN_FIELDS))
+            ((cursor, flat),) = await self._ask(("HSCAN", self._prefix + table, cursor or 0, "COUNT", part))
             yield dict(zip(flat[::2], flat[1::2], strict=True))
 
     async def count(self, table: str) -> int:

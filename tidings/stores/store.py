@@ -7,6 +7,7 @@ from typing import NamedTuple, Protocol
 from tidings.errors import UnavailableError
 
 Fields = Mapping[str, Mapping[bytes, bytes | None]]
+SCANNED_FIELDS = 2000
 
 
 class StoreUnavailableError(UnavailableError):
@@ -77,8 +78,8 @@ class Source(Protocol):
 class Store(Protocol):
     async def read(self, table: str, fields: Sequence[bytes], after: int | None = None) -> Page: ...
 
-    def scan(self, table: str) -> AsyncIterator[dict[bytes, bytes]]:
-        """A table in parts. Fields written meanwhile may be missed, and any may come twice."""
+    def scan(self, table: str, part: int = SCANNED_FIELDS) -> AsyncIterator[dict[bytes, bytes]]:
+        """A table in parts of about so many fields. Fields written meanwhile may be missed, and any may come twice."""
 
     async def count(self, table: str) -> int: ...
 

@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from itertools import islice
 from typing import Annotated, TypeVar
 
+import msgspec
 from msgspec import Meta, Struct
 
 from streams.http.serving.access import Role
@@ -25,7 +26,10 @@ _REMEMBERED_TITLES = 50_000
 _WAIT_FOR_ARTICLE = 0.5  # its first record may have just gone through another server
 _NO_TITLE = "Object missing required field `title`, and there is no such article to update"
 
-E = TypeVar("E")
+_MOST_IGNORED, _LONGEST_NAME = 100, 100
+_fields_of = msgspec.json.Decoder(dict[str, msgspec.Raw]).decode
+
+E = TypeVar("E", Article, Interaction)
 
 
 class Accepted(Struct, omit_defaults=True):
@@ -47,7 +51,7 @@ class _Unsent:
 @endpoint("POST", "/v1/articles", Role.WRITE, 202)
 async def send_articles(service: Service, records: Annotated[Records, Article]) -> Accepted:
     """Publish, update or withdraw articles. An update names only the fields that change."""
-    articles, ignored = _checked(records, article_in)
+    articles, ignored = _checked(records, Article, article_in)
     titled = dict.fromkeys(article.article_id for article in articles if article.title)
     updates = {
         article.article_id: position
@@ -66,14 +70,14 @@ async def send_articles(service: Service, records: Annotated[Records, Article]) 
 @endpoint("POST", "/v1/interactions", Role.WRITE, 202)
 async def send_interactions(service: Service, records: Annotated[Records, Interaction]) -> Accepted:
     """Record what readers did. A read that is sent twice counts once, so a request can be retried."""
-    interactions, ignored = _checked(records, interaction_in)
+    interactions, ignored = _checked(records, Interaction, interaction_in)
     keys = [interaction.user_id.encode() for interaction in interactions]
     await service.control.broker.send(Topic.INTERACTIONS, keys, records.values)
     return Accepted(len(keys), ignored)
 
 
 def _checked(
-    records: Records, event_in: Callable[[Record, float, dict[str, str]], E]
+    records: Records, event_type: type[E], event_in: Callable[[Record, float, dict[str, str]], E]
 ) -> tuple[list[E], dict[str, str]]:
     events: list[E] = []
     now, ignored = time.time(), dict[str, str]()
@@ -81,7 +85,10 @@ def _checked(
         events.extend(event_in(_Unsent(value), now, ignored) for value in records.values)
     except BadEventError as error:
         raise invalid(error, records.place(len(events))) from None
-    return events, ignored
+    known = frozenset(event_type.__struct_fields__) | {"type"}  # so that the lines of an event file can be sent
+    advice = "no such field" + "; put the site's own fields in `attributes`" * (event_type is Article)
+    ignored |= {name[:_LONGEST_NAME]: advice for value in records.values for name in _fields_of(value).keys() - known}
+    return events, dict(islice(ignored.items(), _MOST_IGNORED))
 
 
 async def _unknown(service: Service, article_ids: list[str]) -> list[str]:

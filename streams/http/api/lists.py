@@ -1,12 +1,12 @@
 """Lists: for a reader, for a visit, of given candidates, like an article, and trending."""
 
-from dataclasses import replace
+from collections.abc import Callable
 from typing import Annotated
 
-from msgspec import Meta, Struct
-from msgspec.structs import astuple
+from msgspec import Meta, Struct, field
+from msgspec.structs import asdict, astuple
 
-from streams.http.api.options import AnyId, Candidates, Filters, ListOptions, Visit, labels_in
+from streams.http.api.options import AnyId, Candidates, Filters, ListOptions, Page, Visit, labels_in, text_of
 from streams.http.api.paging import next_cursor
 from streams.http.serving.access import Caller, Role
 from streams.http.serving.endpoints import endpoint
@@ -15,32 +15,38 @@ from streams.http.state.batcher import ListRequest
 from streams.http.state.service import Service
 from tidings.engine import lookups
 from tidings.engine.engine import Engine
+from tidings.engine.lookups import ListItem, detailed
 from tidings.engine.query import Query
+from tidings.engine.reach import unknown_fields
 from tidings.events import Article, Item, RankedList
+from tidings.selectors import ANY_ARTICLE
 
 _UNKNOWN_ARTICLE = {404: "No worker has seen this article, or it is hidden from this key."}
 Next = Annotated[str | None, Meta(description="The `cursor` for the next page; null when there is none.")]
+Warnings = Annotated[list[str], Meta(description="Such as that a selector names a field that no article has.")]
+_UNKNOWN_PLACEMENT = {404: "No placement has this name."}
 
 
-class ListItem(Item, omit_defaults=True):
-    """`reasons` comes with `explain`, and `article` and `cluster` with `details`."""
-
-    article: Article | None = None
-    cluster: int | None = None
-
-
-class Recommendations(RankedList):
+class Recommendations(RankedList, kw_only=True):
     """A list, best first. Send its `request_id` with the interactions that come from it. Anonymous: `user_id` is ""."""
 
     items: list[ListItem]  # type: ignore[assignment]
     next: Next
+    warnings: Warnings = field(default_factory=list)
 
 
-class Selection(Struct):
+class PageLists(Struct):
+    """In the order asked for. No article is in two, and a story is repeated only where a box would have a gap."""
+
+    lists: list[Recommendations]
+
+
+class Selection(Struct, omit_defaults=True):
     """A list that is the same for every reader, best first."""
 
     items: list[ListItem]
     next: Next
+    warnings: Warnings = []
 
 
 class ArticleState(Struct):
@@ -51,36 +57,40 @@ class ArticleState(Struct):
     recommendable: Annotated[bool, Meta(description="Published, and not expired, withdrawn or blocked.")]
 
 
-@endpoint("GET", "/v1/users/{user_id}/recommendations", Role.READ)
+@endpoint("GET", "/v1/users/{user_id}/recommendations", Role.READ, errors=_UNKNOWN_PLACEMENT)
 async def recommend(service: Service, user_id: str, query: ListOptions) -> Recommendations:
     """A reader's list, from their state at this moment. An unknown reader gets what is fresh and popular."""
     return await _recommendations(service, user_id, (), query)
 
 
-@endpoint("GET", "/v1/recommendations", Role.READ)
+@endpoint("GET", "/v1/recommendations", Role.READ, errors=_UNKNOWN_PLACEMENT)
 async def recommend_for_visit(service: Service, query: Visit) -> Recommendations:
     """A list for an anonymous visit, from the articles that it has read."""
     return await _recommendations(service, query.user_id, query.read, query)
 
 
-@endpoint("POST", "/v1/recommendations", Role.READ)
+@endpoint("POST", "/v1/recommendations", Role.READ, errors=_UNKNOWN_PLACEMENT)
 async def recommend_by_body(service: Service, body: Visit) -> Recommendations:
     """A list for a reader or a visit, with options too long for a URL."""
     return await _recommendations(service, body.user_id, body.read, body)
 
 
+@endpoint("POST", "/v1/page", Role.READ, errors=_UNKNOWN_PLACEMENT)
+async def page(service: Service, body: Page) -> PageLists:
+    """Several placements' lists for one page, with no story twice."""
+    lists = await _placed_lists(service, body.user_id, body.read, body.queries)
+    return PageLists([_answer(service, *each, body.details) for each in lists])
+
+
 @endpoint("POST", "/v1/rank", Role.READ)
 async def rank(service: Service, body: Candidates) -> Recommendations:
-    """Your candidates in order, read or not. Hidden ones are dropped, and unknown ones go last."""
-    query, candidates = (
-        Query(explain=body.explain, context=labels_in(body.context)),
-        list(map(str, body.candidates)),
-    )
-    ranked = await _ranked(service, ListRequest(_reader(body.user_id), query, tuple(map(str, body.read)), candidates))
-    return _page(service, ranked, body.details, None)
+    """Your candidates in order, read or not. Hidden and muted ones are dropped, and unknown ones go last."""
+    query = Query(explain=body.explain, context=labels_in(body.context))
+    request = ListRequest(text_of(body.user_id), (query,), tuple(map(str, body.read)), list(map(str, body.candidates)))
+    return _answer(service, (await _ranked(service, request))[0], query, body.details)
 
 
-@endpoint("GET", "/v1/articles/{article_id}", Role.READ, errors=_UNKNOWN_ARTICLE)
+@endpoint("GET", "/v1/articles/{article_id}", Role.READ, errors=_UNKNOWN_ARTICLE, also=(Role.EDITOR,))
 async def get_article(service: Service, caller: Caller, article_id: str) -> ArticleState:
     """One article, and whether it can be recommended now."""
     engine = await _engine_that_shows(service, caller, article_id)
@@ -105,11 +115,6 @@ async def trending(service: Service, query: Filters) -> Selection:
     return _selection(engine, lookups.trending(engine, service.replica.now(), query.query(engine)), query)
 
 
-def detailed(engine: Engine, items: list[Item]) -> list[ListItem]:
-    found = lookups.articles_with_clusters(engine, [item.article_id for item in items])
-    return [ListItem(*astuple(item), *(details or ())) for item, details in zip(items, found, strict=True)]
-
-
 async def _engine_that_shows(service: Service, caller: Caller, article_id: str) -> Engine:
     """A hidden article gets the same answer as an unknown one, so that an embargo gives nothing away."""
     engine = await service.current_engine()
@@ -119,7 +124,7 @@ async def _engine_that_shows(service: Service, caller: Caller, article_id: str) 
     return engine
 
 
-async def _ranked(service: Service, request: ListRequest) -> RankedList:
+async def _ranked(service: Service, request: ListRequest) -> list[RankedList]:
     if not request.is_heavy:
         return await service.batcher.ask(request)
     async with service.batcher.heavy_turn():
@@ -129,28 +134,46 @@ async def _ranked(service: Service, request: ListRequest) -> RankedList:
 async def _recommendations(
     service: Service, user_id: AnyId | None, read: tuple[AnyId, ...], options: ListOptions
 ) -> Recommendations:
-    # The page before may have come from a process that was further along the journal.
-    engine = await service.current_engine() if options.cursor else service.replica.engine
-    query = replace(options.query(engine, options.explain), context=labels_in(options.context))
-    ranked = await _ranked(service, ListRequest(_reader(user_id), query, tuple(map(str, read))))
-    return _page(service, ranked, options.details, _next(engine, ranked.items, options))
+    if options.cursor:  # the page before may have come from a process that was further along the journal
+        await service.current_engine()
+    ((ranked, query),) = await _placed_lists(service, user_id, read, lambda engine: (options.query(engine),))
+    return _answer(service, ranked, query, options.details, options.cursor or "")
 
 
-def _reader(user_id: AnyId | None) -> str:
-    return "" if user_id is None else str(user_id)
+async def _placed_lists(
+    service: Service, user_id: AnyId | None, read: tuple[AnyId, ...], queries: Callable[[Engine], tuple[Query, ...]]
+) -> list[tuple[RankedList, Query]]:
+    """If reading the reader shows that a placement has just been changed, the lists are made again."""
+    while True:
+        placements = (engine := service.replica.engine).placements
+        try:
+            boxes = queries(engine)
+        except ProblemError:
+            if (await service.current_engine()).placements is placements:
+                raise
+            continue
+        lists = await _ranked(service, ListRequest(text_of(user_id), boxes, tuple(map(str, read))))
+        if service.replica.engine.placements is placements:
+            return list(zip(lists, boxes, strict=True))
 
 
-def _page(service: Service, ranked: RankedList, details: bool, cursor: str | None) -> Recommendations:
-    page = Recommendations(*astuple(ranked), cursor)  # type: ignore[call-arg]
+def _answer(
+    service: Service, ranked: RankedList, query: Query, details: bool, cursor: str | None = None
+) -> Recommendations:
+    """Without a cursor, not even an empty one, it has no next page."""
+    engine = service.replica.engine
+    following = None if cursor is None else next_cursor(cursor, ranked.items, query.n or engine.settings.list_length)
+    answer = Recommendations(**asdict(ranked), next=following, warnings=_warnings(engine, query))
     if details:
-        page.items = detailed(service.replica.engine, ranked.items)
-    return page
+        answer.items = detailed(engine, ranked.items)
+    return answer
 
 
 def _selection(engine: Engine, items: list[Item], filters: Filters) -> Selection:
     shown = detailed(engine, items) if filters.details else [ListItem(*astuple(item)) for item in items]
-    return Selection(shown, _next(engine, items, filters))
+    following = next_cursor(filters.cursor or "", items, filters.n or engine.settings.list_length)
+    return Selection(shown, following, _warnings(engine, Query(where=filters.selector())))
 
 
-def _next(engine: Engine, items: list[Item], filters: Filters) -> str | None:
-    return next_cursor(filters.cursor or "", items, filters.n or engine.settings.list_length)
+def _warnings(engine: Engine, query: Query) -> list[str]:
+    return unknown_fields(engine, query.fields()) if query.quotas or query.where != ANY_ARTICLE else []

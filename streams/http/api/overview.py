@@ -5,7 +5,6 @@ from typing import Annotated
 
 from msgspec import Meta, Struct
 
-from streams.http.api.lists import ListItem, detailed
 from streams.http.serving.access import Role
 from streams.http.serving.endpoints import endpoint
 from streams.http.state.service import Service
@@ -13,6 +12,7 @@ from streams.http.state.traffic import WINDOW_SECONDS, Feedback, Second
 from tidings.brokers.broker import Partition, Record
 from tidings.brokers.settings import Topic
 from tidings.engine import lookups
+from tidings.engine.lookups import ListItem, detailed
 from tidings.models.info import ModelInfo
 from tidings.registry.decisions import list_decisions
 from tidings.state.decisions import Decision

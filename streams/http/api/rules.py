@@ -3,7 +3,7 @@
 import contextlib
 import time
 import uuid
-from typing import Annotated, Literal
+from typing import Annotated
 
 import msgspec
 from msgspec import Meta, Struct
@@ -11,26 +11,31 @@ from msgspec import Meta, Struct
 from streams.http.api.options import AnyId
 from streams.http.serving.access import Role
 from streams.http.serving.endpoints import endpoint
-from streams.http.serving.problems import ProblemError, invalid
+from streams.http.serving.problems import ProblemError
 from streams.http.state.service import Service
-from tidings.engine.rule_reach import reach_of
+from tidings.engine.reach import reach_of
 from tidings.errors import BadEventError, UnavailableError
-from tidings.events import Label, Time, convert
-from tidings.rules import MAX_RULES, Rule
+from tidings.events import Label, Time, convert, selector_at
+from tidings.placements import Filter
+from tidings.rules import MAX_RULES, Action, Factor, OnlyIn, Position, Rule
 from tidings.state.rules import RULES
 
 _FULL = {409: f"There are {MAX_RULES} rules in force already."}
 
 
 class RuleDraft(Struct, kw_only=True, forbid_unknown_fields=True):
-    """Names exactly one of `article_id`, `section` and `tag`. A pin names an article."""
+    """Names exactly one of `article_id`, `section`, `tag` and `where`. A pin names an article, or has a `where`."""
 
-    action: Literal["pin", "boost", "block"]
+    action: Action
     until: Annotated[float | str, Meta(description="When it ends: Unix seconds or milliseconds, or RFC 3339.")]
+    starts_at: Annotated[float | str | None, Meta(description="When it starts. By default, now.")] = None
     article_id: AnyId | None = None
     section: Label | None = None
     tag: Label | None = None
-    factor: Annotated[float, Meta(ge=0.001, le=1000, description="A boost multiplies an article's odds by this.")] = 2
+    where: Filter = None
+    placement: OnlyIn = None
+    factor: Factor = 2
+    position: Position = None
 
 
 class RuleState(Rule, frozen=True, kw_only=True, omit_defaults=True):
@@ -39,7 +44,7 @@ class RuleState(Rule, frozen=True, kw_only=True, omit_defaults=True):
 
 
 class Rules(Struct):
-    """Those in force, oldest first."""
+    """Those in force or yet to start, oldest first."""
 
     rules: list[RuleState]
 
@@ -48,43 +53,56 @@ class _Moment(Struct):
     at: Time
 
 
-@endpoint("GET", "/v1/rules", Role.ADMIN)
+@endpoint("GET", "/v1/rules", Role.EDITOR)
 async def list_rules(service: Service) -> Rules:
-    """The rules in force."""
-    return Rules([_state(service, rule) for rule in (await service.current_engine()).editorial.rules])
+    """The rules in force, and those yet to start."""
+    await service.current_engine()
+    return Rules([_state(service, rule) for rule in service.replica.rules])
 
 
-@endpoint("POST", "/v1/rules", Role.ADMIN, 201, _FULL)
+@endpoint("POST", "/v1/rules", Role.EDITOR, 201, _FULL)
 async def add_rule(service: Service, body: RuleDraft) -> RuleState:
     """Pin, boost or block, under a new id."""
     return await _store(service, _rule(uuid.uuid4().hex[:12], body))
 
 
-@endpoint("PUT", "/v1/rules/{rule_id}", Role.ADMIN, errors=_FULL)
+@endpoint("PUT", "/v1/rules/{rule_id}", Role.EDITOR, errors=_FULL)
 async def set_rule(service: Service, rule_id: str, body: RuleDraft) -> RuleState:
     """Pin, boost or block, under your own id, replacing any rule that has it."""
     return await _store(service, _rule(rule_id, body))
 
 
-@endpoint("DELETE", "/v1/rules/{rule_id}", Role.ADMIN, 204, {404: "No rule in force has this id."})
+@endpoint("DELETE", "/v1/rules/{rule_id}", Role.EDITOR, 204, {404: "No rule in force has this id."})
 async def delete_rule(service: Service, rule_id: str) -> None:
     """End a rule now."""
-    if all(rule.rule_id != rule_id for rule in (await service.current_engine()).editorial.rules):
+    await service.current_engine()
+    if all(rule.rule_id != rule_id for rule in service.replica.rules):
         raise ProblemError(404, "rule_id: no rule in force has this id", "rule_id")
     await service.control.delete_rules(rule_id)
 
 
 def _rule(rule_id: str, draft: RuleDraft) -> Rule:
+    until, now = _time(draft.until, "until"), time.time()
+    starts_at = None if draft.starts_at is None else _time(draft.starts_at, "starts_at")
+    if until <= max(now, starts_at or 0):
+        raise ProblemError(
+            400, f"until: this time {'has passed' if until <= now else 'is not after `starts_at`'}", "until"
+        )
+    if draft.position and draft.action != "pin":
+        raise ProblemError(400, "position: only a pin has one", "position")
+    selector_at(draft.where, "where")
+    times = {"until": until, "starts_at": starts_at, "created_at": now}
     try:
-        until = convert({"at": draft.until}, _Moment).at  # every spelling that an event's time may have
-    except BadEventError as error:
-        raise invalid(BadEventError(str(error).replace("`$.at`", "`$.until`"))) from None
-    if until <= (now := time.time()):
-        raise ProblemError(400, "until: this time has passed", "until")
-    try:
-        return convert(msgspec.to_builtins(draft) | {"rule_id": rule_id, "until": until, "created_at": now}, Rule)
+        return convert(msgspec.to_builtins(draft) | {"rule_id": rule_id} | times, Rule)
     except BadEventError as error:
         raise ProblemError(400, str(error), "article_id") from None
+
+
+def _time(given: float | str, field: str) -> float:
+    try:
+        return convert({"at": given}, _Moment).at  # every spelling that an event's time may have
+    except BadEventError as error:
+        raise BadEventError(str(error).replace("`$.at`", f"`$.{field}`")) from None
 
 
 async def _store(service: Service, rule: Rule) -> RuleState:

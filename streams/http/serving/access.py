@@ -2,6 +2,7 @@
 
 import hmac
 import re
+from collections.abc import Sequence
 from enum import Enum
 from typing import NamedTuple
 
@@ -18,38 +19,53 @@ class Role(Enum):
     ANYONE = "anyone"
     READ = "read"
     WRITE = "write"
+    EDITOR = "editor"
     ADMIN = "admin"
 
 
 class Caller(NamedTuple):
-    sees_hidden: bool
-    """Whether they may see articles that are withdrawn, blocked or under embargo."""
+    roles: frozenset[Role]
+    """Those that their key has."""
+
+    def may(self, role: Role) -> bool:
+        return role in self.roles or Role.ADMIN in self.roles
+
+    @property
+    def sees_hidden(self) -> bool:
+        """Whether they may see articles that are withdrawn, blocked or under embargo."""
+        return self.may(Role.EDITOR)
 
 
-_STAFF, _SITE = Caller(sees_hidden=True), Caller(sees_hidden=False)
+_LOCAL, _ANYONE = Caller(frozenset({Role.ADMIN})), Caller(frozenset())
 
 
 class Access:
     def __init__(self, settings: ServerSettings) -> None:
-        keys = {Role.READ: settings.read_key, Role.WRITE: settings.write_key, Role.ADMIN: settings.admin_key}
+        keys = {
+            Role.READ: settings.read_key,
+            Role.WRITE: settings.write_key,
+            Role.EDITOR: settings.editor_key,
+            Role.ADMIN: settings.admin_key,
+        }
         self._keys = [(key.encode(), role) for role, key in keys.items() if key]
 
-    def check(self, headers: Headers, role: Role) -> Caller:
+    def check(self, headers: Headers, role: Role, others: Sequence[Role] = ()) -> Caller:
+        """`others` are let in too."""
         if not self._keys:
             _check_is_local(headers, role)
-            return _STAFF
-        return _SITE if role is Role.ANYONE else self._check_key(headers, role)
+            return _LOCAL
+        return _ANYONE if role is Role.ANYONE else self._check_key(headers, role, others)
 
-    def _check_key(self, headers: Headers, role: Role) -> Caller:
+    def _check_key(self, headers: Headers, role: Role, others: Sequence[Role]) -> Caller:
         scheme, _, bearer = headers.get(b"authorization", b"").partition(b" ")
         given = headers.get(b"x-api-key") or (bearer.strip() if scheme.lower() == b"bearer" else b"")
-        held = [owner for key, owner in self._keys if hmac.compare_digest(key, given)]
-        if not held:
+        caller = Caller(frozenset(owner for key, owner in self._keys if hmac.compare_digest(key, given)))
+        if not caller.roles:
             cause = "the API key is wrong" if given else "there is no API key"
             raise ProblemError(401, f"{cause}; send the {role.value} key as `Authorization: Bearer KEY`")
-        if role not in held and Role.ADMIN not in held:
+        if not (caller.may(role) or caller.roles.intersection(others)):
             raise ProblemError(403, f"this needs the {role.value} key (TIDINGS_{role.name}_KEY on the server)")
-        return _STAFF if Role.ADMIN in held else _SITE
+        return caller
 
 
 def _check_is_local(headers: Headers, role: Role) -> None:

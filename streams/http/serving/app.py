@@ -14,9 +14,9 @@ from streams.http.api.routes import ENDPOINTS
 from streams.http.serving.access import Access
 from streams.http.serving.endpoints import JSON, PROBLEM_JSON, Endpoint, Reply
 from streams.http.serving.inputs import MAX_BODY_BYTES, body_as, path_id, query_as, records_in
-from streams.http.serving.problems import ProblemError
+from streams.http.serving.problems import ProblemError, invalid
 from streams.http.state.service import Service
-from tidings.errors import TidingsError
+from tidings.errors import BadEventError, TidingsError
 
 _ERROR_HEADERS = {401: [(b"www-authenticate", b"Bearer")], 503: [(b"retry-after", b"1")]}
 _ROUTING_CAUSES = {404: "there is nothing at this path; in an id, write / as %2F", 405: "this path takes other methods"}
@@ -47,7 +47,7 @@ def _handler(endpoint: Endpoint, service: Service, access: Access) -> HTTPRouteH
     async def handle(request: Request[Any, Any, Any]) -> ASGIApp:
         started, scope = perf_counter(), request.scope
         try:
-            caller = access.check(dict(scope["headers"]), role)
+            caller = access.check(dict(scope["headers"]), role, endpoint.also)
             arguments: dict[str, Any] = {name: path_id(name, value) for name, value in scope["path_params"].items()}
             if "caller" in endpoint.types:
                 arguments["caller"] = caller
@@ -85,6 +85,8 @@ async def _body_of(request: Request[Any, Any, Any]) -> bytes:
 def _as_problem(error: Exception, endpoint: Endpoint) -> ProblemError:
     if isinstance(error, ProblemError):
         return error
+    if isinstance(error, BadEventError):
+        return invalid(error)
     if isinstance(error, TidingsError):
         return ProblemError(503, str(error))
     log.error("a request failed", exc_info=error, extra={"endpoint": endpoint.name})

@@ -30,6 +30,8 @@ class Endpoint:
     types: dict[str, Any]
     errors: dict[int, str]
     """Those that are particular to it, by status."""
+    also: tuple[Role, ...] = ()
+    """Other keys that may call it."""
 
     @property
     def name(self) -> str:
@@ -41,10 +43,15 @@ class Endpoint:
 
 
 def endpoint(
-    method: Method, path: str, role: Role, status: int = 200, errors: dict[int, str] | None = None
+    method: Method,
+    path: str,
+    role: Role,
+    status: int = 200,
+    errors: dict[int, str] | None = None,
+    also: tuple[Role, ...] = (),
 ) -> Callable[[Function], Endpoint]:
     return lambda function: Endpoint(
-        method, path, role, status, function, get_type_hints(function, include_extras=True), errors or {}
+        method, path, role, status, function, get_type_hints(function, include_extras=True), errors or {}, also
     )
 
 

@@ -8,10 +8,11 @@ from collections.abc import AsyncIterator, Callable
 from typing import NamedTuple
 
 from tidings.codecs.lists import ranked_lists
+from tidings.engine.identities import Roster
 from tidings.engine.lookups import hidden
 from tidings.engine.query import Query, Ranking
 from tidings.engine.readers import Readers
-from tidings.events import Interaction, RankedList
+from tidings.events import RankedList
 from tidings.state.readers import StoredReaders
 from tidings.state.replica import Replica
 
@@ -20,20 +21,21 @@ _REST_AFTER_HEAVY, _LONGEST_REST = 0.5, 0.1
 
 
 class ListRequest(NamedTuple):
-    """A list by `query`, or the order of `candidates`, for a reader who has also just read `read`."""
+    """The lists of one page, or the order of `candidates`, for a reader who has also just read `read`."""
 
     user_id: str  # empty for an anonymous visit
-    query: Query
+    boxes: tuple[Query, ...]
     read: tuple[str, ...] = ()
     candidates: list[str] | None = None
 
     @property
     def is_heavy(self) -> bool:
-        items = (self.query.n or 0) if self.candidates is None else len(self.candidates)
-        return items * (_EXPLAINED_ITEM if self.query.explain else 1) + len(self.query.exclude_ids) >= _HEAVY_ITEMS
+        first = self.boxes[0]
+        items = sum(box.n or 0 for box in self.boxes) if self.candidates is None else len(self.candidates)
+        return items * (_EXPLAINED_ITEM if first.explain else 1) + len(first.exclude_ids) >= _HEAVY_ITEMS
 
 
-_Waiting = tuple[ListRequest, asyncio.Future[RankedList]]
+_Waiting = tuple[ListRequest, asyncio.Future[list[RankedList]]]
 
 
 class Batcher:
@@ -44,9 +46,9 @@ class Batcher:
         self._task: asyncio.Task[None] | None = None
         self._version = 0
 
-    def ask(self, question: ListRequest) -> asyncio.Future[RankedList]:
+    def ask(self, question: ListRequest) -> asyncio.Future[list[RankedList]]:
         self._check_ready()
-        answer: asyncio.Future[RankedList] = asyncio.get_running_loop().create_future()
+        answer: asyncio.Future[list[RankedList]] = asyncio.get_running_loop().create_future()
         self._waiting.append((question, answer))
         if self._task is None or self._task.done():
             self._task = asyncio.create_task(self._answer_waiting())
@@ -67,7 +69,7 @@ class Batcher:
         while self._waiting:
             batch, self._waiting = self._waiting, []
             try:
-                records = (await StoredReaders.read(self._replica, [each.user_id for each, _ in batch])).records
+                roster = (await StoredReaders.read(self._replica, [each.user_id for each, _ in batch])).roster
                 self._check_ready()
             except Exception as error:
                 _fail(batch + self._waiting, error)  # those behind would only wait out a second timeout
@@ -75,27 +77,30 @@ class Batcher:
                 return
             alike: defaultdict[object, list[int]] = defaultdict(list)
             for position, (question, _) in enumerate(batch):
-                alike[position if question.read or question.candidates is not None else question.query].append(position)
+                is_alone = question.read or question.candidates is not None or len(question.boxes) > 1
+                alike[position if is_alone else question.boxes].append(position)
             for positions in alike.values():
                 group = [batch[position] for position in positions]
                 try:
-                    self._answer(group, [records[position] for position in positions])
+                    self._answer(group, roster)
                 except Exception as error:
                     _fail(group, error)
 
-    def _answer(self, group: list[_Waiting], records: list[bytes | None]) -> None:
+    def _answer(self, group: list[_Waiting], roster: Roster) -> None:
         engine, now, (question, _) = self._replica.engine, self._replica.now(), group[0]
-        user_ids = [each.user_id for each, _ in group]
-        # A second apart, because a history keeps its order by time.
-        reads = [Interaction(question.user_id, id_, at=now - ago) for ago, id_ in enumerate(reversed(question.read))]
-        readers, _ = engine.observe(user_ids, records, reads[::-1], now)
-        if question.candidates is None:
-            rankings = engine.rank(readers, now, question.query)
+        user_ids, boxes = [each.user_id for each, _ in group], question.boxes
+        readers = engine.current(roster.readers(user_ids), now, question.read)
+        if question.candidates is not None:
+            by_box = [[self._order(readers, question.candidates, now, boxes[0])]]
+        elif len(boxes) > 1:
+            by_box = [[ranking] for ranking in engine.page(readers, now, boxes)]
         else:
-            rankings = [self._order(readers, question.candidates, now, question.query)]
-        self._version = max(self._version + 1, time.time_ns() // 1000)
-        lists = ranked_lists(user_ids, rankings, engine.model.id, self._version, now)
-        for (_, answer), ranked in zip(group, lists, strict=True):
+            by_box = [engine.rank(readers, now, boxes[0])]
+        lists = []
+        for box, rankings in zip(boxes, by_box, strict=True):
+            self._version = max(self._version + 1, time.time_ns() // 1000)
+            lists.append(ranked_lists(user_ids, rankings, engine.model.id, self._version, now, box.placement))
+        for (_, answer), *ranked in zip(group, *lists, strict=True):
             if not answer.done():
                 answer.set_result(ranked)
 

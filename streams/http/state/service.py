@@ -13,6 +13,7 @@ from tidings.errors import TidingsError, UnavailableError
 from tidings.state.changelog import lacks_articles
 from tidings.state.control import Control
 from tidings.state.holds import Lookahead
+from tidings.state.identities import restore_identities
 from tidings.state.replica import ReloadNeededError, Replica
 from tidings.state.settings import SettingsConflictError, SharedSettings
 
@@ -29,7 +30,7 @@ class Service:
         self.batcher = Batcher(self.replica, self.check_ready)
         self.traffic = Traffic()
         self.just_titled: dict[str, None] = {}  # the latest articles sent with a title, which a worker may not have yet
-        self.control_lock = asyncio.Lock()
+        self.control_lock, self.audience_lock = asyncio.Lock(), asyncio.Lock()
         self._failure: str | None = None
         self._logged: str | None = None
         self._is_verified = False
@@ -95,6 +96,7 @@ class Service:
         """A store that was emptied or restored looks whole, so only Kafka can tell whether it is."""
         await self.control.sync()
         if not await lacks_articles(self.control):
+            await restore_identities(self.control.broker, self.control.store)
             await (lookahead := Lookahead(self.control)).catch_up()
             await self.replica.catch_up()
             self._is_verified = True

@@ -2,6 +2,7 @@ import numpy as np
 import pytest
 
 from tidings.engine.engine import Engine
+from tidings.engine.identities import Roster
 from tidings.engine.settings import EngineSettings
 from tidings.events import Article
 from tidings.models import Embeddings, Model
@@ -15,7 +16,7 @@ class ClusteredSite:
     def __init__(self, **settings):
         self.engine = Engine(Model(id="planted", cluster_count=4), EngineSettings(**settings))
         self.now = START
-        self.records = {}
+        self.roster = Roster()
 
     def publish(self, article_id, cluster=0, **fields):
         title = np.random.default_rng(list(article_id.encode())).bytes(12).hex()
@@ -25,13 +26,12 @@ class ClusteredSite:
         self.engine.catalogue.put([article], embeddings, self.now)
 
     def see(self, *interactions):
-        user_ids = list({interaction.user_id: None for interaction in interactions})
-        readers, deltas = self.engine.observe(user_ids, list(map(self.records.get, user_ids)), interactions, self.now)
-        self.records.update(zip(user_ids, readers.records(), strict=True))
+        readers, deltas = self.engine.observe(self.roster, interactions, self.now)
+        self.roster.keep(readers)
         self.engine.catalogue.count(deltas, self.now)
 
     def reader(self, user_id):
-        return self.engine.readers([user_id], [self.records.get(user_id)], self.now)
+        return self.engine.current(self.roster.readers([user_id]), self.now)
 
     def list_for(self, user_id, *query):
         return [item.article_id for item in self.engine.rank(self.reader(user_id), self.now, *query)[0].items]

@@ -8,6 +8,7 @@ from tidings.engine.query import Query
 from tidings.engine.settings import DAY, HOUR
 from tidings.events import Interaction
 from tidings.rules import Rule
+from tidings.selectors import parse
 
 
 @pytest.fixture
@@ -27,11 +28,11 @@ def rule(action, **target):
 
 
 def test_a_narrow_filter_finds_articles_that_are_on_no_leaderboard(busy):
-    assert set(busy.list_for("new", Query(sections=["rare", "absent"]))) == {"a0", "a1", "a2"}
-    assert set(busy.list_for("new", Query(tags=["old"], exclude_ids=["a1"]))) == {"a0", "a2"}
-    assert set(busy.list_for("new", Query(exclude_sections=["news"]))) == {"a0", "a1", "a2"}
+    assert set(busy.list_for("new", Query(where=parse({"section": ["rare", "absent"]})))) == {"a0", "a1", "a2"}
+    assert set(busy.list_for("new", Query(where=parse({"tags": "old"}), exclude_ids=["a1"]))) == {"a0", "a2"}
+    assert set(busy.list_for("new", Query(where=parse({"not": {"section": "news"}})))) == {"a0", "a1", "a2"}
     assert set(busy.list_for("new", Query(max_age=150))) == {"a1497", "a1498", "a1499"}
-    assert busy.list_for("new", Query(sections=["rare"], exclude_tags=["old"])) == []
+    assert busy.list_for("new", Query(where=parse({"section": "rare", "not": {"tags": "old"}}))) == []
 
 
 def test_a_reader_who_has_read_nearly_everything_gets_the_rest(busy):
@@ -92,8 +93,8 @@ def test_a_read_of_a_long_idle_article_counts_while_the_archive_has_room(new_sit
 
 def test_a_large_batch_gives_each_reader_the_list_that_they_would_get_alone(busy):
     user_ids = [f"u{number % 250}" for number in range(1300)]
-    readers = busy.engine.readers(user_ids, list(map(busy.records.get, user_ids)), busy.now)
-    for query in (Query(), Query(sections=["rare"])):
+    readers = busy.engine.readers(user_ids, list(map(busy.roster.records.get, user_ids)), busy.now)
+    for query in (Query(), Query(where=parse({"section": "rare"}))):
         alone = {user_id: busy.engine.rank(busy.reader(user_id), busy.now, query)[0] for user_id in set(user_ids)}
         assert busy.engine.rank(readers, busy.now, query) == list(map(alone.get, user_ids))
 
@@ -190,7 +191,7 @@ def test_rules_follow_edits_as_if_applied_afresh(new_site):
 
 def test_counters_come_back_from_a_dump(busy, new_site):
     copy, catalogue = new_site(), busy.engine.catalogue
-    copy.now, copy.records = busy.now, busy.records
+    copy.now, copy.roster = busy.now, busy.roster
     copy.engine.catalogue.restore(catalogue.counted())
     for number, article in reversed(list(enumerate(catalogue.articles[: catalogue.size]))):
         fields = {name: getattr(article, name) for name in ("published_at", "section", "tags")}

@@ -5,7 +5,7 @@ from tidings.engine import lookups
 from tidings.engine.engine import Engine
 from tidings.engine.query import Query
 from tidings.engine.settings import EngineSettings
-from tidings.events import Article
+from tidings.events import Article, Item
 from tidings.models import Embeddings, Model
 from tidings.rules import Rule
 
@@ -89,7 +89,8 @@ def test_facts_of_articles_and_readers():
     assert (recipe.article.article_id, recipe.keywords, recipe.counts["reads"]) == ("recipe", ["food"], 1)
     assert lookups.article_facts(engine, "not yet published", site.now).article is None
     assert lookups.article_facts(engine, "unknown", site.now) is None
-    assert lookups.articles_with_clusters(engine, ["unknown", "recipe"]) == [None, (recipe.article, 3)]
+    items = lookups.detailed(engine, [Item("unknown", 2), Item("recipe", 1)])
+    assert [(item.article, item.cluster) for item in items] == [(None, None), (recipe.article, 3)]
     assert (lookups.catalogue_size(engine), lookups.count_titled(engine)) == (3, 2)
     facts = lookups.reader_facts(engine, reader, site.now, recent=1)
     assert (facts.reads, list(facts.membership), facts.recent) == (3, [0, 3], [recipe.article])

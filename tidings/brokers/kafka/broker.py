@@ -23,7 +23,7 @@ from tidings.brokers.kafka.aiokafka_adapter import Positions, on_metadata_update
 from tidings.brokers.kafka.connection import check_connection, connection_options, kafka_errors
 from tidings.brokers.kafka.producer import BatchProducer
 from tidings.brokers.kafka.topics import TopicInfo, describe_topics, ensure_topics, group_offsets
-from tidings.brokers.settings import KafkaSettings, Topic
+from tidings.brokers.settings import AnyTopic, KafkaSettings, Topic
 from tidings.errors import UnavailableError
 
 WORKER_GROUP = "tidings-worker"
@@ -41,19 +41,19 @@ class KafkaBroker:
         self._settings, self._timeout = settings, timeout
         self._producer = BatchProducer(settings, timeout)
 
-    async def create_topics(self) -> None:
-        await asyncio.to_thread(ensure_topics, self._settings)
+    async def create_topics(self, *others: AnyTopic) -> None:
+        await asyncio.to_thread(ensure_topics, self._settings, (*Topic, *others))
 
     async def send(
         self,
-        topic: Topic,
+        topic: AnyTopic,
         keys: Sequence[bytes | None],
         values: Sequence[bytes | None],
         headers: Sequence[Headers] | None = None,
     ) -> None:
         await self._producer.send(self._settings.topic(topic), keys, values, headers)
 
-    async def offsets(self, topic: Topic, uncommitted: bool = False) -> TopicOffsets:
+    async def offsets(self, topic: AnyTopic, uncommitted: bool = False) -> TopicOffsets:
         (info,) = await _describe(self._settings, topic)
         partitions = [TopicPartition(info.name, number) for number in range(info.partitions)]
         options = {"isolation_level": "read_uncommitted"} if uncommitted else {}
@@ -61,7 +61,7 @@ class KafkaBroker:
             starts, ends = await consumer.beginning_offsets(partitions), await consumer.end_offsets(partitions)
         return TopicOffsets(info.id, [starts[each] for each in partitions], [ends[each] for each in partitions])
 
-    async def worker_offsets(self, topic: Topic) -> list[int]:
+    async def worker_offsets(self, topic: AnyTopic) -> list[int]:
         return await asyncio.to_thread(group_offsets, self._settings, WORKER_GROUP, topic)
 
     async def offset_at(self, partition: Partition, timestamp: int) -> int | None:
@@ -274,8 +274,8 @@ def _consumer(settings: KafkaSettings, **options: Any) -> Any:
     return AIOKafkaConsumer(**connection_options(settings) | usual | options)
 
 
-async def _describe(settings: KafkaSettings, *topics: Topic) -> list[TopicInfo]:
-    found = await asyncio.to_thread(describe_topics, settings)
+async def _describe(settings: KafkaSettings, *topics: AnyTopic) -> list[TopicInfo]:
+    found = await asyncio.to_thread(describe_topics, settings, {*Topic, *topics})
     if missing := [settings.topic(topic) for topic in (*topics, *Topic) if topic not in found]:
         raise UnavailableError(
             f"Kafka has no topic {missing[0]}; check --namespace, or run `tidings worker` to create it"

@@ -8,7 +8,7 @@ from kafka import KafkaConsumer, TopicPartition
 
 from tidings.brokers.kafka.connection import connection_options, kafka_errors
 from tidings.brokers.kafka.topics import describe_topics, ensure_topics
-from tidings.brokers.settings import KafkaSettings, Topic
+from tidings.brokers.settings import AnyTopic, KafkaSettings
 from tidings.errors import UnavailableError
 
 _CHECK_SECONDS = 10
@@ -18,7 +18,7 @@ _WAIT_MS = 100
 class Follower:
     """Reads every partition, starting about `backlog` records before the end, or with `None` at the beginning."""
 
-    def __init__(self, settings: KafkaSettings, topic: Topic, backlog: int | None) -> None:
+    def __init__(self, settings: KafkaSettings, topic: AnyTopic, backlog: int | None) -> None:
         self._settings = settings
         self._topics = ensure_topics(settings, [topic])
         self._checked_at = time.monotonic()

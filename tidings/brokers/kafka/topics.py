@@ -9,7 +9,7 @@ from kafka import KafkaAdminClient
 from kafka.errors import BrokerResponseError, NoError, TopicAlreadyExistsError, TopicAuthorizationFailedError, for_code
 
 from tidings.brokers.kafka.connection import check_connection_blocking, connection_options, kafka_errors
-from tidings.brokers.settings import KafkaSettings, Topic
+from tidings.brokers.settings import AnyTopic, KafkaSettings, Topic
 
 LIST_RETENTION_DAYS = 7
 DEAD_LETTER_RETENTION_DAYS = 14
@@ -24,7 +24,7 @@ class TopicInfo(NamedTuple):
     partitions: int
 
 
-def ensure_topics(settings: KafkaSettings, topics: Collection[Topic] = tuple(Topic)) -> dict[Topic, TopicInfo]:
+def ensure_topics(settings: KafkaSettings, topics: Collection[AnyTopic] = tuple(Topic)) -> dict[AnyTopic, TopicInfo]:
     """Create the topics that are missing, and wait until all can be used. Existing ones are left as they are."""
     deadline = time.monotonic() + _WAIT_SECONDS
     with admin_client(settings) as admin:
@@ -36,13 +36,13 @@ def ensure_topics(settings: KafkaSettings, topics: Collection[Topic] = tuple(Top
         return found
 
 
-def describe_topics(settings: KafkaSettings, topics: Collection[Topic] = tuple(Topic)) -> dict[Topic, TopicInfo]:
+def describe_topics(settings: KafkaSettings, topics: Collection[AnyTopic] = tuple(Topic)) -> dict[AnyTopic, TopicInfo]:
     """Those of our topics that exist."""
     with admin_client(settings) as admin:
         return _describe(admin, settings, topics)
 
 
-def group_offsets(settings: KafkaSettings, group: str, topic: Topic) -> list[int]:
+def group_offsets(settings: KafkaSettings, group: str, topic: AnyTopic) -> list[int]:
     """By partition, what a consumer group has committed, or 0."""
     with admin_client(settings) as admin:
         name, _, count = _describe(admin, settings, [topic]).get(topic) or ("", "", 0)
@@ -58,7 +58,7 @@ def group_offsets(settings: KafkaSettings, group: str, topic: Topic) -> list[int
     return [max(0, found.get(number, 0)) for number in range(count)]
 
 
-def topic_config(settings: KafkaSettings, topic: Topic) -> dict[str, str]:
+def topic_config(settings: KafkaSettings, topic: AnyTopic) -> dict[str, str]:
     """Articles are not compacted, because an update may hold only some of an article's fields."""
     policy, days = {
         Topic.ARTICLES: ("delete", settings.topic_retention_days),
@@ -67,7 +67,8 @@ def topic_config(settings: KafkaSettings, topic: Topic) -> dict[str, str]:
         Topic.DEAD_LETTER: ("delete", DEAD_LETTER_RETENTION_DAYS),
         Topic.CONTROL: ("compact", None),
         Topic.CHANGELOG: ("compact", None),
-    }[topic]
+        Topic.IDENTITIES: ("compact", None),
+    }[topic if isinstance(topic, Topic) else Topic.RECOMMENDATIONS]
     return {
         "cleanup.policy": policy,
         "retention.ms": str(days * _DAY_MS if days else -1),
@@ -87,7 +88,7 @@ def admin_client(settings: KafkaSettings) -> Iterator[Any]:
         yield admin
 
 
-def _describe(admin: Any, settings: KafkaSettings, topics: Collection[Topic]) -> dict[Topic, TopicInfo]:
+def _describe(admin: Any, settings: KafkaSettings, topics: Collection[AnyTopic]) -> dict[AnyTopic, TopicInfo]:
     by_name = {settings.topic(topic): topic for topic in topics}
     found = {}
     for answer in admin.describe_topics(list(by_name)):
@@ -99,7 +100,7 @@ def _describe(admin: Any, settings: KafkaSettings, topics: Collection[Topic]) ->
     return found
 
 
-def _create(admin: Any, settings: KafkaSettings, topics: list[Topic]) -> None:
+def _create(admin: Any, settings: KafkaSettings, topics: list[AnyTopic]) -> None:
     copies = settings.replication or min(3, len(admin.describe_cluster()["brokers"]))
     durability = {"min.insync.replicas": "2"} if copies >= 3 else {}
     wanted = {

@@ -13,6 +13,6 @@ from tidings.terminal import printable
 @click.argument("user_ids", metavar="USER...", nargs=-1, required=True)
 @with_settings(kafka=KafkaSettings, redis=RedisSettings)
 def command(user_ids: tuple[str, ...], kafka: KafkaSettings, redis: RedisSettings) -> None:
-    """Erase readers: their state, their last list, and their events so far from rebuilds and training."""
-    with_control(lambda control: control.forget(*user_ids), kafka, redis)
-    click.echo(printable(f"Forgot {', '.join(user_ids)}."))
+    """Erase readers, under all their ids: their state, their lists, and their events from rebuilds and training."""
+    all_ids = with_control(lambda control: control.forget(*user_ids), kafka, redis)
+    click.echo(printable(f"Forgot {', '.join(all_ids)}."))

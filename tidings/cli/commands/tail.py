@@ -6,7 +6,7 @@ from datetime import UTC, datetime
 import click
 import msgspec
 
-from tidings.brokers.settings import KafkaSettings, Topic
+from tidings.brokers.settings import KafkaSettings, list_topic
 from tidings.cli.options import with_settings
 from tidings.events import RankedList
 from tidings.terminal import printable
@@ -14,21 +14,27 @@ from tidings.terminal import printable
 
 @click.command("tail")
 @click.option("--reader", "readers", multiple=True, metavar="ID", help="Only this reader's lists. Can be repeated.")
+@click.option("--placement", metavar="NAME", help="The lists of this streamed placement.")
 @click.option("--from-beginning", is_flag=True, help="Start with the lists that Kafka retains, not with the next one.")
 @click.option("--json", "as_json", is_flag=True, help="One JSON line a list, with a title added to each item.")
 @click.option("-n", "--count", type=click.IntRange(min=1), help="Stop after this many.")
 @with_settings(kafka=KafkaSettings)
 def command(
-    readers: tuple[str, ...], from_beginning: bool, as_json: bool, count: int | None, kafka: KafkaSettings
+    readers: tuple[str, ...],
+    placement: str | None,
+    from_beginning: bool,
+    as_json: bool,
+    count: int | None,
+    kafka: KafkaSettings,
 ) -> None:
     """Show readers' lists as they are written, with titles."""
     from tidings.brokers.kafka.titles import Titles
     from tidings.client import Client, Erased
 
     with contextlib.suppress(KeyboardInterrupt), Client(kafka) as client:
-        updates = client.lists(readers or None, from_beginning)
+        updates = client.lists(readers or None, from_beginning, placement=placement)
         with contextlib.closing(Titles(kafka)) as titles:
-            click.echo(f"Following {kafka.topic(Topic.RECOMMENDATIONS)}. Ctrl-C stops.", err=True)
+            click.echo(f"Following {kafka.topic(list_topic(placement))}. Ctrl-C stops.", err=True)
             for update in itertools.islice(updates, count):
                 if isinstance(update, Erased):
                     erasure = json.dumps({"user_id": update.user_id, "erased": True})

@@ -1,8 +1,7 @@
 """Owns the catalogue's arrays: adds articles, counts deltas, and forgets what is past retention."""
 
-from collections import defaultdict, deque
+from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
-from operator import ne
 
 import numpy as np
 
@@ -23,10 +22,11 @@ from tidings.engine.catalogue.leaderboards import (
 from tidings.engine.catalogue.retention import MOST_UNKNOWN, within_retention, without_surplus_unknown
 from tidings.engine.catalogue.stories import SIGNATURE_WORDS, signatures_of
 from tidings.engine.catalogue.tables import NO_SECTION, UNLISTED, Tables, open_mask
+from tidings.engine.catalogue.terms import USUAL_PRIORITY, TermIndex, changed_fields
 from tidings.engine.fields import copy_by_name
 from tidings.engine.jit.kernel import Array
 from tidings.engine.kinds import READ
-from tidings.engine.settings import DAY, EngineSettings
+from tidings.engine.settings import DAY, HOUR, EngineSettings
 from tidings.events import LATEST_TIME, Article
 from tidings.models import DIMENSIONS, NOISE, Embeddings
 
@@ -41,9 +41,10 @@ _BLANK_ROW = (
 )
 # The tables that a checkpoint holds: with a row for each article, and of the whole site.
 _COUNTED, _SITE_WIDE = ("counters", "read_next", "factors"), ("site_reads", "cells", "audiences")
+_EVERGREEN_LEADERS = 8
+_TIMES = ["opens", "closes", "dated", "is_evergreen"]
 _LEAST_CAPACITY = 1024
-_USUAL_PRIORITY = 3
-_REMEMBERED_EDITS = 64
+EVERGREEN_AGE = DAY  # ranking takes an evergreen article for no older than this
 _ROWS_AT_ONCE = 1024  # fresh memory for a copy of every row can take a second on a busy machine
 _ROWS_PER_STALE_PLACE = 4096  # bounds the cost of redrawing the leaderboards, per edit, whatever the catalogue's size
 
@@ -62,7 +63,10 @@ class Catalogue:
         self.known = 0  # the rows that have an article
         self.edits = 0  # rises whenever articles or their embeddings change
         self.revision = 0  # rises then too, and whenever rows move
-        self.retractions = 0  # rises whenever an edit may have hidden an article that was in lists
+        self.counts_made = 0  # rises whenever interactions are counted
+        self.retractions = 0  # rises whenever an edit has hidden an article that may be in lists
+        self.relabellings = Counter[str]()  # by field: the edits of such articles, which a block may then match
+        self.evergreen: Array = np.empty(0, np.int32)  # the best, as of `leaderboards`, which goes by their real age
         self.articles: Array = np.empty(0, object)  # without their bodies
         self.ids: Array = np.empty(0, object)
         by_article = [np.empty((0, *blank.shape), blank.dtype) for blank in _BLANK_ROW]
@@ -70,7 +74,6 @@ class Catalogue:
         self.tables = Tables(np.empty(0), *by_article, *site_wide)
         self._leaderboards = empty_leaderboards(0, 0)
         self._swept_day, self._drawn_at, self._redraw_at, self._stale_places = 0.0, 0.0, 0.0, 0
-        self._edited: deque[tuple[int, Array]] = deque(maxlen=_REMEMBERED_EDITS)
         self._reads_by_day = np.zeros(int(LATEST_TIME // DAY) + 1, READS_BY_DAY)
         self._keep(np.arange(0), _LEAST_CAPACITY)
 
@@ -81,24 +84,25 @@ class Catalogue:
         rows = self._add(keys_of(article.article_id for article in articles))
         tables = self.tables
         is_new = ~self.articles[rows].astype(bool)
-        before, clusters_before, tags_before = tables.listings[rows], tables.clusters[rows], self._tags(rows)
-        for row, article in zip(rows.tolist(), articles, strict=True):
+        before, clusters_before = tables.listings[rows], tables.clusters[rows]
+        was_listed = before["opens"] < np.inf
+        for row, article, is_edit in zip(rows.tolist(), articles, was_listed.tolist(), strict=True):
+            if is_edit:
+                self.relabellings.update(changed_fields(self.articles[row], article))
             self._label(row, article.brief())
         self._date(rows, articles, now, is_undated)
         tables.listings["priority"][rows] = [
-            (article.priority or _USUAL_PRIORITY) - _USUAL_PRIORITY for article in articles
+            (article.priority or USUAL_PRIORITY) - USUAL_PRIORITY for article in articles
         ]
         tables.signatures[rows] = signatures_of([article.title or "" for article in articles])
         self._embed(rows, embeddings)
 
-        after, was_listed = tables.listings[rows], before["opens"] < np.inf
-        is_relabelled = (after["section"] != before["section"]) | np.fromiter(
-            map(ne, self._tags(rows), tags_before), bool
-        )
-        self.retractions += bool((was_listed & ((after["opens"] > before["opens"]) | is_relabelled)).any())
-        is_moved = (after["opens"] != before["opens"]) | (after["closes"] != before["closes"])
-        is_regrouped = ~is_new & (is_relabelled | (tables.clusters[rows] != clusters_before))
-        if (is_moved & ~is_new).any() or len(self._sections) > len(self._leaderboards.by_section):
+        after = tables.listings[rows]
+        self.retractions += bool((was_listed & (after["opens"] > before["opens"])).any())
+        is_moved = after[_TIMES] != before[_TIMES]
+        is_regrouped = ~is_new & ((after["section"] != before["section"]) | (tables.clusters[rows] != clusters_before))
+        has_new_sections = len(self._sections) > len(self._leaderboards.by_section)
+        if (is_moved & ~is_new).any() or after["is_evergreen"].any() or has_new_sections:
             self._redraw_at = -np.inf
         elif self._redraw_at > now:
             place_articles(tables, self._leaderboards, rows[is_new], now)
@@ -106,11 +110,12 @@ class Catalogue:
             self._stale_places += int(is_regrouped.sum())
             self._redraw_at = min(self._redraw_at, _next_change(after, now))
         self.edits, self.revision = self.edits + 1, self.revision + 1
-        self._edited.append((self.revision, rows))
+        self._edited_in[rows], self._last_edited = self.revision, rows
 
     def count(self, deltas: Array, now: float) -> None:
         rows = self._add(deltas["article"])
         count_deltas(self.tables, self.leaderboards(now), deltas, rows, now)
+        self.counts_made += 1
         is_first_read = (deltas["after"] & READ != 0) & (deltas["before"] & READ == 0)
         np.add.at(self._reads_by_day["reads"], (deltas["at"][is_first_read].clip(max=now) // DAY).astype(int), 1)
         if self.size - self.known > MOST_UNKNOWN:
@@ -121,9 +126,10 @@ class Catalogue:
         return int(self._reads_by_day["reads"][max(0, int(time // DAY)) :].sum())
 
     def edited_since(self, revision: int) -> Array | None:
-        """The rows that `put` has changed since then. None if that is long ago, or rows have moved."""
-        edits = [rows for made_in, rows in self._edited if made_in > revision]
-        return np.unique(np.concatenate(edits)) if 0 < len(edits) == self.revision - revision else None
+        """The rows that `put` has changed since then. None if rows have moved."""
+        if revision < self._moved_in:
+            return None
+        return self._last_edited if revision == self.revision - 1 else np.flatnonzero(self._edited_in > revision)
 
     def embed_again(self, cluster_count: int, ids: Sequence[str], embeddings: Embeddings) -> None:
         """Replace every embedding with another model's."""
@@ -134,6 +140,7 @@ class Catalogue:
             self._embed(rows[part], rows_of_embeddings(embeddings, part))
         self._redraw_at = -np.inf
         self.edits, self.revision = self.edits + 1, self.revision + 1
+        self._last_edited = np.empty(0, np.int32)
 
     def sweep(self, now: float) -> list[str]:
         """Once a day, or when over the cap, drop the articles that are past retention. Returns their ids."""
@@ -144,7 +151,7 @@ class Catalogue:
         return self._drop(~within_retention(*columns, self.settings, now))
 
     def remove(self, ids: Iterable[str]) -> None:
-        self._drop(self.having(ids))
+        self._drop(np.isin(np.arange(self.size), self.rows_of(ids)))
 
     def next_change(self, now: float) -> float:
         """When an article next comes out of embargo or expires."""
@@ -153,11 +160,15 @@ class Catalogue:
     def leaderboards(self, now: float) -> Leaderboards:
         is_due = not self._drawn_at - CLOCK_SKEW <= now < self._redraw_at
         if is_due or self._stale_places > self.size // _ROWS_PER_STALE_PLACE:
+            listings, hour = self.tables.listings[: self.size], now // HOUR * HOUR
+            evergreen = np.flatnonzero(listings["is_evergreen"]).astype(np.int32)
+            listings["fresh"][evergreen] = np.maximum(listings["dated"][evergreen], hour - EVERGREEN_AGE)
+            self.evergreen = self.best(evergreen[self.open_at(now, evergreen)], _EVERGREEN_LEADERS)
             self._leaderboards = empty_leaderboards(2 * len(self._sections), self.cluster_count)
             newest_first = np.arange(self.size, dtype=np.int32)[::-1].copy()  # so that few articles displace others
             place_articles(self.tables, self._leaderboards, newest_first, now)
             self._drawn_at, self._stale_places = now, 0
-            self._redraw_at = _next_change(self.tables.listings[: self.size], now)
+            self._redraw_at = min(_next_change(listings, now), hour + HOUR if len(evergreen) else np.inf)
         return self._leaderboards
 
     def rows_of(self, ids: Iterable[str]) -> Array:
@@ -185,34 +196,8 @@ class Catalogue:
         rows, horizon = slice(self.size) if among is None else among, now - self.settings.retention
         return open_mask(self.tables.listings[rows], now, horizon)
 
-    def having(
-        self,
-        ids: Iterable[str] = (),
-        sections: Iterable[str] = (),
-        tags: Iterable[str] = (),
-        among: Array | None = None,
-    ) -> Array:
-        """Which rows have any of these: of all, or only of those `among`."""
-        groups = [set(self.rows_of(ids).tolist()) - {MISSING}, *(self._tagged.get(tag, set()) for tag in tags)]
-        mask = np.zeros(self.size if among is None else len(among), bool)
-        for group in filter(None, groups):
-            if among is None:
-                mask[np.fromiter(group, np.int32)] = True
-            else:
-                mask |= np.fromiter(map(group.__contains__, among.tolist()), bool)
-        if numbers := [self._sections[section] for section in sections if section in self._sections]:
-            is_wanted = np.zeros(len(self._sections), bool)
-            is_wanted[numbers] = True
-            mask |= is_wanted[self.tables.listings["section"][slice(self.size) if among is None else among]]
-        return mask
-
-    def labels(self) -> tuple[list[str], list[str]]:
-        """The sections and the tags that articles have, or had a short while ago."""
-        return list(filter(None, self._sections)), [tag for tag, rows in self._tagged.items() if rows]
-
-    def best(self, mask: Array, count: int) -> Array:
-        """The freshest or most popular of the rows in a mask, in no order. This visits every row."""
-        rows = np.flatnonzero(mask).astype(np.int32)
+    def best(self, rows: Array, count: int) -> Array:
+        """The freshest or most popular of these rows, in no order."""
         if len(rows) <= count:
             return rows
         return rows[np.argpartition(-fresh_popularities(self.tables, rows), count)[:count]]
@@ -243,16 +228,16 @@ class Catalogue:
         self.tables.counters["key"][rows] = keys
         return rows
 
-    def _tags(self, rows: Array) -> list[tuple[str, ...] | None]:
-        return [article and article.tags for article in self.articles[rows]]
-
     def _date(self, rows: Array, articles: Sequence[Article], now: float, is_undated: Sequence[bool]) -> None:
         listings, counters = self.tables.listings, self.tables.counters
         before, given = listings[rows], np.array([article.published_at or 0.0 for article in articles])
         is_titled = np.array([article.title is not None for article in articles], bool)
         is_withdrawn = np.array([bool(article.withdrawn) for article in articles], bool)
         arrived = np.where(before["is_undated"], before["published"], now) * is_titled
-        listings["published"][rows] = listings["fresh"][rows] = published = np.where(given > 0, given, arrived)
+        listings["published"][rows] = published = np.where(given > 0, given, arrived)
+        listings["refreshed"][rows] = refreshed = is_titled * [article.refreshed_at or 0.0 for article in articles]
+        listings["dated"][rows] = listings["fresh"][rows] = np.maximum(published, refreshed)
+        listings["is_evergreen"][rows] = is_titled & [bool(article.evergreen) for article in articles]
         listings["is_undated"][rows] = is_titled & ((given == 0) | (np.array(is_undated or False, bool)))
         listings["opens"][rows] = np.where(is_titled & ~is_withdrawn, published, np.inf)
         listings["closes"][rows] = [article.expires_at or np.inf for article in articles]
@@ -266,8 +251,9 @@ class Catalogue:
         rows = np.flatnonzero(listings["is_undated"])
         rows = rows[abs(listings["published"][rows] - (since + until) / 2) <= (until - since) / 2 + FLOOD_SECONDS]
         arrivals = listings["published"][rows]
-        fresh = arrivals - FLOOD_AGE * in_flood(arrivals)
+        fresh = np.maximum(arrivals - FLOOD_AGE * in_flood(arrivals), listings["refreshed"][rows])
         is_changed = (since <= arrivals) & (arrivals <= until) & (fresh != listings["fresh"][rows])
+        is_changed &= ~listings["is_evergreen"][rows]
         listings["fresh"][rows[is_changed]] = fresh[is_changed]
         if not np.isin(rows[is_changed], placed_later).all():
             self._redraw_at = -np.inf
@@ -285,13 +271,8 @@ class Catalogue:
         self.tables.listings["centrality"][rows] = embeddings.centrality
 
     def _label(self, row: int, article: Article) -> None:
-        if (earlier := self.articles[row]) is None:
-            self.known += 1
-        else:
-            for tag in earlier.tags or ():
-                self._tagged[tag].discard(row)
-        for tag in article.tags or ():
-            self._tagged[tag].add(row)
+        self.known += self.articles[row] is None
+        self.terms.note(row, self.articles[row], article)
         self.articles[row], self.ids[row] = article, article.article_id
         self.tables.listings["section"][row] = self._sections.setdefault(article.section or None, len(self._sections))
 
@@ -317,12 +298,13 @@ class Catalogue:
         self.size, self.articles, self.ids = len(rows), np.empty(capacity, object), np.empty(capacity, object)
         self.known = 0
         self._sections: dict[str | None, int] = {None: NO_SECTION}
-        self._tagged: defaultdict[str, set[int]] = defaultdict(set)
+        self.terms = TermIndex(self.articles)
         for row, article in enumerate(articles):
             if article is not None:
                 self._label(row, article)
         self._redraw_at = -np.inf
-        self.revision += 1
+        self._moved_in = self.revision = self.revision + 1
+        self._edited_in, self._last_edited = np.zeros(capacity, np.int64), np.empty(0, np.int32)
 
 
 def _next_change(listings: Array, now: float, early_by: float = CLOCK_SKEW) -> float:

@@ -20,7 +20,7 @@ from tidings.engine.catalogue.counters import (
 from tidings.engine.catalogue.cues import count_cues
 from tidings.engine.catalogue.factors import learn
 from tidings.engine.catalogue.index import MISSING
-from tidings.engine.catalogue.tables import Tables, is_open
+from tidings.engine.catalogue.tables import Tables, is_open, newness
 from tidings.engine.jit.kernel import Array, Record, kernel, step
 from tidings.engine.kinds import READ
 from tidings.engine.settings import MINUTE
@@ -76,7 +76,7 @@ def _place(leaderboards: Leaderboards, listing: Record, counter: Record, cluster
         return
     for half_life in range(len(HALF_LIVES)):
         _offer(leaderboards.overall[half_life], row, counter["decayed_reads"][half_life])
-    _offer(leaderboards.overall[NEWEST], row, listing["fresh"] + row * 1e-6)  # within a second, the later arrival
+    _offer(leaderboards.overall[NEWEST], row, newness(listing) + row * 1e-6)  # within a second, the later arrival
     value = fresh_popularity(listing, counter)
     _offer(leaderboards.by_section[listing["section"]], row, value)
     _offer(leaderboards.by_cluster[cluster], row, value)

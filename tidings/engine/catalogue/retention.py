@@ -9,7 +9,8 @@ MOST_UNKNOWN = 20_000  # ids that interactions name and no article has; they nev
 
 
 def within_retention(articles: Array, listings: Array, counters: Array, settings: EngineSettings, now: float) -> Array:
-    last_seen, is_known = np.maximum(counters["last_seen"], listings["published"]), articles.astype(bool)
+    last_seen, is_known = np.maximum(counters["last_seen"], listings["dated"]), articles.astype(bool)
+    last_seen[listings["is_evergreen"] & (listings["closes"] > now)] = now
     is_kept: Array = last_seen >= now - settings.retention
     # An old story can be read again, and only a known one says something about its reader.
     idle = np.flatnonzero((listings["published"] > 0) & ~is_kept)

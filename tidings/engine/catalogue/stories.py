@@ -46,11 +46,18 @@ def _ones(word: np.uint64) -> int:
 
 
 @inline
-def same_story(signatures: Array, vectors: Array, a: int, b: int, same_meaning: float) -> bool:
+def shared_trigrams(signatures: Array, a: int, b: int) -> tuple[int, int, int]:
+    """How many two headlines share, and how many each has."""
     shared = in_a = in_b = 0
     for word in range(SIGNATURE_WORDS):
         shared += _ones(signatures[a, word] & signatures[b, word])
         in_a, in_b = in_a + _ones(signatures[a, word]), in_b + _ones(signatures[b, word])
+    return shared, in_a, in_b
+
+
+@inline
+def same_story(signatures: Array, vectors: Array, a: int, b: int, same_meaning: float) -> bool:
+    shared, in_a, in_b = shared_trigrams(signatures, a, b)
     enough = EXTENDED_HEADLINE if shared > CONTAINED * min(in_a, in_b) else SAME_HEADLINE
     cosine = np.float32(0)
     for dimension in range(DIMENSIONS):

@@ -7,14 +7,16 @@ import numpy as np
 from tidings.engine.jit.kernel import Array, Record, inline, kernel
 
 # An article can be recommended from `opens` until `closes`. One withdrawn, or known only by reads, never opens.
-# Ranking counts its age from `fresh`, which is `published` unless it came in a flood of undated articles.
+# `dated` is the later of `published` and `refreshed`. Ranking counts its age from `fresh`, which is `dated` unless it
+# is evergreen or came in a flood of undated articles.
 LISTING = np.dtype(
     [
-        *((name, "f8") for name in ("opens", "closes", "published", "fresh")),
+        *((name, "f8") for name in ("opens", "closes", "published", "refreshed", "dated", "fresh")),
         ("section", "i4"),
         ("centrality", "f4"),
         ("priority", "i1"),  # above the default
         ("is_undated", "?"),
+        ("is_evergreen", "?"),
     ],
     align=True,
 )
@@ -39,8 +41,19 @@ class Tables(NamedTuple):
 
 @inline
 def is_open(listing: Record, now: float, horizon: float) -> bool:
-    """The reads of an article published before `horizon` leave histories, so it would pass for unread."""
-    return bool(listing["opens"] <= now < listing["closes"] and listing["published"] > horizon)
+    """The reads of an article dated before `horizon` leave histories, so it would pass for unread."""
+    return bool(listing["opens"] <= now < listing["closes"] and (listing["dated"] > horizon or listing["is_evergreen"]))
+
+
+@inline
+def is_refreshed_since(listing: Record, at: float, now: float) -> bool:
+    return bool(at < listing["refreshed"] <= now)
+
+
+@inline
+def newness(listing: Record) -> float:
+    """The time by which it takes its place among the latest."""
+    return float(min(listing["fresh"], listing["dated"]))
 
 
 @kernel

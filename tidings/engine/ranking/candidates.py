@@ -1,48 +1,30 @@
 """Picks the few hundred articles that are worth scoring for one reader."""
 
-from enum import IntEnum
-from typing import NamedTuple
-
 import numpy as np
 
 from tidings.engine.catalogue.cues import AUDIENCES
 from tidings.engine.catalogue.index import MISSING
 from tidings.engine.catalogue.leaderboards import PLACES, Leaderboards
+from tidings.engine.catalogue.quotas import QuotaTable, span_of
+from tidings.engine.catalogue.selections import has_bit
+from tidings.engine.catalogue.stories import same_story
 from tidings.engine.catalogue.tables import NO_SECTION, Tables, is_open
 from tidings.engine.jit.kernel import Array, Record, inline, kernel, step
 from tidings.engine.jit.prefetch import prefetch
+from tidings.engine.ranking.scope import Scope, Scorer
 from tidings.engine.ranking.workspace import Workspace
 from tidings.engine.readers import may_be_dropped
-from tidings.events import MAX_CONTEXT_LABELS
+from tidings.events import MAX_CHOICES, MAX_CONTEXT_LABELS
 
 FROM_OVERALL = (48, 32, 48, 32, 16, 40)  # by leaderboard: each half-life, then the newest
 FROM_SECTIONS = (40, 16, 8)  # these three are by rank: the reader's strongest section, then the next
 FROM_CLUSTERS = (6, 4, 4)
 FROM_READ_NEXT = (16, 6, 4)
 FROM_CONTEXT = 16  # for each label
+FROM_FOLLOWED = 32  # shared among what they follow, with at least one for each
 PERSONAL_CANDIDATES = (
-    sum(FROM_SECTIONS + FROM_READ_NEXT) + PLACES * len(FROM_CLUSTERS) + MAX_CONTEXT_LABELS * FROM_CONTEXT
+    sum(FROM_SECTIONS + FROM_READ_NEXT) + PLACES * len(FROM_CLUSTERS) + MAX_CONTEXT_LABELS * FROM_CONTEXT + MAX_CHOICES
 )
-
-
-class Scorer(IntEnum):
-    NETWORK = 0
-    MEMBERSHIP = 1
-    PRESET = 2  # the pool comes with its scores, and nothing is added to it
-
-
-class Scope(NamedTuple):
-    """What a batch's lists are drawn from, and how it is scored."""
-
-    pool: Array  # rows that every reader is offered
-    boosts: Array  # by row: added to the score, or minus infinity to leave the article out; empty for none
-    is_given: bool  # the pool is ranked as it stands, read or not, and nothing is added to it
-    now: float
-    horizon: float
-    scorer: int  # a Scorer's value: Numba takes a plain integer much faster than an enum
-    needs_features: bool
-    scores: Array = np.empty(0, np.float32)  # of the pool, for Scorer.PRESET
-    labels: Array = np.empty(0, np.uint16)  # of the request's context
 
 
 @kernel
@@ -60,16 +42,33 @@ def leaders(leaderboards: Leaderboards) -> Array:
 
 
 @step
-def gather(tables: Tables, leaderboards: Leaderboards, scope: Scope, dropped: Array, work: Workspace) -> int:
+def gather(
+    tables: Tables, leaderboards: Leaderboards, scope: Scope, quotas: QuotaTable, dropped: Array, work: Workspace
+) -> int:
     """Fill `work.rows` for the reader whose profile was just read. Returns how many there are."""
     profile = work.profile[0]
     if scope.is_given:
-        for candidate, row in enumerate(scope.pool):
-            work.rows[candidate], work.marks[row] = row, profile["generation"] + 1 + candidate
-        return len(scope.pool)
-    if scope.scorer == Scorer.PRESET:
-        return _admit(scope.pool, tables, scope, dropped, work, 0)
+        count = 0
+        for row in scope.pool:
+            if not _is_muted(scope, profile, row):
+                work.rows[count], work.marks[row] = row, profile["generation"] + 1 + count
+                count += 1
+        return count
+    if scope.scorer >= Scorer.MOST_READ:
+        count = _admit(scope.pool, tables, scope, dropped, work, 0)
+    else:
+        count = _gather_personal(tables, leaderboards, scope, dropped, work)
+    for selection in scope.choices.selections[profile["follows_start"] : profile["follows_end"]]:
+        enough = count + max(1, FROM_FOLLOWED // (profile["follows_end"] - profile["follows_start"]))
+        for place in range(scope.choices.leaders.shape[1]):
+            if count < enough:
+                count = _admit(scope.choices.leaders[selection][place : place + 1], tables, scope, dropped, work, count)
+    return _gather_reserve(tables, scope, quotas, dropped, work, count) if len(scope.reserve.rows) else count
 
+
+@step
+def _gather_personal(tables: Tables, leaderboards: Leaderboards, scope: Scope, dropped: Array, work: Workspace) -> int:
+    profile = work.profile[0]
     for distance in range(min(len(FROM_READ_NEXT), profile["latest_count"])):
         for row in tables.read_next[profile["latest"][distance]]["rows"][: FROM_READ_NEXT[distance]]:
             _prefetch_candidate(tables, work, row)
@@ -91,6 +90,40 @@ def gather(tables: Tables, leaderboards: Leaderboards, scope: Scope, dropped: Ar
     return count
 
 
+@step
+def _gather_reserve(
+    tables: Tables, scope: Scope, quotas: QuotaTable, dropped: Array, work: Workspace, count: int
+) -> int:
+    """Enough of each kind, from enough strata, that a full list can keep its quotas if any list can."""
+    reserve, generation, drawn, first = scope.reserve, work.profile[0]["generation"], work.tallies, 0
+    per_stratum = reserve.per_kind // 2 if len(quotas.strata) else reserve.per_kind
+    for last in reserve.kind_ends:
+        found, stratum = 0, first
+        while stratum < last and found < reserve.per_kind:
+            start = reserve.stratum_ends[stratum - 1] if stratum else 0
+            counters, room = (
+                quotas.counters[span_of(quotas, reserve.rows[start])],
+                min(per_stratum, reserve.per_kind - found),
+            )
+            for counter in counters:
+                if counter >= len(quotas.least) or not quotas.most[counter]:
+                    room = min(room, reserve.depth * quotas.most[counter] - drawn[counter])
+            taken = 0
+            for place in range(start, reserve.stratum_ends[stratum]):
+                if taken >= room:
+                    break
+                count = _admit(reserve.rows[place : place + 1], tables, scope, dropped, work, count)
+                taken += work.marks[reserve.rows[place]] > generation
+            for counter in counters:
+                drawn[counter] += taken
+            found, stratum = found + taken, stratum + 1
+        for visited in range(first, stratum):
+            for counter in quotas.counters[span_of(quotas, reserve.rows[reserve.stratum_ends[visited] - 1])]:
+                drawn[counter] = 0
+        first = last
+    return count
+
+
 @inline
 def _prefetch_candidate(tables: Tables, work: Workspace, row: int) -> None:
     prefetch(work.marks, row)
@@ -103,22 +136,44 @@ def _prefetch_candidate(tables: Tables, work: Workspace, row: int) -> None:
 
 @inline
 def _admit(rows: Array, tables: Tables, scope: Scope, dropped: Array, work: Workspace, count: int) -> int:
-    generation, floor = work.profile[0]["generation"], work.profile[0]["floor"]
+    profile, anchor = work.profile[0], scope.anchor
+    generation, floor = profile["generation"], profile["floor"]
     for row in rows:
         if row == MISSING or work.marks[row] >= generation or (len(scope.boosts) and scope.boosts[row] == -np.inf):
             continue
-        if len(dropped) and _may_have_read(tables.listings[row], tables.counters[row], floor, dropped):
+        if (len(scope.allowed) and not has_bit(scope.allowed, row)) or _is_muted(scope, profile, row):
             continue
-        if is_open(tables.listings[row], scope.now, scope.horizon):
+        listing = tables.listings[row]
+        if not is_open(listing, scope.now, scope.horizon) or listing["dated"] < scope.oldest:
+            continue
+        if len(dropped) and _may_have_read(listing, tables.counters[row], floor, dropped):
+            continue
+        if anchor.row == MISSING or not same_story(
+            tables.signatures, tables.vectors, row, anchor.row, anchor.same_meaning
+        ):
             work.rows[count], work.marks[row] = row, generation + 1 + count
             count += 1
     return count
 
 
 @inline
+def _is_muted(scope: Scope, profile: Record, row: int) -> bool:
+    return is_chosen(scope, profile["mutes_start"], profile["follows_start"], row)
+
+
+@inline
+def is_chosen(scope: Scope, start: int, end: int, row: int) -> bool:
+    """Whether any of these follows or mutes matches the row."""
+    for place in range(start, end):  # noqa: SIM110
+        if has_bit(scope.choices.bits[scope.choices.selections[place]], row):
+            return True
+    return False
+
+
+@inline
 def _may_have_read(listing: Record, counter: Record, floor: float, dropped: Array) -> bool:
     is_old_enough = min(listing["published"], counter["first_seen"]) < floor + 1  # entries keep whole seconds
-    return bool(is_old_enough and may_be_dropped(dropped, counter["key"]))
+    return bool(is_old_enough and listing["refreshed"] <= floor and may_be_dropped(dropped, counter["key"]))
 
 
 @inline

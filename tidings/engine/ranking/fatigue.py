@@ -3,12 +3,12 @@
 import numpy as np
 
 from tidings.engine.catalogue.index import MISSING, find
-from tidings.engine.catalogue.tables import Tables
-from tidings.engine.histories import MOST_SHOWN
+from tidings.engine.catalogue.tables import Tables, is_refreshed_since
 from tidings.engine.jit.kernel import Array, step
 from tidings.engine.jit.rough import LONG_AGO, ONE, log, log_minutes
 from tidings.engine.ranking.signals import F
 from tidings.engine.ranking.workspace import Workspace
+from tidings.engine.readers import MOST_SHOWN
 
 _TIMES = np.minimum(np.arange(256), 16)
 FATIGUE = (0.8 * _TIMES + 0.12 * _TIMES**2).astype(np.float32)  # so that five showings outweigh any popularity
@@ -34,7 +34,7 @@ def describe_fatigue(shown: Array, tables: Tables, now: float, work: Workspace, 
         section = sections[tables.listings[row]["section"]]
         section["shown"] += 1
         section["taken"] += work.marks[row] == generation
-        if work.marks[row] > generation:
+        if work.marks[row] > generation and not is_refreshed_since(tables.listings[row], showing["at"], now):
             out = work.features[work.marks[row] - generation - 1]
             out[F.FATIGUE], out[F.TIMES_SHOWN] = FATIGUE[showing["times"]], log(ONE + showing["times"])
             out[F.SINCE_SHOWN], out[F.SHOWN_SINCE] = log_minutes(now - showing["at"]), log(len(shown) - place)

@@ -7,7 +7,7 @@ import numpy as np
 from tidings.engine.catalogue.counters import VISIT_GAP
 from tidings.engine.catalogue.factors import FACTOR_COUNT
 from tidings.engine.catalogue.index import MISSING, find
-from tidings.engine.catalogue.tables import Tables
+from tidings.engine.catalogue.tables import Tables, is_refreshed_since
 from tidings.engine.jit.kernel import Array, Record, inline, step
 from tidings.engine.jit.prefetch import prefetch
 from tidings.engine.jit.rough import ONE, ZERO, log, log_minutes
@@ -39,7 +39,8 @@ def read_profile(entries: Array, members: Array, tables: Tables, now: float, wor
         row = find(tables.keys, entry["article"])
         if row == MISSING:
             continue
-        work.marks[row] = profile["generation"]
+        if entry["kinds"] & DISLIKE or not is_refreshed_since(tables.listings[row], entry["at"], now):
+            work.marks[row] = profile["generation"]
         if entry["kinds"] & DISLIKE:
             if dislikes < LATEST_READS:
                 _add(taste, DISLIKED, tables.vectors[row], ONE)

@@ -3,19 +3,24 @@
 from collections.abc import Callable
 from typing import NamedTuple
 
-from tidings.engine.query import ListPolicy, RankerName
-from tidings.engine.ranking.candidates import Scorer
-from tidings.engine.ranking.orders import MostRead, Newest, SortOrder
+from tidings.engine.query import ListPolicy
+from tidings.engine.ranking.scope import Scorer
 from tidings.engine.settings import EngineSettings
 from tidings.models import Model
+from tidings.placements import RankerName
 
 UNREAD_SHARE = 0.5
+RELATED = 0.5
 
 
 class Ranker(NamedTuple):
     scorer: Scorer
     policy: Callable[[EngineSettings], ListPolicy]  # for a call that gives none
-    order: SortOrder | None = None  # gives the scores of Scorer.PRESET
+    related: float  # likewise, for a list on an article's page
+
+    @property
+    def is_order(self) -> bool:
+        return self.scorer >= Scorer.MOST_READ
 
 
 def _varied(settings: EngineSettings) -> ListPolicy:
@@ -36,11 +41,11 @@ def _without_noise(_: EngineSettings) -> ListPolicy:
 
 
 _BY_NAME = {
-    "trending": Ranker(Scorer.PRESET, _without_repeats, MostRead()),
-    "latest": Ranker(Scorer.PRESET, _without_repeats, Newest()),
-    "paper": Ranker(Scorer.MEMBERSHIP, _without_noise),
+    "trending": Ranker(Scorer.MOST_READ, _without_repeats, 0),
+    "latest": Ranker(Scorer.NEWEST, _without_repeats, 0),
+    "paper": Ranker(Scorer.MEMBERSHIP, _without_noise, RELATED),
 }
-_BY_RECIPE = {"learned": Ranker(Scorer.NETWORK, _varied), "paper": _BY_NAME["paper"]}
+_BY_RECIPE = {"learned": Ranker(Scorer.NETWORK, _varied, RELATED), "paper": _BY_NAME["paper"]}
 
 
 def ranker_of(model: Model, name: RankerName | None) -> Ranker:

@@ -4,23 +4,28 @@ import math
 
 import numpy as np
 
-from tidings.engine.catalogue.catalogue import Catalogue
+from tidings.engine.catalogue.terms import terms_of
 from tidings.engine.jit.kernel import Array
-from tidings.engine.ranking.candidates import Scope, Scorer
+from tidings.engine.preferences import Preferences
 from tidings.engine.ranking.crowd import FOLLOWED_READS
 from tidings.engine.ranking.network import Network
-from tidings.engine.ranking.rankers import Ranker
-from tidings.engine.ranking.selection import PINNED, explores
+from tidings.engine.ranking.orders import order_scores
+from tidings.engine.ranking.pins import PINNED
+from tidings.engine.ranking.pipeline import FOLLOWED
+from tidings.engine.ranking.related import PER_SPREAD, likenesses
+from tidings.engine.ranking.scope import Scope, Scorer
+from tidings.engine.ranking.selection import explores
 from tidings.engine.ranking.signals import F
 from tidings.engine.ranking.weights import RankerWeights
 from tidings.engine.ranking.workspace import Workspace
+from tidings.engine.scoping import Scoper
 from tidings.engine.settings import DAY, MINUTE
 from tidings.events import Reason
-from tidings.models import Model
+from tidings.selectors import ATTRIBUTE, OneOf, Truth, conditions_in
 
 MOST_REASONS = 3
 # What it takes for a reader to agree with a reason's words.
-LIKE_COSINE = 0.4
+LIKE_COSINE, RELATED_SPREADS = 0.4, 1.5
 FOLLOWING_READERS = 1.2  # weighted, and so more than any one reader gives
 TREND_READS, TREND_RECENT_READS = 3, 1.5
 NEW = math.log1p(DAY / MINUTE)
@@ -30,26 +35,27 @@ _IS_AVERAGED = np.array([[False] * len(F), *([feature.reason == reason for featu
 
 
 class Explainer:
-    """For the reader whose candidates the workspace still describes. `quotable` are the rows of their reads."""
+    """For the reader whose candidates the workspace still describes."""
 
     def __init__(
         self,
-        catalogue: Catalogue,
-        model: Model,
+        scoper: Scoper,
         weights: RankerWeights,
-        ranker: Ranker,
+        scope: Scope,
         work: Workspace,
         count: int,
-        quotable: Array,
+        preferences: Preferences | None,
     ) -> None:
-        self._catalogue, self._model, self._weights, self._ranker = catalogue, model, weights, ranker
-        self._work, self._count = work, count
+        self._catalogue, self._model, self._selections = scoper.catalogue, scoper.model, scoper.selections
+        self._weights, self._scope, self._work, self._count = weights, scope, work, count
+        self._followed = preferences.followed if preferences else ()
         self._average = work.features[:count].mean(axis=0)
-        self._reads = quotable
+        latest = work.profile[0]["latest"][: work.profile[0]["latest_count"]]
+        self._reads = latest[~scoper.hidden(latest, scope.now)]  # those that may be quoted
 
-    def reasons(self, rows: Array, scope: Scope, is_exploring: bool) -> list[list[Reason]]:
-        candidates = self._work.marks[rows] - self._work.profile[0]["generation"] - 1
-        gains, boosts = self._gains(candidates, scope.now), scope.boosts
+    def reasons(self, rows: Array, is_exploring: bool) -> list[list[Reason]]:
+        scope, candidates = self._scope, self._work.marks[rows] - self._work.profile[0]["generation"] - 1
+        gains = {signal: (1 - scope.anchor.related) * gain for signal, gain in self._gains(candidates).items()}
         likeness = self._catalogue.tables.vectors[rows] @ self._catalogue.tables.vectors[self._reads].T
         explained = []
         for place, (row, candidate) in enumerate(zip(rows, candidates, strict=True)):
@@ -57,18 +63,20 @@ class Explainer:
             found = (
                 self._reason(signal, gain, row, candidate, likeness[place]) for gain, signal in by_gain if gain > 0
             )
-            reasons = [*self._editorial(boosts[row] if len(boosts) else 0), *filter(None, found)][:MOST_REASONS]
+            stated = [*self._editorial(row, candidate), *self._follow(row), *self._related(row)]
+            reasons = [*stated, *filter(None, found)][:MOST_REASONS]
             if (is_exploring or scope.scorer == Scorer.NETWORK) and explores(self._work.features[candidate]):
                 reasons.append(Reason("explore", "Looking for its first readers", 0))
             explained.append(reasons or [Reason("new", "One of the best that are left for you", 0)])
         return explained
 
-    def _gains(self, candidates: Array, now: float) -> dict[str, Array]:
+    def _gains(self, candidates: Array) -> dict[str, Array]:
         """By reason, what it adds to each item's score."""
-        if order := self._ranker.order:
-            scores = order.scores(self._catalogue.tables, self._work.rows[: self._count], now)
-            return {order.reason: scores[candidates] - scores.mean()}
-        if self._ranker.scorer == Scorer.MEMBERSHIP:
+        scorer = self._scope.scorer
+        if scorer >= Scorer.MOST_READ:
+            scores = order_scores(scorer, self._catalogue.tables, self._work.rows[: self._count], self._scope.now)
+            return {"new" if scorer == Scorer.NEWEST else "trending": scores[candidates] - scores.mean()}
+        if scorer == Scorer.MEMBERSHIP:
             return {"interest": self._work.scores[candidates]}
         return self._ablations(candidates)
 
@@ -88,7 +96,9 @@ class Explainer:
                 return Reason("interest", f"You read about {keywords}", gain)
             case "section" if features[F.RECENT_SECTION_SHARE] > 0:
                 return Reason("section", f"You read {self._catalogue.articles[row].section}", gain)
-            case "similar" if likeness.max(initial=0) >= LIKE_COSINE:
+            case "similar" if (
+                likeness.max(initial=0) >= LIKE_COSINE and self._reads[likeness.argmax()] != self._scope.anchor.row
+            ):
                 earlier = self._catalogue.articles[self._reads[likeness.argmax()]]
                 return Reason("similar", f"Like “{earlier.title}”", gain, earlier.article_id)
             case "read_next":
@@ -103,12 +113,46 @@ class Explainer:
                 and features[F.READS_1H] >= self._average[F.READS_1H]
             ):
                 return Reason("trending", "Trending", gain)
-            case "new" if features[F.AGE] <= min(self._average[F.AGE], NEW):
+            case "new" if (
+                features[F.AGE] <= min(self._average[F.AGE], NEW)
+                and tables.listings[row]["fresh"] <= tables.listings[row]["dated"]
+            ):
                 return Reason("new", "New", gain)
         return None
 
-    @staticmethod
-    def _editorial(boost: float) -> list[Reason]:
+    def _follow(self, row: int) -> list[Reason]:
+        for selector in self._followed:
+            if self._selections.of(selector).has(np.array([row]))[0]:
+                names = [
+                    term if isinstance(term, str) and each.field != "article_id" else _plain_name(each.field)
+                    for each in conditions_in(selector, with_negated=False)
+                    if isinstance(each, OneOf)
+                    for term in terms_of(self._catalogue.articles[row], each.field)
+                    if term in each.terms and term not in (None, Truth.FALSE)
+                ]
+                return [Reason("follow", f"You follow {', '.join(names[:3]) or 'stories like this'}", FOLLOWED)]
+        return []
+
+    def _related(self, row: int) -> list[Reason]:
+        anchor = self._scope.anchor
+        if not anchor.related:
+            return []
+        closeness = (
+            likenesses(self._catalogue.tables, np.array([row], np.int32), anchor.row)[0] - anchor.usual
+        ) / anchor.spread
+        article, gain = self._catalogue.articles[anchor.row], round(float(anchor.related * PER_SPREAD * closeness), 4)
+        return (
+            [Reason("related", f"Related to “{article.title}”", gain, article.article_id)]
+            if closeness >= RELATED_SPREADS
+            else []
+        )
+
+    def _editorial(self, row: int, candidate: int) -> list[Reason]:
+        boost = self._scope.boosts[row] if len(self._scope.boosts) else 0
         if boost >= PINNED:
-            return [Reason("pinned", "Pinned by an editor", float(boost))]
+            return [Reason("pinned", "Pinned by an editor", float(self._work.scores[candidate]))]
         return [Reason("boosted", "Boosted by an editor", round(float(boost), 4))] if boost > 0 else []
+
+
+def _plain_name(field: str) -> str:
+    return "this story" if field == "article_id" else field.removeprefix(ATTRIBUTE)

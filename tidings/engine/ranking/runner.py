@@ -10,9 +10,10 @@ import numpy as np
 
 from tidings.engine.catalogue.catalogue import Catalogue
 from tidings.engine.query import Ranking
-from tidings.engine.ranking.candidates import PERSONAL_CANDIDATES, Scope
+from tidings.engine.ranking.candidates import PERSONAL_CANDIDATES
+from tidings.engine.ranking.limits import ListLimits
 from tidings.engine.ranking.pipeline import Ranked, rank_batch
-from tidings.engine.ranking.selection import ListLimits
+from tidings.engine.ranking.scope import Scope
 from tidings.engine.ranking.weights import RankerWeights
 from tidings.engine.ranking.workspace import Workspace, make_workspace
 from tidings.engine.readers import Readers
@@ -33,7 +34,7 @@ class Outcome(NamedTuple):
 
 class Runner:
     def __init__(self) -> None:
-        self._workspaces = [make_workspace(0, 0, 0, 0) for _ in range(THREADS)]
+        self._workspaces = [make_workspace(0, 0, 0, 0, 0) for _ in range(THREADS)]
 
     @property
     def work(self) -> Workspace:
@@ -58,18 +59,22 @@ class Runner:
         """A list depends on its reader alone, so how the batch is cut changes nothing."""
         leaderboards, count = catalogue.leaderboards(scope.now), len(readers.starts) - 1
         sizes = (len(catalogue.articles), len(leaderboards.by_section), len(leaderboards.by_cluster))
-        shared = (catalogue.tables, leaderboards, weights, scope, limits)
+        shared = (catalogue.tables, leaderboards, weights)
         if (parts := min(_MOST_PARTS, count // _LEAST_PART // THREADS * THREADS)) < THREADS:
-            yield rank_batch(readers.data, readers.starts, *shared, self._prepared(0, sizes, scope))
+            yield rank_batch(
+                readers.data, readers.starts, *shared, scope, limits, self._prepared(0, sizes, scope, limits)
+            )
             return
         free: SimpleQueue[Workspace] = SimpleQueue()
         for thread in range(THREADS):
-            free.put(self._prepared(thread, sizes, scope))
+            free.put(self._prepared(thread, sizes, scope, limits))
 
         def rank_part(part: int) -> Ranked:
-            starts, work = readers.starts[part * count // parts : (part + 1) * count // parts + 1], free.get()
+            first, work = part * count // parts, free.get()
+            starts = readers.starts[first : (part + 1) * count // parts + 1]
+            own = scope._replace(choices=scope.choices._replace(spans=scope.choices.spans[first:]))
             try:
-                return rank_batch(readers.data, starts, *shared, work)
+                return rank_batch(readers.data, starts, *shared, own, limits, work)
             finally:
                 free.put(work)
 
@@ -79,10 +84,13 @@ class Runner:
         finally:
             wait(futures)  # even after a failure, no kernel may still be running when the catalogue changes
 
-    def _prepared(self, thread: int, sizes: tuple[int, int, int], scope: Scope) -> Workspace:
-        work, candidates = self._workspaces[thread], len(scope.pool) + PERSONAL_CANDIDATES
+    def _prepared(self, thread: int, sizes: tuple[int, int, int], scope: Scope, limits: ListLimits) -> Workspace:
+        work, reserve, counters = self._workspaces[thread], scope.reserve, len(limits.quotas.most)
+        reserved = min(len(reserve.rows), len(reserve.kind_ends) * reserve.per_kind)
+        candidates = len(scope.pool) + PERSONAL_CANDIDATES + reserved
         has_sizes = (len(work.marks), len(work.section_interest), len(work.cluster_interest)) == sizes
-        if not has_sizes or len(work.rows) < candidates:
-            work = self._workspaces[thread] = make_workspace(*sizes, 2 * candidates)
+        if not has_sizes or len(work.rows) < candidates or len(work.tallies) < counters:
+            room = max(len(work.tallies), 2 * counters), max(len(work.rows), 2 * candidates)
+            work = self._workspaces[thread] = make_workspace(*sizes, *room)
         work.profile["batch"] += 1  # outdates the descriptions, which the parts of one batch share
         return work

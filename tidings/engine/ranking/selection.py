@@ -1,14 +1,15 @@
 """Turns scores into a list that an editor would accept."""
 
 import math
-from typing import NamedTuple, Self
 
 import numpy as np
 
-from tidings.engine.catalogue.stories import same_story
 from tidings.engine.catalogue.tables import Tables
 from tidings.engine.jit.kernel import Array, inline, step
-from tidings.engine.query import ListPolicy
+from tidings.engine.ranking.filling import add, fill, meet_minima
+from tidings.engine.ranking.limits import ListLimits, fits, repeats, shortfall, tally
+from tidings.engine.ranking.pins import PINNED
+from tidings.engine.ranking.queue import TAKEN, priority, take_best
 from tidings.engine.ranking.signals import F
 from tidings.engine.ranking.workspace import Workspace
 from tidings.engine.settings import HOUR, MINUTE
@@ -17,32 +18,6 @@ GOOD_ALTERNATIVE = 3.0  # how far below a crowded cluster's article another may 
 FRESH = math.log1p(6 * HOUR / MINUTE)
 MATCHING_LIKENESS = 0.15
 PROVEN = math.log(3)  # of reads in the last hours
-PINNED = 1000.0  # a score this high is a pin's, and no rule moves it
-
-_TAKEN = np.iinfo(np.int64).min
-_NUMBER = 0xFFFFFFFF
-
-
-class ListLimits(NamedTuple):
-    """A list policy in whole places, as kernels read it."""
-
-    length: int
-    distinct_stories: bool
-    same_meaning: float
-    most_of_a_cluster: int
-    explore_places: int
-    most_unread: int
-
-    @classmethod
-    def of(cls, policy: ListPolicy, length: int, same_meaning: float = math.inf) -> Self:
-        return cls(
-            length,
-            policy.distinct_stories,
-            float(same_meaning),
-            most_of_a_cluster=max(1, math.floor(length * policy.cluster_share + 1e-9)),
-            explore_places=math.floor(length * policy.explore_share + 0.5),
-            most_unread=math.ceil(length * policy.unread_share),
-        )
 
 
 @step
@@ -51,28 +26,33 @@ def select(
 ) -> tuple[int, bool]:
     """Put the list's candidates in `chosen`, best first. Returns its length, and whether more candidates would help."""
     order = work.order[:count]
-    pins = min(_queue(work.scores, order), limits.length)
-    length = explored = 0
-    while length < max(pins, limits.length - max(0, limits.explore_places - explored)):
+    pins = length = explored = 0
+    for candidate in range(count):
+        order[candidate] = priority(work.scores[candidate], candidate)
+        pins += work.scores[candidate] >= PINNED
+    while length < min(pins, limits.length):
+        length = add(limits, work, order, chosen, length, take_best(order))
+    length = meet_minima(tables, limits, work, order, chosen, length)
+    for candidate in chosen[:length]:
+        explored += _explores(work.features[candidate])
+    while length < limits.length - max(0, limits.explore_places - explored):
         candidate = _take_acceptable(tables, limits, work, order, chosen[:length])
         if candidate < 0:
             break
-        chosen[length], length = candidate, length + 1
+        length = add(limits, work, order, chosen, length, candidate)
         explored += _explores(work.features[candidate])
     for _ in range(limits.length - length):
-        candidate = _take_exploration(tables, limits, work, order, chosen[:length])
+        candidate = _best_exploration(tables, limits, work, order, chosen[:length])
         candidate = candidate if candidate >= 0 else _take_acceptable(tables, limits, work, order, chosen[:length])
         if candidate < 0:
             break
-        chosen[length], length = candidate, length + 1
+        length = add(limits, work, order, chosen, length, candidate)
 
-    is_underfilled = length < limits.length
-    if is_underfilled:  # a repeated story is better than a gap
-        _queue(work.scores, order)
-        for candidate in chosen[:length]:
-            order[candidate] = _TAKEN
-        while length < min(limits.length, count):
-            chosen[length], length = _take_best(order), length + 1
+    is_underfilled = length < limits.length or shortfall(limits.quotas, work.tallies) > 0
+    if length < limits.length:
+        length = fill(tables, limits, work, order, chosen, length)
+    for candidate in chosen[:length]:
+        tally(limits.quotas, work.tallies, work.rows[candidate], -1)
     _sort_best_first(chosen[:length], work.scores, is_presorted)
     return length, is_underfilled
 
@@ -91,35 +71,13 @@ def explores(features: Array) -> bool:
 _explores = inline(explores)
 
 
-@inline
-def _queue(scores: Array, order: Array) -> int:
-    """Returns how many are pinned."""
-    pins = 0
-    for candidate in range(len(order)):
-        order[candidate] = _priority(scores[candidate], candidate)
-        pins += scores[candidate] >= PINNED
-    return pins
-
-
-@inline
-def _take_best(order: Array) -> int:
-    best = _TAKEN
-    for candidate in range(len(order)):
-        best = max(best, order[candidate])
-    if best == _TAKEN:
-        return -1
-    candidate = _NUMBER - (best & _NUMBER)
-    order[candidate] = _TAKEN
-    return candidate
-
-
 @step
 def _take_acceptable(tables: Tables, limits: ListLimits, work: Workspace, order: Array, chosen: Array) -> int:
     while True:
-        candidate = _take_best(order)
-        if candidate < 0 or work.scores[candidate] >= PINNED:
+        candidate = take_best(order)
+        if candidate < 0:
             return candidate
-        if _repeats(tables, limits, work.rows, chosen, candidate):
+        if _is_barred(tables, limits, work, chosen, candidate):
             continue
         other = -1
         if _has_too_many_unread(limits, work.features, chosen, candidate):
@@ -127,16 +85,9 @@ def _take_acceptable(tables: Tables, limits: ListLimits, work: Workspace, order:
         if other < 0 and _crowds(tables.clusters, limits, work.rows, chosen, candidate):
             other = _best_alternative(tables, limits, work, order, chosen, candidate)
         if other >= 0:
-            order[candidate], order[other] = _priority(work.scores[candidate], candidate), _TAKEN
+            order[candidate], order[other] = priority(work.scores[candidate], candidate), TAKEN
             return other
         return candidate
-
-
-@inline
-def _priority(score: float, candidate: int) -> int:
-    """Score and number in one integer, so that finding the best is a vectorised maximum. Ties go to the first."""
-    bits = np.int64(np.float32(score).view(np.int32))
-    return int((bits ^ (bits >> 31 & 0x7FFFFFFF)) << 32 | (_NUMBER - candidate))
 
 
 @inline
@@ -146,11 +97,11 @@ def _best_alternative(
     clusters, rows, scores = tables.clusters, work.rows, work.scores
     best, least = -1, scores[crowding] - GOOD_ALTERNATIVE
     for candidate in range(len(order)):
-        is_better = scores[candidate] > least and order[candidate] != _TAKEN
+        is_better = scores[candidate] > least and order[candidate] != TAKEN
         is_other = is_better and clusters[rows[candidate]] != clusters[rows[crowding]]
         if is_other and not _crowds(clusters, limits, rows, chosen, candidate):
-            if _repeats(tables, limits, rows, chosen, candidate):
-                order[candidate] = _TAKEN
+            if _is_barred(tables, limits, work, chosen, candidate):
+                order[candidate] = TAKEN
             else:
                 best, least = candidate, scores[candidate]
     return best
@@ -174,30 +125,25 @@ def _best_proven(tables: Tables, limits: ListLimits, work: Workspace, order: Arr
         own = work.features[candidate]
         is_proven = own[F.READS_6H] >= PROVEN and not own[F.UNREAD] and own[F.ATTENTION] > -0.5
         is_welcome = own[F.PRIORITY] >= 0 and own[F.FATIGUE] < 1 and own[F.LIKE_DISLIKED] < MATCHING_LIKENESS
-        is_better = order[candidate] > (order[best] if best >= 0 else _TAKEN) and not work.is_lowered[candidate]
-        if is_proven and is_welcome and is_better and not _repeats(tables, limits, work.rows, chosen, candidate):
+        is_better = order[candidate] > (order[best] if best >= 0 else TAKEN) and not work.is_lowered[candidate]
+        if is_proven and is_welcome and is_better and not _is_barred(tables, limits, work, chosen, candidate):
             best = candidate
     return best
 
 
 @inline
-def _take_exploration(tables: Tables, limits: ListLimits, work: Workspace, order: Array, chosen: Array) -> int:
+def _best_exploration(tables: Tables, limits: ListLimits, work: Workspace, order: Array, chosen: Array) -> int:
     best, features = -1, work.features
     for candidate in range(len(order)):
-        if _explores(features[candidate]) and order[candidate] > (order[best] if best >= 0 else _TAKEN):
-            best = best if _repeats(tables, limits, work.rows, chosen, candidate) else candidate
-    if best >= 0:
-        order[best] = _TAKEN
+        if _explores(features[candidate]) and order[candidate] > (order[best] if best >= 0 else TAKEN):
+            best = best if _is_barred(tables, limits, work, chosen, candidate) else candidate
     return best
 
 
 @inline
-def _repeats(tables: Tables, limits: ListLimits, rows: Array, chosen: Array, candidate: int) -> bool:
-    signatures, vectors = tables.signatures, tables.vectors
-    for other in chosen[: len(chosen) if limits.distinct_stories else 0]:
-        if same_story(signatures, vectors, rows[candidate], rows[other], limits.same_meaning):
-            return True
-    return False
+def _is_barred(tables: Tables, limits: ListLimits, work: Workspace, chosen: Array, candidate: int) -> bool:
+    row = work.rows[candidate]
+    return not fits(limits.quotas, work.tallies, row) or repeats(tables, limits, work.rows, chosen, row)
 
 
 @inline

@@ -33,6 +33,7 @@ PROFILE = _whole_lines(
         ("floor", "f8"),
         ("last_read", "f8"),
         ("is_given", "i4"),
+        *((name, "i4") for name in ("mutes_start", "follows_start", "follows_end")),  # see Choices
         ("reads", "f4"),
         ("recent_weight", "f4"),
         ("sections", "i4"),
@@ -62,14 +63,16 @@ class Workspace(NamedTuple):
     cluster_interest: Array
     marks: Array  # by row: the generation if the reader is done with it; for a candidate, that + 1 + its number
     descriptions: Array  # by row: what is the same for every reader of a batch
+    tallies: Array  # by counter of the quotas; all zero between two steps
     rows: Array  # from here on, by candidate
     features: Array
     scores: Array
     order: Array
+    values: Array  # exact, in a sort order
     is_lowered: Array  # by an editor's rule
 
 
-def make_workspace(rows: int, sections: int, clusters: int, candidates: int) -> Workspace:
+def make_workspace(rows: int, sections: int, clusters: int, counters: int, candidates: int) -> Workspace:
     return Workspace(
         profile=aligned_zeros(1, PROFILE),
         section_interest=np.zeros(sections, INTEREST),
@@ -77,9 +80,11 @@ def make_workspace(rows: int, sections: int, clusters: int, candidates: int) -> 
         cluster_interest=np.zeros(clusters, INTEREST),
         marks=np.zeros(rows, np.int64),
         descriptions=aligned_zeros(rows, DESCRIPTION),
+        tallies=np.zeros(counters, np.int32),
         rows=np.zeros(candidates, np.int32),
         features=np.zeros((candidates, FEATURE_COUNT), np.float32),
         scores=np.zeros(candidates, np.float32),
         order=np.zeros(candidates, np.int64),
+        values=np.zeros(candidates, np.float64),
         is_lowered=np.zeros(candidates, np.bool_),
     )

@@ -110,7 +110,7 @@ def _place_article(article: Article, time_before: float, precedence: int, contex
             context.assumed["without a time"] += 1
         time = context.article_times[article.article_id] = article.published_at or UNDATED
         return time, precedence
-    time = max(_continued(time_before, context), article.published_at or UNDATED)
+    time = max(_continued(time_before, context), article.published_at or UNDATED, article.refreshed_at or UNDATED)
     if known:
         time = context.article_times[article.article_id] = max(time, context.article_times[article.article_id])
     elif article.withdrawn or (article.published_at is None and len(article.given()) > 1):

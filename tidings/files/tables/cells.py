@@ -17,6 +17,7 @@ TRUTH |= dict.fromkeys(("false", "no", "n", "f", "0", "0.0"), False)
 
 _ROUNDED = re.compile(r"-?\d(?:[.,]\d+E\+?|E\+)\d+|-?(?:9\d{15}|\d{17,})\.0", re.IGNORECASE)
 _WRAPPED_DIGITS = re.compile(r"""'(\d+)|="(\d+)"|(-?\d+)\.0+""")  # kept as text by a spreadsheet; a float; a decimal
+_PLAIN_NUMBER = re.compile(r"-?(?:0|[1-9]\d{0,14})(?:\.\d+)?", re.ASCII)
 _QUOTED = r""""(?:[^"\\]|\\.)*+"|'(?:[^'\\]|\\.)*+'"""
 _BYTES = re.compile(rf"b(?:{_QUOTED})")
 _ITEM = re.compile(rf"{_QUOTED}|-?\d++(?:\.\d*+)?(?:e\+\d+)?|null|None|nan")
@@ -73,6 +74,14 @@ def truth(text: str) -> bool:
     if text.lower() not in TRUTH:
         raise BadEventError(f"expected true or false, got {text!r:.60}")
     return TRUTH[text.lower()]
+
+
+def attribute(text: str) -> str | float | bool | None:
+    """Only what is plainly a truth value or a number becomes one: `NO` is a country, and `0150` a postcode."""
+    if text.lower() in ("true", "false"):
+        return truth(text)
+    value: str | float | None = json.loads(text) if _PLAIN_NUMBER.fullmatch(text) else label(text)
+    return value
 
 
 def items(text: str) -> list[str] | None:

@@ -47,6 +47,9 @@ FIELDS = {
     "expires_at": Field("article", "expiry", "expires"),
     "withdrawn": Field("article", cells.truth),
     "priority": Field("article", cells.whole_number),
+    "attributes": Field("article", cells.attribute, gather=list, parse_item=cells.label, keyed=True),
+    "refreshed_at": Field("article", "time"),
+    "evergreen": Field("article", cells.truth),
 }
 
 TIME_FIELD: dict[Sort, str] = {"article": "published_at", "interaction": "at"}

@@ -4,6 +4,7 @@ import asyncio
 import contextlib
 import logging
 
+from tidings.brokers.settings import Topic
 from tidings.errors import TidingsError
 from tidings.state.articles import count_articles
 from tidings.state.changelog import sync_articles
@@ -23,7 +24,7 @@ from tidings.state.upgrade import upgrade_cutoff
 from tidings.stores.store import ConflictError
 
 # A worker migrates up to this many by itself. More could outlast its start-up probe.
-QUICK_ARTICLES, QUICK_READERS = 100_000, 2_000_000
+QUICK_ARTICLES, QUICK_READERS, QUICK_INTERACTIONS = 100_000, 2_000_000, 10_000_000
 _POLL_SECONDS = 0.5
 log = logging.getLogger(__name__)
 
@@ -46,10 +47,12 @@ async def migrate_if_quick(control: Control) -> None:
     if not await _is_needed(control):
         return
     articles, readers = await count_articles(control.store), await count_readers(control.store)
-    if articles > QUICK_ARTICLES or readers > QUICK_READERS:
+    _, starts, ends = await control.broker.offsets(Topic.INTERACTIONS)
+    if articles > QUICK_ARTICLES or readers > QUICK_READERS or sum(ends) - sum(starts) > QUICK_INTERACTIONS:
         raise TidingsError(
-            f"Redis holds {articles:,} articles and {readers:,} readers in an earlier format, too many for a "
-            "worker to migrate as it starts; run `tidings migrate`, and start the worker again"
+            f"Redis holds {articles:,} articles and {readers:,} readers in an earlier format, "
+            f"from {sum(ends) - sum(starts):,} interactions: too many for a worker "
+            "to migrate as it starts; run `tidings migrate`, and start the worker again"
         )
     await migrate(control)
 

@@ -79,7 +79,7 @@ def test_an_answer_does_not_change_when_later_events_are_removed(new_site, seed,
 def test_a_list_does_not_depend_on_the_others_in_its_batch(new_site, seed, size):
     site = any_site(new_site, seed, size)
     alone = [site.items(user_id) for user_id in READERS]
-    batch = site.engine.readers(READERS, list(map(site.playback.records.get, READERS)), site.now)
+    batch = site.engine.readers(READERS, list(map(site.playback.roster.records.get, READERS)), site.now)
     assert [ranking.items for ranking in site.engine.rank(batch, site.now)] == alone
 
 

@@ -14,6 +14,7 @@ from tidings.engine.query import ListPolicy, Query
 from tidings.engine.settings import DAY, HOUR
 from tidings.events import Item
 from tidings.rules import Rule
+from tidings.selectors import parse
 
 
 @pytest.fixture
@@ -93,7 +94,9 @@ def test_trending_and_latest_are_exact(new_site, seed, length, factor):
         best = [name for name in sorted(ages, key=key, reverse=True) if ranker == "latest" or reads[name]]
         assert site.list_for("stranger", ranker=ranker, n=length) == best[:length]
         narrow = [name for name in best if int(name[1:]) % 5 == 2][:length]
-        assert site.list_for("stranger", ranker=ranker, n=length, sections=["s2"])[: len(narrow)] == narrow
+        assert (
+            site.list_for("stranger", ranker=ranker, n=length, where=parse({"section": "s2"}))[: len(narrow)] == narrow
+        )
 
 
 def test_latest_sees_an_edit_before_the_leaderboards_do(site, monkeypatch):

@@ -1,6 +1,6 @@
 import pytest
 
-from tidings.engine.rule_reach import reach_of
+from tidings.engine.reach import reach_of
 from tidings.engine.settings import DAY
 from tidings.rules import Rule
 

@@ -1,0 +1,84 @@
+"""Placements. They go through the control topic, so workers know them too and a restart keeps them."""
+
+import contextlib
+from typing import Annotated
+
+from msgspec import Meta, Struct
+from msgspec.structs import asdict
+
+from streams.http.serving.access import Role
+from streams.http.serving.endpoints import endpoint
+from streams.http.serving.problems import ProblemError
+from streams.http.state.service import Service
+from tidings.engine.query import EVERYTHING
+from tidings.engine.reach import reach_of_query
+from tidings.errors import UnavailableError
+from tidings.placements import MAX_PLACEMENTS, MAX_STREAMED, Placement, checked_name
+from tidings.state.placements import PLACEMENTS
+
+_UNKNOWN = {404: "No placement has this name."}
+_FULL = {409: f"There are {MAX_PLACEMENTS} placements already, or {MAX_STREAMED} that are streamed."}
+
+
+class PlacementState(Placement, frozen=True, kw_only=True, omit_defaults=False):
+    """A placement. It can be sent back as it is, since a `PUT` passes over `name`, `matches` and `warning`."""
+
+    name: str = ""
+    matches: Annotated[int, Meta(description="The articles that its lists can hold now.")] = 0
+    warning: Annotated[str | None, Meta(description="Why it may not do what was meant.")] = None
+
+
+class Placements(Struct):
+    """By name."""
+
+    placements: list[PlacementState]
+
+
+@endpoint("GET", "/v1/placements", Role.EDITOR)
+async def list_placements(service: Service) -> Placements:
+    """Every placement."""
+    placements = (await service.current_engine()).placements
+    return Placements([_state(service, name, placements[name]) for name in sorted(placements)])
+
+
+@endpoint("GET", "/v1/placements/{name}", Role.EDITOR, errors=_UNKNOWN)
+async def get_placement(service: Service, name: str) -> PlacementState:
+    """One placement."""
+    return _state(service, name, await known_placement(service, name))
+
+
+@endpoint("PUT", "/v1/placements/{name}", Role.EDITOR, errors=_FULL)
+async def set_placement(service: Service, name: str, body: PlacementState) -> PlacementState:
+    """Make a placement, or replace it whole. It is in force when this answers."""
+    name, placement = (
+        checked_name(name),
+        Placement(**{each: getattr(body, each) for each in Placement.__struct_fields__}),
+    )
+    placement.checked()
+    service.check_store()
+    async with service.control_lock:
+        after = await PLACEMENTS.all(service.control.store) | {name: placement}
+        if len(after) > MAX_PLACEMENTS or sum(each.stream for each in after.values()) > MAX_STREAMED:
+            raise ProblemError(409, f"there can be {MAX_PLACEMENTS} placements, and {MAX_STREAMED} of them streamed")
+        await service.control.set_placement(name, placement)
+    with contextlib.suppress(UnavailableError):  # it is stored, whatever becomes of its count
+        await service.replica.catch_up()
+    return _state(service, name, placement)
+
+
+@endpoint("DELETE", "/v1/placements/{name}", Role.EDITOR, 204, _UNKNOWN)
+async def delete_placement(service: Service, name: str) -> None:
+    """Delete a placement. Requests that name it then get a 404."""
+    await known_placement(service, name)
+    await service.control.set_placement(name, None)
+
+
+async def known_placement(service: Service, name: str) -> Placement:
+    if (placement := (await service.current_engine()).placements.get(name)) is None:
+        raise ProblemError(404, "name: no placement has this name", "name")
+    return placement
+
+
+def _state(service: Service, name: str, placement: Placement) -> PlacementState:
+    reach = reach_of_query(service.replica.engine, EVERYTHING.placed(name, placement), service.replica.now())
+    return PlacementState(**asdict(placement), name=name, matches=reach.matches, warning=reach.warning)
