@@ -10,6 +10,7 @@ from tidings.engine.jit.kernel import Array
 from tidings.models import NOISE
 
 SAMPLE = 5000  # the silhouette's cost grows with the square of the articles
+_SHUFFLES = 10
 _POINTLIKE = 1e9  # the clusters have no spread, and Calinski-Harabasz has divided by a rounding error
 
 
@@ -33,8 +34,16 @@ def agreement(groups: Array, labels: Sequence[str | None]) -> Agreement | None:
     if len(set(known)) < 2:
         return None
     groups = groups[[bool(label) for label in labels]]
+    numbers, rng = np.unique(np.array(known, object), return_inverse=True)[1], np.random.default_rng(0)
+    shuffles = [rng.permutation(numbers) for _ in range(_SHUFFLES)]
     return Agreement(
-        nmi=float(metrics.normalized_mutual_info_score(known, groups)),
-        ari=float(metrics.adjusted_rand_score(known, groups)),
-        purity=float(metrics.cluster.contingency_matrix(known, groups).max(axis=0).sum() / len(known)),
+        nmi=float(metrics.normalized_mutual_info_score(numbers, groups)),
+        ari=float(metrics.adjusted_rand_score(numbers, groups)),
+        purity=_purity(numbers, groups),
+        shuffled_nmi=float(np.mean([metrics.normalized_mutual_info_score(each, groups) for each in shuffles])),
+        shuffled_purity=float(np.mean([_purity(each, groups) for each in shuffles])),
     )
+
+
+def _purity(labels: Array, groups: Array) -> float:
+    return float(metrics.cluster.contingency_matrix(labels, groups).max(axis=0).sum() / len(labels))

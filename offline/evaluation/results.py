@@ -32,6 +32,8 @@ class ProtocolResult(Struct, kw_only=True):
     best_baseline: str
     places: list[str]
     rows: list[Row]
+    small_slices: dict[str, int] = {}
+    """The sizes of the slices that have too few requests to be scored."""
 
 
 class ClusteringScores(Struct, kw_only=True):
@@ -47,17 +49,23 @@ class Agreement(Struct, kw_only=True):
     nmi: float
     ari: float
     purity: float
+    shuffled_nmi: float
+    """What chance scores. It grows with the number of groups and labels, and falls with that of articles."""
+    shuffled_purity: float
 
 
 class Group(Struct, kw_only=True):
-    """A cluster or a topic."""
+    """A cluster or a topic that holds at least one article of the sample."""
 
     number: int
     share: float
     keywords: list[str]
     headlines: list[str]
+    labelled: int
+    """How many of its articles have a label."""
     label: str | None
     label_share: float | None
+    """Of the articles that have a label, as in purity."""
 
 
 class ArticleMap(Struct, kw_only=True):
@@ -80,6 +88,7 @@ class ModelSummary(Struct, kw_only=True):
     topic_agreement: Agreement | None
     clusters: list[Group]
     topics: list[Group]
+    topic_count: int
     map: ArticleMap
     protocol: str | None = None
     """The one in which this very model was measured."""
@@ -105,8 +114,20 @@ class Tuning(Struct, kw_only=True):
     trials: list[Trial]
 
 
+class LogSize(Struct, kw_only=True):
+    """What was evaluated, and the times of its first and last event."""
+
+    articles: int
+    reads: int
+    start: float
+    end: float
+
+
 class Report(Struct, kw_only=True):
     source: str
+    log: LogSize
+    featured: list[str]
+    """The models that the report opens with. Their scores play no part in the choice."""
     notes: list[str]
     tables: list[ProtocolResult]
     sampled_articles: int

@@ -3,6 +3,7 @@
 import math
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
+from dataclasses import replace as replace_fields
 from functools import cache
 from itertools import groupby, product
 from typing import get_args
@@ -10,12 +11,13 @@ from typing import get_args
 from msgspec.structs import replace
 
 from offline.evaluation.experiment import Experiment, Lists, ProtocolName, TooLittleDataError
+from offline.evaluation.model_names import featured, without_paths
 from offline.evaluation.protocols.impressions import impressions
 from offline.evaluation.protocols.paper import SPAN, paper
 from offline.evaluation.protocols.replay import replay
 from offline.evaluation.protocols.sessions import sessions
 from offline.evaluation.protocols.splits import date, time_cut
-from offline.evaluation.results import ModelSummary, ProtocolResult, Report, Tuning
+from offline.evaluation.results import LogSize, ModelSummary, ProtocolResult, Report, Tuning
 from offline.evaluation.settings import EvaluateSettings, chosen
 from offline.evaluation.summaries import MAPPED_ARTICLES, ArticleSample
 from offline.evaluation.tables import tabulate
@@ -31,6 +33,7 @@ from tidings.models import Model
 CLUSTERERS = ("kmeans", "hdbscan")
 PAPER_ENCODERS = ("lda", "topicvec")
 FEW_REQUESTS = 100
+SMALLEST_SLICE = 30
 
 
 def recipes_to_compare(names: str, training: TrainSettings, has_models: bool) -> dict[str, TrainSettings]:
@@ -62,6 +65,7 @@ class Study:
 
     def __post_init__(self) -> None:
         self._protocols = chosen(self.settings.protocols, get_args(ProtocolName), "--protocols")
+        self.trained = dict(zip(without_paths(list(self.trained)), self.trained.values(), strict=True))
         self._notes: list[str] = []
         self._first_failure = ""
 
@@ -71,25 +75,34 @@ class Study:
         if not articles and not experiments:
             raise TidingsError("the input has no articles with text, and too few reads to test on; add either")
         sample, tables = ArticleSample(articles, self.seed), []
-        summaries: dict[str, ModelSummary] = {}
+        shown: dict[str, tuple[Model, str | None]] = {}
         for splits_by_article, alike in groupby(experiments, lambda each: each.protocol == "paper"):
             group = list(alike)  # the protocols in time order share their cut, and so their models
             models = self._train(group[0].training, f" for the {group[0].protocol} protocol")
             models |= self._trained_before(timeline) if splits_by_article else self.trained
             tables += [self._measure(experiment, models) for experiment in group if models]
-            self._summarise(sample, models, summaries, group[0].protocol)
+            # Those in time order come last and win: the report opens with their scores.
+            shown |= {name: (model, group[0].protocol) for name, model in models.items()}
         unmeasured = {} if experiments else self._train(timeline.events, "")
-        self._summarise(sample, {**unmeasured, **self.trained}, summaries, None)
+        shown |= {name: (model, None) for name, model in {**unmeasured, **self.trained}.items() if name not in shown}
+        summaries = self._summarise(sample, shown)
         if not summaries and not tables:
             raise TidingsError(f"no model could be trained: {self._first_failure}")
         return Report(
             source=source,
+            log=LogSize(
+                articles=len(timeline.articles),
+                reads=len(timeline.reads),
+                start=float(timeline.times[0]),
+                end=float(timeline.times[-1]),
+            ),
+            featured=featured(list(self.trained), [name for name in self.recipes if name in shown]),
             notes=self._notes,
             tables=tables,
             sampled_articles=len(sample.headlines),
             headlines=sample.headlines[:MAPPED_ARTICLES],
             labels=sample.labels[:MAPPED_ARTICLES],
-            models=list(summaries.values()),
+            models=summaries,
             tuning=self.tuning,
         )
 
@@ -160,19 +173,18 @@ class Study:
             lists[name] = experiment.lists_of(model, engine)
         if (count := len(experiment.queries)) < FEW_REQUESTS:
             self._notes.append(f"The {experiment.protocol} protocol has only {count} requests: mind the intervals.")
-        return tabulate(experiment, lists, self.seed)
+        sizes = {name: int(mask.sum()) for name, mask in experiment.slices.items()}
+        small = {name: size for name, size in sizes.items() if size < SMALLEST_SLICE}
+        slices = {name: mask for name, mask in experiment.slices.items() if name not in small}
+        return replace(tabulate(replace_fields(experiment, slices=slices), lists, self.seed), small_slices=small)
 
-    def _summarise(
-        self,
-        sample: ArticleSample,
-        models: Mapping[str, Model],
-        summaries: dict[str, ModelSummary],
-        protocol: str | None,
-    ) -> None:
-        for name, model in models.items():
-            if name not in summaries and model.embedder and sample.headlines:
+    def _summarise(self, sample: ArticleSample, shown: Mapping[str, tuple[Model, str | None]]) -> list[ModelSummary]:
+        summaries = []
+        for name, (model, protocol) in shown.items():
+            if model.embedder and sample.headlines:
                 self.on_step(f"Mapping the articles by {name}")
-                summaries[name] = replace(sample.summarise(name, model), protocol=protocol)
+                summaries.append(replace(sample.summarise(name, model), protocol=protocol))
+        return summaries
 
 
 def _seen_until(model: Model) -> float:

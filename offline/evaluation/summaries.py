@@ -24,7 +24,7 @@ _MIN_TSNE_ARTICLES = 30
 class ArticleSample:
     def __init__(self, articles: Sequence[Article], seed: int) -> None:
         chosen = sample(articles, SAMPLE, np.random.default_rng(seed))
-        self.headlines = [article.title or article.article_id for article in chosen]
+        self.headlines = [(article.title or "").strip() or article.article_id for article in chosen]
         self.labels = [article.section or None for article in chosen]
         self._articles, self._texts, self._seed = chosen, [article.text for article in chosen], seed
         self._corpus = Corpus.of_whole_words(self._texts)
@@ -32,7 +32,8 @@ class ArticleSample:
     def summarise(self, name: str, model: Model) -> ModelSummary:
         assert model.embedder, "an untrained model has nothing to show"
         embeddings, points = model.embed_articles(self._articles), model.embedder.points(self._articles)
-        topics, topic_agreement = self._topics(model.embedder.topics) if model.embedder.topics else ([], None)
+        encoder = model.embedder.topics
+        topics, topic_count, topic_agreement = self._topics(encoder) if encoder else ([], 0, None)
         return ModelSummary(
             name=name,
             id=model.id,
@@ -43,6 +44,7 @@ class ArticleSample:
             topic_agreement=topic_agreement,
             clusters=self._groups(embeddings.clusters, embeddings.centrality, model.keywords),
             topics=topics,
+            topic_count=topic_count,
             map=ArticleMap(
                 clusters=embeddings.clusters[:MAPPED_ARTICLES].tolist(),
                 plane=_layout(points[:MAPPED_ARTICLES], 2, self._seed),
@@ -50,27 +52,31 @@ class ArticleSample:
             ),
         )
 
-    def _topics(self, encoder: TopicEncoder) -> tuple[list[Group], Agreement | None]:
+    def _topics(self, encoder: TopicEncoder) -> tuple[list[Group], int, Agreement | None]:
         proportions = encoder.encode(self._texts)
         topics = np.where(proportions.any(axis=1), proportions.argmax(axis=1), NOISE)
         words = keywords(self._corpus, topics, proportions.shape[1])
-        return self._groups(topics, proportions.max(axis=1), words), agreement(topics, self.labels)
+        return self._groups(topics, proportions.max(axis=1), words), len(words), agreement(topics, self.labels)
 
     def _groups(self, numbers: Array, typicality: Array, words: Sequence[list[str]]) -> list[Group]:
         """Largest first, each with its most typical headlines."""
         groups = []
         for number, own_words in enumerate(words):
             members = np.flatnonzero(numbers == number)
+            if not len(members):
+                continue
             members = members[np.argsort(-typicality[members], kind="stable")]
-            labels = Counter(filter(None, (self.labels[member] for member in members))).most_common(1)
+            labels = Counter(filter(None, (self.labels[member] for member in members)))
+            label = max(labels, key=labels.__getitem__, default=None)
             groups.append(
                 Group(
                     number=number,
                     share=len(members) / len(numbers),
                     keywords=own_words,
                     headlines=list(dict.fromkeys(self.headlines[member] for member in members))[:_HEADLINES],
-                    label=labels[0][0] if labels else None,
-                    label_share=labels[0][1] / len(members) if labels else None,
+                    labelled=labels.total(),
+                    label=label,
+                    label_share=labels[label] / labels.total() if label else None,
                 )
             )
         return sorted(groups, key=lambda group: -group.share)

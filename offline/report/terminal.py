@@ -40,7 +40,8 @@ def _clustering_cells(model: ModelSummary) -> dict[str, str]:
         "Calinski-Harabasz": _number(scores.calinski_harabasz, 1),
     }
     if agreement := model.cluster_agreement:
-        cells |= {"NMI": _number(agreement.nmi), "ARI": _number(agreement.ari), "purity": _number(agreement.purity)}
+        cells |= {"NMI": _number(agreement.nmi), "NMI by chance": _number(agreement.shuffled_nmi)}
+        cells |= {"ARI": _number(agreement.ari), "purity": _number(agreement.purity)}
     return cells
 
 

@@ -36,7 +36,8 @@ def test_one_command_runs_every_model_through_every_protocol(site, evaluate):
     result, report = evaluate(site, "--encoder", "ngrams", "--own-articles", 6, "--other-articles", 40)
     paper, replay, impressions = map(headlines, report["tables"])
     names = ["learned", "lda+kmeans", "lda+hdbscan", "topicvec+kmeans", "topicvec+hdbscan"]
-    assert [model["name"] for model in report["models"]] == names
+    assert [(model["name"], model["protocol"]) for model in report["models"]] == [(name, "replay") for name in names]
+    assert report["featured"] == ["learned"]
     assert all(set(names) < set(table) for table in (paper, replay, impressions))
     assert abs(paper["random"]) < 0.1
     assert min(paper["original labels"], paper["lda+kmeans"], paper["learned"]) > 0.6
@@ -55,6 +56,9 @@ def test_a_log_too_small_for_the_papers_protocol_says_so_and_goes_on(site, evalu
     assert "The paper protocol was left out" in result.stdout
     assert "mind the intervals" in result.stdout
     assert [table["protocol"] for table in report["tables"]] == ["replay", "impressions"]
+    replay = report["tables"][0]
+    assert replay["slice_sizes"] == replay["rows"][0]["slices"] == {}
+    assert 0 < replay["small_slices"]["new readers"] < 30
 
 
 def test_without_reads_it_reports_topics_clusters_and_their_agreement_with_labels(site, evaluate):
@@ -106,6 +110,8 @@ def test_a_trained_model_is_tested_only_on_what_came_after_its_training(site, ev
     later = [event for event in site if getattr(event, "kind", "") == "click" and event.at > time_of(seen[-1])]
     assert "The test period starts late" in result.stdout
     assert "left out of the paper protocol" in result.stdout
+    assert report["featured"] == ["model"]
+    assert str(tmp_path) not in (tmp_path / "report.html").read_text()
     assert report["tables"][0]["protocol"] == "replay"
     assert 0 < report["tables"][0]["requests"] <= len(later)
 
