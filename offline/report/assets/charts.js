@@ -1,48 +1,74 @@
-// Plotly reads tags in its labels, so it gets none of the user's text: tooltips and legends are the page's own.
+// Lines and points between two axes. An axis has a `title`, its ends `low` and `high`, and `ticks` of [value, label].
 
-const tooltip = document.getElementById("tooltip");
-const pointer = { x: 0, y: 0 };
+const LETTER = 7.5; // pixels: no narrower than a digit of a label
 
-function placeTooltip() {
-  tooltip.style.left = `${Math.max(0, Math.min(pointer.x + 14, innerWidth - tooltip.offsetWidth - 8))}px`;
-  tooltip.style.top = `${Math.max(0, Math.min(pointer.y + 14, innerHeight - tooltip.offsetHeight - 8))}px`;
+function linearAxis(title, values, label = fixed) {
+  const [least, most] = [Math.min(...values), Math.max(...values)];
+  const rough = Math.max(most - least, 0.004) / 4,
+    power = 10 ** Math.floor(Math.log10(rough));
+  const step = power * [1, 2, 5, 10].find((factor) => factor * power >= rough);
+  const first = Math.floor(least / step),
+    last = Math.max(Math.ceil(most / step), first + 1);
+  const digits = Math.max(0, -Math.floor(Math.log10(step)));
+  const marks = Array.from({ length: last - first + 1 }, (_, index) => (first + index) * step);
+  return { title, low: marks[0], high: marks.at(-1), ticks: marks.map((value) => [value, label(value, digits)]) };
 }
 
-addEventListener("pointermove", (event) => {
-  Object.assign(pointer, { x: event.clientX, y: event.clientY });
-  placeTooltip();
-}, true);
+// For values that are given as their logarithms.
+function powersAxis(title, logarithms) {
+  const low = Math.floor(Math.min(...logarithms)),
+    high = Math.floor(Math.max(...logarithms)) + 1;
+  const powers = Array.from({ length: high - low + 1 }, (_, index) => low + index);
+  return { title, low, high, ticks: powers.map((power) => [power, (10 ** power).toLocaleString("en")]) };
+}
 
-const axis = (text, more) => ({
-  title: { text: text.replaceAll("<", "&lt;"), standoff: 10 }, gridcolor: "#eceef2", zeroline: false, automargin: true, fixedrange: true, ...more,
-});
+const namesAxis = (title, names) => ({ title, low: 0, high: names.length - 1, ticks: [...names.entries()] });
+const labelWidth = ({ ticks }) => LETTER * Math.max(...ticks.map(([, label]) => label.length));
 
-// `describe(trace, point)` gives the lines of a point's tooltip.
-async function draw(node, traces, layout, describe, config = { displayModeBar: false }) {
-  Plotly.purge(node);
-  await Plotly.newPlot(
-    node,
-    traces.map((trace) => ({ ...trace, hoverinfo: "none" })),
-    {
-      font: { family: "system-ui, sans-serif", size: 12, color: "#626c7e" },
-      margin: { l: 8, r: 12, t: 12, b: 8 }, showlegend: false, hovermode: "closest", ...layout,
-    },
-    { responsive: true, displaylogo: false, ...config },
+// A series has a `fill` and `points` of {x, y, lines}. One that has a `line`, "solid" or "dotted", is joined up.
+function chart(across, up, series) {
+  return new Drawing(`${up.title}, by ${across.title}`, (width, height) => {
+    const left = Math.max(labelWidth(up) + 18, labelWidth(across) / 2),
+      right = width - Math.max(labelWidth(across) / 2, 10);
+    const top = 34,
+      bottom = height - 46;
+    const scale =
+      ({ low, high }, from, to) =>
+      (value) =>
+        from + ((to - from) * (value - low)) / (high - low);
+    const toX = scale(across, left, right),
+      toY = scale(up, bottom, top);
+    const text = (x, y, anchor, content) => shape("text", { x, y, "text-anchor": anchor }, content);
+    const every = Math.ceil(((labelWidth(across) + 10) * (across.ticks.length - 1)) / (right - left));
+    const placed = series.map((each) => ({
+      ...each,
+      points: each.points.map((point) => ({ ...point, x: toX(point.x), y: toY(point.y) })),
+    }));
+    const shapes = [
+      text(0, 16, "start", up.title),
+      text((left + right) / 2, height - 5, "middle", across.title),
+      up.ticks.map(([value, label]) => [
+        shape("line", { class: "grid", x1: left, x2: right, y1: toY(value), y2: toY(value) }),
+        text(left - 12, toY(value) + 4, "end", label),
+      ]),
+      across.ticks.map(
+        ([value, label], index) => index % every === 0 && text(toX(value), bottom + 21, "middle", label),
+      ),
+      placed.map(seriesShapes),
+    ];
+    return { shapes, points: placed.flatMap((each) => each.points) };
+  }).node;
+}
+
+function seriesShapes({ fill, line, points }) {
+  return [
+    line && shape("polyline", { class: line, stroke: fill, points: points.map(({ x, y }) => `${x},${y}`).join(" ") }),
+    points.map(({ x, y }) => shape("circle", { class: "point", cx: x, cy: y, r: line ? 2.5 : 7, fill })),
+  ];
+}
+
+const legend = (series) =>
+  element(
+    "div.legend",
+    series.map(({ fill, name }) => element("span", dot(fill), name)),
   );
-  node.on("plotly_hover", ({ points: [point] }) => {
-    tooltip.replaceChildren(...describe(point.curveNumber, point.pointNumber).map((line) => element("div", line)));
-    tooltip.hidden = false;
-    placeTooltip();
-  });
-  node.on("plotly_unhover", () => (tooltip.hidden = true));
-  node.onpointerleave = () => (tooltip.hidden = true);
-}
-
-// Drawn once it is on the page and has a size.
-function chart(traces, layout, describe) {
-  const node = element("div.chart");
-  queueMicrotask(() => draw(node, traces, layout, describe));
-  return node;
-}
-
-const legend = (entries) => element("div.legend", entries.map(([fill, name]) => element("span", dot(fill), name)));

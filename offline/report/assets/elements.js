@@ -1,27 +1,32 @@
-// Everything on the page is built here from text nodes, so a headline can never become markup.
+// Everything is built here from text nodes, so a headline can never become markup.
 "use strict";
 
 const report = JSON.parse(document.getElementById("figures").textContent);
+const wording = JSON.parse(document.getElementById("wording").textContent);
+
+const present = (children) => children.flat(Infinity).filter((child) => child != null && child !== false);
 
 function element(tagAndClasses, ...children) {
   const [tag, ...classes] = tagAndClasses.split(".");
   const node = document.createElement(tag);
-  node.classList.add(...classes.filter(Boolean));
-  node.append(...children.flat().filter((child) => child != null && child !== false));
+  node.classList.add(...classes);
+  node.append(...present(children));
   return node;
 }
 
-const fixed = (value, digits = 3) => (value == null ? "–" : value.toFixed(digits).replace("-", "−"));
-const signed = (value) => (value > 0 ? "+" : "") + fixed(value);
+function shape(tag, attributes, ...children) {
+  const node = document.createElementNS("http://www.w3.org/2000/svg", tag);
+  Object.entries(attributes).forEach(([name, value]) => node.setAttribute(name, value));
+  node.append(...present(children));
+  return node;
+}
+
+const fixed = (value, digits = 3) =>
+  value == null ? "–" : (value < 0 && Number(value.toFixed(digits)) ? "−" : "") + Math.abs(value).toFixed(digits);
+const signed = (value) => fixed(value).replace(/^\d/, "+$&");
 const percent = (share, digits = 0) => `${(100 * share).toFixed(digits)}%`;
-const count = (number) => number.toLocaleString("en");
-
-const GREY = "#b4bac4";
-const PALETTE = ["#1f5fbf", "#e07b1a", "#16946a", "#c2407e", "#7a55c7", "#1aa3c4", "#b59a0c", "#cf3f32"];
-
-// Past the palette, hues step by the golden angle, which keeps neighbours apart.
-const colour = (index) => PALETTE[index] ?? `hsl(${Math.round(index * 137.5) % 360}, 62%, ${36 + 11 * (index % 3)}%)`;
-const modelColour = (name) => colour(Math.max(report.models.findIndex((model) => model.name === name), 0));
+const counted = (number, noun) => `${number.toLocaleString("en")} ${noun}${number === 1 ? "" : "s"}`;
+const clamp = (value, low, high) => Math.max(low, Math.min(value, high));
 
 function dot(fill) {
   const node = element("span.dot");
@@ -29,20 +34,42 @@ function dot(fill) {
   return node;
 }
 
-function section(id, title, introduction, ...children) {
-  return Object.assign(element("section", element("h2", title), element("p", introduction), ...children), { id });
-}
+const button = (content, onclick) => Object.assign(element("button", content), { onclick });
 
-function table(headings, rows) {
-  const head = element("thead", element("tr", headings.map((heading) => element("th", heading))));
-  return element("div.scroll", element("table", head, element("tbody", rows)));
+function section(id, title, introduction, ...children) {
+  return Object.assign(element("section", element("h2", title), element("p", introduction), children), { id });
 }
 
 // Buttons of which one is pressed. `choose` gets its index.
-function choice(names, choose) {
-  const buttons = names.map((name) => element("button", name));
-  const press = (chosen) => buttons.forEach((button, index) => button.setAttribute("aria-pressed", index === chosen));
-  buttons.forEach((button, index) => button.addEventListener("click", () => (press(index), choose(index))));
-  press(0);
-  return element("div.choice", buttons);
+function choice(names, choose, first = 0) {
+  const press = (chosen) => buttons.forEach((each, index) => each.setAttribute("aria-pressed", index === chosen));
+  const buttons = names.map((name, index) =>
+    button(name, () => {
+      press(index);
+      choose(index);
+    }),
+  );
+  press(first);
+  return names.length > 1 && element("div.choice", buttons);
+}
+
+const firstModel =
+  report.featured.map((name) => report.models.find((model) => model.name === name)).find(Boolean) ?? report.models[0];
+
+function modelChoice(choose) {
+  const { models } = report;
+  return choice(
+    models.map((model) => model.name),
+    (index) => choose(models[index]),
+    models.indexOf(firstModel),
+  );
+}
+
+// A model is trained anew for each split of the log, so its name alone does not say which one is shown.
+function provenance(models) {
+  const [{ protocol }] = models,
+    names = models.map(({ name }) => name).join(", ");
+  return protocol
+    ? `From ${names}, as tested under “${wording.protocols[protocol].title}”.`
+    : `From ${names}, not tested on reads.`;
 }

@@ -1,17 +1,17 @@
-// The page, top to bottom.
+// The page below its first screen, top to bottom.
 
+const tables = Object.keys(wording.protocols).flatMap((name) =>
+  report.tables.filter(({ protocol }) => protocol === name),
+);
 const aboutContent = report.models.length ? [clusteringSection, mapSection, groupsSection] : [];
-const sections = [...report.tables.map(protocolSection), ...aboutContent.map((build) => build())];
+const sections = [...tables.map(protocolSection), ...aboutContent.map((build) => build())];
 const link = (part) => Object.assign(element("a", part.firstChild.textContent), { href: `#${part.id}` });
 
-document.body.prepend(
-  element(
-    "header",
-    element("h1", "Tidings evaluation"),
-    element("p", report.source),
-    element("div.columns", report.tables.map(verdict)),
-    report.notes.map((note) => element("p.note", note)),
-  ),
-  element("nav", element("div", sections.map(link))),
-  element("main", sections),
-);
+document.querySelector("header").after(element("nav", element("div", sections.map(link))), element("main", sections));
+
+// Nothing can be unfolded on paper.
+addEventListener("beforeprint", () => {
+  const folded = [...document.querySelectorAll("details:not([open])")];
+  folded.forEach((details) => (details.open = true));
+  addEventListener("afterprint", () => folded.forEach((details) => (details.open = false)), { once: true });
+});
