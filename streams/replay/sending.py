@@ -47,7 +47,7 @@ class Replay:
 
     def summary(self) -> str:
         skipped = self._log.skipped + Counter(requests=self._log.counts["requests"])
-        return summarise(sent=self.sent, skipped=skipped, kept=self._log.assumed)
+        return summarise(sent=self.sent, skipped=skipped, **self._log.assumptions())
 
     def caution(self) -> str | None:
         days = EngineSettings().retention_days

@@ -42,7 +42,12 @@ class EventLog:
         return map(itemgetter(0, 2), islice(self.entries, len(self)))
 
     def summary(self) -> str:
-        return summarise(read=self.counts or {"events": 0}, skipped=self.skipped, kept=self.assumed)
+        return summarise(read=self.counts or {"events": 0}, skipped=self.skipped, **self.assumptions())
+
+    def assumptions(self) -> dict[str, Counter[str]]:
+        """`assumed` under a verb that is true of it: it is counted before the limit and the time range apply."""
+        is_cut = self.skipped["past the limit"] or self.skipped["outside the time range"]
+        return {"the whole input has" if is_cut else "kept": self.assumed}
 
     def report(self) -> Iterator[str]:
         """Lines from which a person can tell whether the files were understood."""

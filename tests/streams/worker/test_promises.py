@@ -11,7 +11,7 @@ import pytest
 
 from streams.http.api import lists, readers
 from streams.http.api.options import Candidates, Filters, ListOptions
-from streams.http.serving.access import Caller
+from streams.http.serving.access import Caller, Role
 from streams.http.serving.metrics import RequestMetrics
 from streams.http.serving.problems import ProblemError
 from streams.http.state import service as services
@@ -26,7 +26,7 @@ from tidings.rules import Rule
 from tidings.state.settings import SharedSettings
 
 NAMES, USERS, SECTIONS = [f"a{number}" for number in range(8)], ["ada", "bob", "cy"], ["news", "sport"]
-READ_KEY = Caller(sees_hidden=False)
+READ_KEY = Caller(frozenset({Role.READ}))
 
 
 class Reference:

@@ -69,6 +69,11 @@ def test_a_line_without_a_time_takes_that_of_the_line_before(read):
     assert log.summary() == "read 1 articles, 3 interactions, 1 requests; kept 3 without a time"
 
 
+def test_records_past_the_limit_are_not_called_kept(read):
+    log = read({"log.jsonl": [click("a", T), click("b"), click("c"), click("d")]}, limit=2)
+    assert log.summary() == "read 2 interactions; skipped 2 past the limit; the whole input has 3 without a time"
+
+
 def test_updates_keep_their_line_and_get_no_date(read):
     withdrawal = {"type": "article", "article_id": "a", "withdrawn": True}
     lines = [article("a", T), click("a", T + 5), article("a", T, title="New"), article("a"), withdrawal]
