@@ -15,12 +15,13 @@ from benchmarks.figures import Figures
 from benchmarks.http import get, post, time_requests
 from benchmarks.isolation import isolation
 from benchmarks.loads import Log, Site, trained, user_id
+from benchmarks.pages import time_pages
 from benchmarks.rig import Rig, fresh_rig
 from tidings.engine.serving import warm_kernels
 from tidings.events import Article
 from tidings.models import Model
 
-PARTS = ("log", "generated", "scale", "endpoints", "isolation", "commands")
+PARTS = ("log", "generated", "scale", "endpoints", "pages", "isolation", "commands")
 READERS, ARTICLES, CLICKS = 1_000_000, 100_000, 200_000
 USUAL_DATA = Path(__file__).resolve().parents[2] / "shared" / "data" / "reddit-college"
 
@@ -120,6 +121,10 @@ async def endpoints(figures: Figures, model: Path, _: int) -> None:
             await time_the_rest(figures, f"{size:,} articles", rig)
 
 
+async def pages(figures: Figures, model: Path, runs: int) -> None:
+    await time_pages(figures, Site(READERS, ARTICLES), model, runs)
+
+
 @click.command()
 @click.option("--only", type=click.Choice(PARTS), multiple=True, help="Run just these parts.")
 @click.option("--runs", type=click.IntRange(1, 10), default=3, show_default=True)
@@ -142,6 +147,7 @@ def main(
             ("generated", generated),
             ("scale", scale),
             ("endpoints", endpoints),
+            ("pages", pages),
             ("isolation", isolation),
         ):
             if name in parts:

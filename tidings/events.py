@@ -122,7 +122,7 @@ class Request(Struct, omit_defaults=True, gc=False):
     candidates: Annotated[list[Id], Meta(max_length=MAX_CANDIDATES)] | None = None
     context: Context | None = None
     article_id: Id | None = None
-    placement: Id | None = None
+    placement: Label | None = None
     where: Where | None = None
     related: Annotated[float, Meta(ge=0, le=1)] | None = None
 

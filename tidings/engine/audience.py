@@ -5,21 +5,20 @@ import math
 import numpy as np
 
 from tidings.engine.catalogue.index import MISSING, find
-from tidings.engine.catalogue.tables import NO_SECTION
 from tidings.engine.engine import Engine
 from tidings.engine.identities import Roster
 from tidings.engine.jit.kernel import Array, kernel
 from tidings.engine.jit.rough import exp
 from tidings.engine.kinds import BOUNCE_STRENGTH, DISLIKE, IS_BOUNCE, READ
 from tidings.engine.ranking.pipeline import FOLLOWED
-from tidings.engine.ranking.related import likenesses
+from tidings.engine.ranking.related import closenesses, measured
+from tidings.engine.ranking.scope import Anchor
 from tidings.engine.readers import entries_of
 from tidings.engine.settings import DAY
 from tidings.engine.similarity import highest
 from tidings.selectors import Selector
 
 HALF_LIFE = 7 * DAY
-PER_SPREAD, SAME_SECTION = 0.5, 1.0  # what likeness and a shared section add to the log of a read's weight
 _MOST_SPREADS, _LEAST_WEIGHT = 5, 1e-4
 
 
@@ -30,16 +29,12 @@ class AudienceSearch:
         self._engine, self._article_id, self._count, self._now = engine, article_id, count, now
         catalogue = engine.catalogue
         (self._row,), rows = catalogue.rows_of([article_id]), np.arange(catalogue.size, dtype=np.int32)
-        listings, alike = (
-            catalogue.tables.listings[: catalogue.size],
-            likenesses(catalogue.tables, rows, int(self._row)),
+        story = measured(catalogue.tables, Anchor(int(self._row)), rows[catalogue.is_dated(rows)])
+        self._weights = np.exp(np.minimum(closenesses(catalogue.tables, story, rows), _MOST_SPREADS)).astype(np.float32)
+        self._keys, self._refreshed = (
+            catalogue.tables.keys.copy(),
+            float(catalogue.tables.listings[self._row]["refreshed"]),
         )
-        known = alike[listings["published"] > 0] if listings["published"].any() else alike
-        spreads = np.minimum((alike - known.mean()) / max(known.std(), 0.02), _MOST_SPREADS)
-        section = listings[self._row]["section"]
-        in_section = (listings["section"] == section) & (section != NO_SECTION)
-        self._weights = np.exp(PER_SPREAD * spreads + SAME_SECTION * in_section).astype(np.float32)
-        self._keys, self._refreshed = catalogue.tables.keys.copy(), float(listings[self._row]["refreshed"])
         self._user_ids: list[Array] = [np.empty(0, object)]
         self._scores: list[Array] = [np.empty(0, np.float32)]
         self._held, self._least = 0, -np.inf

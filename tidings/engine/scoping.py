@@ -19,7 +19,7 @@ from tidings.engine.ranking.candidates import leaders
 from tidings.engine.ranking.limits import ListLimits
 from tidings.engine.ranking.orders import certain_leaders
 from tidings.engine.ranking.rankers import Ranker, ranker_of
-from tidings.engine.ranking.related import PER_SPREAD, likenesses
+from tidings.engine.ranking.related import closenesses, measured, related_gain
 from tidings.engine.ranking.scope import FOLLOWED_ROWS, NO_ROWS, Anchor, Choices, Scope, Scorer
 from tidings.engine.reserves import Reserves, Sorted, Wanted
 from tidings.engine.similarity import highest
@@ -30,8 +30,9 @@ NARROW, WIDE = 96, 512  # candidates from the reserve: for a list with a selecto
 _PER_PLACE = 4  # and at least so many for each place in the list; a full list under quotas depends on it
 NEIGHBOURS = 32  # candidates that are like the page's article: so many by likeness alone, and as many with freshness
 SEARCHED_FOR_NEIGHBOURS = 20_000
-_LEAST_SPREAD = 0.02
-_PER_DOUBLING = 0.5  # roughly what a score loses each time an article's place in the reserve doubles
+_STALENESS = 0.5 * np.log2(
+    1 + np.arange(SEARCHED_FOR_NEIGHBOURS)
+)  # roughly what a score loses, by place in the reserve
 
 
 class Plan(NamedTuple):
@@ -48,7 +49,7 @@ class Scoper:
         self.catalogue, self.model = catalogue, model
         self.selections = Selections(catalogue)
         self.editorial, self._reserves = Editorial(self.selections), Reserves(self.selections)
-        self._neighbours = LRUCache[object, tuple[Array, float, float]](2000)
+        self._neighbours = LRUCache[object, tuple[Array, Anchor]](2000)
 
     def plan(self, query: Query, now: float) -> Plan:
         catalogue, settings, ranker = self.catalogue, self.catalogue.settings, ranker_of(self.model, query.ranker)
@@ -155,18 +156,13 @@ class Scoper:
         offered, anchor = self._sorted(plan), scope.anchor
         key = self._wanted(plan), offered.state, self.catalogue.revision, anchor, plan.limits.length
         if (found := self._neighbours.get(key)) is None:
-            rows = offered.best_first[:SEARCHED_FOR_NEIGHBOURS]
-            alike = likenesses(self.catalogue.tables, rows, anchor.row)
-            usual, spread = (float(alike.mean()), max(float(alike.std()), _LEAST_SPREAD)) if len(rows) else (0.0, 1.0)
-            staleness = (1 - anchor.related) * _PER_DOUBLING * np.log2(np.arange(1, len(rows) + 1, dtype=np.float32))
-            gains = anchor.related * PER_SPREAD / spread * alike
-            count = max(NEIGHBOURS, _PER_PLACE * plan.limits.length)
-            nearest = np.concatenate([highest(alike, count), highest(gains - staleness, count)])
-            found = self._neighbours[key] = rows[nearest], usual, spread
-        pool, usual, spread = found
-        return scope._replace(
-            pool=np.concatenate([scope.pool, pool]), anchor=anchor._replace(usual=usual, spread=spread)
-        )
+            tables, rows = self.catalogue.tables, offered.best_first[:SEARCHED_FOR_NEIGHBOURS]
+            anchor = measured(tables, anchor, rows)
+            close, count = closenesses(tables, anchor, rows), max(NEIGHBOURS, _PER_PLACE * plan.limits.length)
+            fresh_and_close = related_gain(anchor.related, close) - (1 - anchor.related) * _STALENESS[: len(rows)]
+            nearest = np.concatenate([highest(close, count), highest(fresh_and_close, count)])
+            found = self._neighbours[key] = rows[nearest], anchor
+        return scope._replace(pool=np.concatenate([scope.pool, found[0]]), anchor=found[1])
 
 
 def _adjusted(policy: ListPolicy, query: Query, anchor: Anchor) -> ListPolicy:

@@ -6,6 +6,7 @@ from typing import get_args
 import numpy as np
 
 from tidings.engine import lookups
+from tidings.engine.audience import AudienceSearch
 from tidings.engine.catalogue.leaderboards import fresh_popularities
 from tidings.engine.engine import Engine
 from tidings.engine.identities import Roster
@@ -43,6 +44,8 @@ def warm_kernels() -> None:
     engine, reader = _trial_engine(Model.untrained())
     engine.rank(reader, _NOW, Query(explain=True))
     engine.rank(reader, _NOW, Query(ranker="latest", explain=True))
+    engine.rank(reader, _NOW, Query(article_id=_IDS[1], explain=True))
+    AudienceSearch(engine, _IDS[1], 1, _NOW).add(Roster({"": None}))
     lookups.trending(engine, _NOW)
     lookups.similar(engine, _IDS[0], _NOW)
     fresh_popularities(engine.catalogue.tables, np.zeros(1, np.int32))

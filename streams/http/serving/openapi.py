@@ -54,7 +54,7 @@ def _schemas(endpoints: Sequence[Endpoint]) -> dict[str, Json]:
 
 
 def _operation(endpoint: Endpoint) -> spec.Operation:
-    is_open = endpoint.role is Role.ANYONE
+    is_open, keys = endpoint.role is Role.ANYONE, " or ".join(role.value for role in (endpoint.role, *endpoint.also))
     summary, *more = re.split(r"(?<=\.) ", inspect.getdoc(endpoint.function) or "", maxsplit=1)
     problem = _content(PROBLEM_JSON, _reference("Problem"))
     errors = {str(status): spec.OpenAPIResponse(cause, content=problem) for status, cause in _errors(endpoint)}
@@ -62,7 +62,7 @@ def _operation(endpoint: Endpoint) -> spec.Operation:
         operation_id=endpoint.name,
         tags=[endpoint.function.__module__.rpartition(".")[2]],
         summary=summary,
-        description=" ".join([*more, "Needs no key." if is_open else f"Needs the {endpoint.role.value} key."]),
+        description=" ".join([*more, "Needs no key." if is_open else f"Needs the {keys} key."]),
         security=[] if is_open else [{name: []} for name in _SECURITY],
         parameters=[*_parameters(endpoint)],
         request_body=_request_body(endpoint),
@@ -73,10 +73,16 @@ def _operation(endpoint: Endpoint) -> spec.Operation:
 def _parameters(endpoint: Endpoint) -> list[spec.Parameter]:
     path_id = _as_spec(msgspec.json.schema(Id))
     query = _schema(endpoint.types["query"])["properties"] if "query" in endpoint.types else {}
-    return [spec.Parameter(name, "path", path_id, required=True) for name in endpoint.path_ids] + [
-        spec.Parameter(name, "query", description=field.pop("description"), schema=_as_spec(_in_query(field)))
-        for name, field in query.items()
-    ]
+    in_path = [spec.Parameter(name, "path", path_id, required=True) for name in endpoint.path_ids]
+    return in_path + [_query_parameter(name, field) for name, field in query.items()]
+
+
+def _query_parameter(name: str, field: Json) -> spec.Parameter:
+    """An object is written as JSON."""
+    description, form = field.pop("description"), _in_query(field)
+    if form.get("type") == "object":
+        return spec.Parameter(name, "query", description=description, content=_content(JSON, _as_spec(form)))
+    return spec.Parameter(name, "query", description=description, schema=_as_spec(form))
 
 
 def _in_query(field: Json) -> Json:

@@ -78,7 +78,7 @@ def test_the_openapi_schemas_are_valid_and_their_references_resolve(site):
     for schema in schemas.values():
         jsonschema.Draft202012Validator.check_schema(schema)
     assert set(re.findall(r"#/components/schemas/([^']+)", str(site.document))) == set(schemas)
-    n, section, *_ = site.document["paths"]["/v1/trending"]["get"]["parameters"]
+    n, _, section, *_ = site.document["paths"]["/v1/trending"]["get"]["parameters"]
     assert (n["schema"], section["schema"]["type"]) == ({"type": "integer", "minimum": 1, "maximum": 1000}, "array")
 
 

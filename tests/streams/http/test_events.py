@@ -10,7 +10,7 @@ from streams.http.serving.inputs import MAX_BATCH, MAX_BODY_BYTES
 from tidings.brokers.kafka.follower import Follower
 from tidings.brokers.settings import Topic
 
-ONE, TWO = '{"user_id": "spelling", "article_id": 1}', '{"user_id": "spelling",\n "article_id": "é", "own": 1}'
+ONE, TWO = '{"user_id": "spelling", "article_id": 1}', '{"user_id": "spelling",\n "article_id": "é", "at": 1.7e9}'
 
 
 def records_of(site, topic):

@@ -53,7 +53,7 @@ def test_a_bad_record_is_a_dead_letter_and_the_rest_flow_on(desk, topic, value, 
 def test_an_interaction_that_makes_our_code_raise_is_set_aside(desk, monkeypatch, step):
     curses = {
         "decode": (feed, "interaction_in", lambda record, *_: b"cursed" in record.value),
-        "observe": (Engine, "observe", lambda *given: any(event.user_id == "cursed" for event in given[3])),
+        "observe": (Engine, "observe", lambda *given: any(event.user_id == "cursed" for event in given[2])),
         "rank": (Engine, "rank", lambda _, readers, *__: "cursed" in readers.user_ids),
     }
     desk.stop()

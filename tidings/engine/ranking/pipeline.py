@@ -15,7 +15,7 @@ from tidings.engine.ranking.network import score_by_network
 from tidings.engine.ranking.orders import order_score, sort_candidates
 from tidings.engine.ranking.pins import PINNED, pin_score, place_pins
 from tidings.engine.ranking.profile import read_context, read_profile
-from tidings.engine.ranking.related import with_relatedness
+from tidings.engine.ranking.related import closeness, related_gain
 from tidings.engine.ranking.scope import Scope, Scorer
 from tidings.engine.ranking.selection import select
 from tidings.engine.ranking.weights import RankerWeights
@@ -80,7 +80,7 @@ def rank_batch(
 
 @step
 def _score(tables: Tables, weights: RankerWeights, scope: Scope, work: Workspace, count: int) -> None:
-    profile, rows, scores = work.profile[0], work.rows[:count], work.scores
+    profile, rows, scores, related = work.profile[0], work.rows[:count], work.scores, scope.anchor.related
     if scope.scorer == Scorer.NETWORK:
         score_by_network(weights.networks[profile["is_given"]], profile, work.descriptions, rows, work.features, scores)
     elif scope.scorer == Scorer.MEMBERSHIP:
@@ -89,8 +89,10 @@ def _score(tables: Tables, weights: RankerWeights, scope: Scope, work: Workspace
         for candidate, row in enumerate(rows):
             scores[candidate] = order_score(scope.scorer, tables, row, scope.now)
     for candidate, row in enumerate(rows):
-        if scope.anchor.related:
-            scores[candidate] = with_relatedness(scores[candidate], tables, scope.anchor, row)
+        if related:
+            scores[candidate] = (1 - related) * scores[candidate] + related_gain(
+                related, closeness(tables, scope.anchor, row)
+            )
         if is_chosen(scope, profile["follows_start"], profile["follows_end"], row):
             scores[candidate] += FOLLOWED
         boost = scope.boosts[row] if len(scope.boosts) else np.float32(0)

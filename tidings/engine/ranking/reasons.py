@@ -12,7 +12,7 @@ from tidings.engine.ranking.network import Network
 from tidings.engine.ranking.orders import order_scores
 from tidings.engine.ranking.pins import PINNED
 from tidings.engine.ranking.pipeline import FOLLOWED
-from tidings.engine.ranking.related import PER_SPREAD, likenesses
+from tidings.engine.ranking.related import closenesses, related_gain
 from tidings.engine.ranking.scope import Scope, Scorer
 from tidings.engine.ranking.selection import explores
 from tidings.engine.ranking.signals import F
@@ -25,7 +25,7 @@ from tidings.selectors import ATTRIBUTE, OneOf, Truth, conditions_in
 
 MOST_REASONS = 3
 # What it takes for a reader to agree with a reason's words.
-LIKE_COSINE, RELATED_SPREADS = 0.4, 1.5
+LIKE_COSINE, RELATED_SPREADS = 0.4, 2.0
 FOLLOWING_READERS = 1.2  # weighted, and so more than any one reader gives
 TREND_READS, TREND_RECENT_READS = 3, 1.5
 NEW = math.log1p(DAY / MINUTE)
@@ -137,13 +137,11 @@ class Explainer:
         anchor = self._scope.anchor
         if not anchor.related:
             return []
-        closeness = (
-            likenesses(self._catalogue.tables, np.array([row], np.int32), anchor.row)[0] - anchor.usual
-        ) / anchor.spread
-        article, gain = self._catalogue.articles[anchor.row], round(float(anchor.related * PER_SPREAD * closeness), 4)
+        (spreads,) = closenesses(self._catalogue.tables, anchor, np.array([row], np.int32))
+        article, weight = self._catalogue.articles[anchor.row], round(float(related_gain(anchor.related, spreads)), 4)
         return (
-            [Reason("related", f"Related to “{article.title}”", gain, article.article_id)]
-            if closeness >= RELATED_SPREADS
+            [Reason("related", f"Related to “{article.title}”", weight, article.article_id)]
+            if spreads >= RELATED_SPREADS
             else []
         )
 

@@ -1,14 +1,18 @@
 """How alike two articles are, and what that adds to a list on an article's page."""
 
+from typing import Any
+
 import numpy as np
 
 from tidings.engine.catalogue.stories import shared_trigrams
-from tidings.engine.catalogue.tables import Tables
+from tidings.engine.catalogue.tables import NO_SECTION, Tables
 from tidings.engine.jit.kernel import Array, inline, kernel
 from tidings.engine.ranking.scope import Anchor
 from tidings.models import DIMENSIONS
 
-PER_SPREAD = 1.5  # what an article gains for each standard deviation by which it is more alike than others
+CLOSE = 2.5
+_PER_SPREAD, _PAST_CLOSE = 2.5, 0.25
+_LEAST_SPREAD, _MEASURED_ROWS = 0.02, 1000
 
 
 @inline
@@ -33,7 +37,29 @@ def likenesses(tables: Tables, rows: Array, anchor: int) -> Array:
 
 
 @inline
-def with_relatedness(score: float, tables: Tables, anchor: Anchor, row: int) -> float:
-    """Likeness counts in standard deviations, so that `related` means the same with every encoder."""
-    closeness = (likeness(tables, row, anchor.row) - anchor.usual) / anchor.spread
-    return (1 - anchor.related) * score + anchor.related * PER_SPREAD * closeness
+def closeness(tables: Tables, anchor: Anchor, row: int) -> float:
+    """Likeness in standard deviations, so that `related` means the same with any encoder. A shared section adds 1."""
+    section = tables.listings[anchor.row]["section"]
+    is_same_section = section != NO_SECTION and tables.listings[row]["section"] == section
+    return (likeness(tables, row, anchor.row) - anchor.usual) / anchor.spread + int(is_same_section)
+
+
+@kernel
+def closenesses(tables: Tables, anchor: Anchor, rows: Array) -> Array:
+    return np.array([closeness(tables, anchor, row) for row in rows])
+
+
+@kernel
+def related_gain(related: float, spreads: Any) -> Any:
+    """For one closeness, or an array. Past CLOSE it flattens, so that freshness and taste choose among the close."""
+    return related * _PER_SPREAD * np.minimum(spreads, CLOSE + _PAST_CLOSE * (spreads - CLOSE))
+
+
+def measured(tables: Tables, anchor: Anchor, rows: Array) -> Anchor:
+    """With the mean and spread of these rows' likeness to it."""
+    alike = likenesses(tables, np.ascontiguousarray(rows[:: 1 + len(rows) // _MEASURED_ROWS]), anchor.row)
+    return (
+        anchor._replace(usual=float(alike.mean()), spread=max(float(alike.std()), _LEAST_SPREAD))
+        if len(rows)
+        else anchor
+    )

@@ -33,6 +33,7 @@ def test_the_broker_holds_the_stated_retention(kafka_settings, topics):
         Topic.DEAD_LETTER: ("delete", 14 * DAY_MS),
         Topic.CONTROL: ("compact", -1),
         Topic.CHANGELOG: ("compact", -1),
+        Topic.IDENTITIES: ("compact", -1),
     }
 
 
