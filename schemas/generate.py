@@ -79,10 +79,12 @@ DESCRIPTIONS = {
     "attributes": "The site's own fields. An update merges them by key, and null deletes a key.",
     "refreshed_at": "The time of a substantial update. The story is fresh again, also for those who read it before.",
     "evergreen": "True keeps the article from ageing out.",
+    "position": "The article's place in that list, from 1. By default, the order in which impressions arrive.",
     "previous_id": "With the kind `identify`: the id to merge into `user_id`.",
     "follow": "With the kind `preferences`: selectors of what to lift.",
     "mute": "With the kind `preferences`: selectors of what to leave out.",
     "placement": "The name of a kind of list.",
+    "variant": "The reader's variant, while the placement has an experiment.",
     "where": "A selector: only these articles.",
     "related": "How closely the list keeps to `article_id`.",
 }

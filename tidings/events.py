@@ -61,7 +61,7 @@ Clearable = Literal[
 # Producers may have used these names for something else in the past, so an ill-formed one is only dropped.
 _LENIENT_FIELDS = frozenset(
     {"clear", "embedding", "priority", "attributes", "refreshed_at", "evergreen"}
-    | {"context", "dwell_seconds", "previous_id", "follow", "mute"}
+    | {"context", "dwell_seconds", "previous_id", "follow", "mute", "position"}
 )
 
 
@@ -110,6 +110,7 @@ class Interaction(Struct, omit_defaults=True, gc=False):
     previous_id: Id | None = None
     follow: Choices | None = None
     mute: Choices | None = None
+    position: Annotated[int, Meta(ge=1, le=MAX_LIST_LENGTH)] | None = None
 
 
 class Request(Struct, omit_defaults=True, gc=False):
@@ -165,6 +166,7 @@ class RankedList(Struct, omit_defaults=True, gc=False):
     model: str
     items: list[Item]
     placement: str | None = None
+    variant: str | None = None
 
 
 Event = Article | Interaction | Request
@@ -281,7 +283,7 @@ def _canonical(name: str, value: object) -> object:
         return str(value) if type(value) is int else value
     if name == "context" and isinstance(value, dict):
         return {key: label_of(each) for key, each in value.items() if each is not None}
-    if name in ("n", "priority") and isinstance(value, float) and value.is_integer():
+    if name in ("n", "priority", "position") and isinstance(value, float) and value.is_integer():
         return int(value)
     if name == "candidates" and isinstance(value, list):
         return [_canonical("article_id", candidate) for candidate in value]

@@ -64,6 +64,9 @@ class Limit(Struct, frozen=True, kw_only=True, omit_defaults=True, forbid_unknow
         return Quota(self.by or None, selector_at(self.where, f"{place}.where"), self.min or 0, most)
 
 
+Limits = Annotated[tuple[Limit, ...], Meta(max_length=MAX_LIMITS)]
+
+
 class Placement(Struct, frozen=True, kw_only=True, omit_defaults=True, forbid_unknown_fields=True, dict=True):
     """A kind of list. A request may set `n`, `related`, `max_age` and `explore_share`, and may narrow `where`."""
 
@@ -71,7 +74,7 @@ class Placement(Struct, frozen=True, kw_only=True, omit_defaults=True, forbid_un
     where: Filter = None
     max_age: MaxAge = None
     explore_share: ExploreShare = None
-    limits: Annotated[tuple[Limit, ...], Meta(max_length=MAX_LIMITS)] = ()
+    limits: Limits = ()
     related: Related = None
     ranker: RankerName = "default"
     stream: Annotated[bool, Meta(description="Workers also send its lists to the topic `recommendations.NAME`.")] = (
@@ -103,4 +106,4 @@ def checked_name(name: str) -> str:
     try:
         return str(msgspec.convert(name, Name))
     except msgspec.ValidationError:
-        raise BadEventError("A placement's name is up to 64 letters, digits, - and _ - at `$.name`") from None
+        raise BadEventError("A name is up to 64 letters, digits, - and _ - at `$.name`") from None

@@ -2,7 +2,6 @@
 
 import time
 from bisect import bisect_left
-from collections import Counter
 from itertools import chain
 from operator import attrgetter
 
@@ -13,13 +12,13 @@ from streams.worker.batch import Batch, Run
 from streams.worker.lists import ListMaker
 from streams.worker.outbox import Outbox
 from streams.worker.poison import find_poison
+from streams.worker.results import count_results
 from streams.worker.timekeeping import Timekeeping
 from streams.worker.watch import Watch
 from tidings.brokers.broker import Broker
-from tidings.codecs.lists import model_of
 from tidings.engine.clock import Clock
 from tidings.engine.identities import Roster, ids_in
-from tidings.events import IDENTITY_KINDS, NOT_READS, Interaction
+from tidings.events import IDENTITY_KINDS, Interaction
 from tidings.state.active import REGULAR
 from tidings.state.identities import log_identities
 from tidings.state.journal import Entry
@@ -36,7 +35,6 @@ class InteractionSteps:
         self._watch, self._broker = watch, broker
         self._replica, self._outbox, self._timekeeping = replica, outbox, timekeeping
         self._lists = ListMaker(replica, outbox)
-        self._models_seen: set[str] = set()
 
     async def apply(self, batch: Batch[Interaction]) -> None:
         """Raises `ConflictError`, having changed nothing, if another process got in between."""
@@ -56,10 +54,12 @@ class InteractionSteps:
         user_ids = chain(answered, map(_USER_ID, to_count) if is_resent else (), ids_in(said))
         stored = await StoredReaders.read(replica, user_ids, with_other_ids=bool(said))
 
-        # 2. Run the engine, which changes nothing in the store yet.
-        wall, engine, roster = time.time(), replica.engine, stored.roster
-        now = clock.now(wall)
+        # 2. Merge readers, count results and run the engine, none of which changes the store yet.
+        roster = stored.roster
         batch.reject({id(event): cause for event in said if (cause := roster.apply(event))}, still_apply=True)
+        counts, ledgers = await count_results(replica, roster, to_count, said, batch.is_rebuild)
+        wall, engine = time.time(), replica.engine
+        now = clock.now(wall)
         try:
             accounts, deltas = engine.observe(roster, to_count, now)
         except Exception:
@@ -72,15 +72,16 @@ class InteractionSteps:
         roster.keep(accounts)
         readers = roster.readers(self._with_other_ids(answered, roster), "" if is_resent or said else engine.model.id)
 
-        # 3. Write readers, deltas and offsets together, if nothing that they were made from has changed.
-        stats = replace(batch.stats(wall), interactions=len(to_count) + len(said), feedback=self._feedback(to_count))
+        # 3. Write readers, counts and offsets together, if nothing that they were made from has changed.
+        stats = replace(batch.stats(wall), interactions=len(to_count) + len(said))
         entry = Entry(
             clock, user_ids=list(readers.user_ids), sender=self._outbox.id, is_rebuild=batch.is_rebuild, traffic=stats
         )
         entry.count(deltas)
+        entry.counts = counts
         entry.standings = readers.history_lengths().clip(max=REGULAR).astype("u1").tobytes()
-        version = await replica.commit(batch.advance_offsets() | guard | stored.written(), entry)
-        metrics.record(stats)
+        version = await replica.commit(batch.advance_offsets() | guard | stored.written() | ledgers, entry)
+        metrics.record(stats, counts)
 
         # 4. Send lists, identities and dead letters, and await each confirmation. The caller then commits the offsets.
         batch.next_may_write.set()  # the lists are ranked before anything else gets a turn
@@ -129,15 +130,3 @@ class InteractionSteps:
             ):  # a dead worker's list may have come after the tombstone
                 self._outbox.owed.add(event.user_id)
         return kept
-
-    def _feedback(self, interactions: list[Interaction]) -> dict[str, tuple[int, int]]:
-        """Only for models that we know, since anyone can make up a `request_id`."""
-        self._models_seen.add(self._replica.engine.model.id)
-        counts = Counter((model_of(event.request_id), event.kind) for event in interactions if event.request_id)
-        return {
-            model: (
-                counts[model, "impression"],
-                sum(count for (of, kind), count in counts.items() if of == model and kind not in NOT_READS),
-            )
-            for model in {model for model, _ in counts} & self._models_seen
-        }

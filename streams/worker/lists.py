@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 from streams.worker.outbox import Outbox, Streams
 from streams.worker.poison import find_poison
+from tidings.engine import placing
 from tidings.engine.engine import Engine
 from tidings.engine.query import Query
 from tidings.engine.readers import Readers
@@ -68,8 +69,5 @@ def _rank(engine: Engine, readers: Readers, now: float) -> _Ranked:
 
 
 def _streams(engine: Engine, readers: Readers, now: float) -> Streams:
-    query = Query(explain=engine.settings.explain)
-    return {
-        name: engine.rank(readers, now, query.placed(name, engine.placements[name]) if name else query)
-        for name in streamed(engine.placements)
-    }
+    queries = (Query(explain=engine.settings.explain, placement=name) for name in streamed(engine.placements))
+    return {query.placement: placing.lists(engine, readers, now, query) for query in queries}

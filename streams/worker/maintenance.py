@@ -10,9 +10,11 @@ from tidings.state.articles import StoredArticles
 from tidings.state.changelog import log_articles, sync_articles
 from tidings.state.checkpoints import trim_journal
 from tidings.state.control import Control
+from tidings.state.days import DayKeeper
 from tidings.state.embeddings import StoredEmbeddings
 from tidings.state.identities import restore_identities
 from tidings.state.journal import Entry
+from tidings.state.ledgers import sweep_ledgers
 from tidings.state.merging import retired
 from tidings.state.readers import delete_idle_readers, reader_keys
 from tidings.state.replica import Replica
@@ -55,12 +57,22 @@ class Maintenance:
             await sync_articles(self._control)
             await restore_identities(self._control.broker, self._store, may_fill=True)
 
+    async def keep_days(self) -> None:
+        keeper = DayKeeper(self._replica, self._control)
+        while True:
+            await asyncio.sleep(TICK)
+            started = time.monotonic()
+            await keeper.step()
+            await asyncio.sleep((time.monotonic() - started) * _REST_AFTER_SWEEP)
+
     async def sweep_daily(self) -> None:
         while True:
             await asyncio.sleep(TICK)
             if (day := self._replica.now() // DAY) > self._swept_day and self._replica.clock.event_time:
                 started = time.monotonic()
                 await self._delete_idle_readers()
+                running = {experiment.run for experiment in self._replica.engine.experiments.values()}
+                await sweep_ledgers(self._store, self._replica.now(), running)
                 await self._delete_ended_rules()
                 self._swept_day = day
                 await asyncio.sleep((time.monotonic() - started) * _REST_AFTER_SWEEP)

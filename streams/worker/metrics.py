@@ -5,13 +5,14 @@ from collections.abc import Mapping
 
 from prometheus_client import Counter, Gauge, Histogram
 
+from tidings.results.counts import Counts
 from tidings.state.journal import BatchStats
 
 EVENTS = Counter("tidings_events", "Events counted by this worker.", ["type"])
 LISTS = Counter("tidings_lists", "Lists confirmed on the topic.", ["cause", "model"])
 DEAD_LETTERS = Counter("tidings_dead_letters", "Records sent to the dead-letter topic.")
 IMPRESSIONS = Counter("tidings_list_impressions", "Impressions that named one of a model's lists.", ["model"])
-CLICKS = Counter("tidings_list_reads", "Reads that named one of a model's lists.", ["model"])
+CLICKS = Counter("tidings_list_reads", "Clicks on a model's lists, once for each list and article.", ["model"])
 RECOVERIES = Counter("tidings_recoveries", "Times that the worker had to find its place again.")
 LAG = Gauge("tidings_lag_records", "Records that this worker has yet to read.")
 LOST = Gauge("tidings_lost_records", "Records that Kafka dropped before Redis had them.")
@@ -24,9 +25,9 @@ DELAY = Histogram(
     "From a batch's oldest record to its being applied.",
     buckets=(0.005, 0.01, 0.025, 0.05, 0.1, 0.25, 1, 5, 30, 300),
 )
+_MOST_REPORTED = 200  # attributes can have any name
 _reported: set[str] = set()
 log = logging.getLogger(__name__)
-_MOST_REPORTED = 200  # attributes can have any name
 
 
 def report_dropped(causes: Mapping[str, str]) -> None:
@@ -36,9 +37,10 @@ def report_dropped(causes: Mapping[str, str]) -> None:
         log.warning("records are applied without their `%s`, which is ill-formed: %s", name, causes[name])
 
 
-def record(stats: BatchStats) -> None:
+def record(stats: BatchStats, counts: Counts | None = None) -> None:
     EVENTS.labels("article" if stats.articles else "interaction").inc(stats.articles or stats.interactions)
     DELAY.observe(stats.delay)
-    for model, (impressions, reads) in stats.feedback.items():
-        IMPRESSIONS.labels(model).inc(impressions)
-        CLICKS.labels(model).inc(reads)
+    for day in counts.days.values() if counts else ():
+        for row, each in day.rows.items():
+            IMPRESSIONS.labels(row.model).inc(sum(each.impressions))
+            CLICKS.labels(row.model).inc(sum(each.clicks))

@@ -12,7 +12,7 @@ import msgspec
 from streams.worker import metrics
 from tidings.brokers.broker import Broker, Headers, Partition, Record
 from tidings.brokers.settings import AnyTopic, Topic, list_topic
-from tidings.codecs.lists import articles_in, ranked_lists
+from tidings.codecs.lists import articles_in, ranked_lists, suffix_of
 from tidings.engine.query import Ranking
 from tidings.events import MAX_RECORD_BYTES
 from tidings.placements import streamed
@@ -63,9 +63,9 @@ class Outbox:
         only_changed: bool,
     ) -> None:
         digests: list[tuple[str, ...]] = [(model_id,)] * len(user_ids)
-        for placement, rankings in streams.items():
+        for rankings in streams.values():
             digests = [
-                (*so_far, *articles_in(each.items), placement or "")
+                (*so_far, *articles_in(each.items), suffix_of(each.query))
                 for so_far, each in zip(digests, rankings, strict=True)
             ]
         if only_changed:
@@ -73,7 +73,7 @@ class Outbox:
             user_ids, digests = list(compress(user_ids, is_changed)), list(compress(digests, is_changed))
             streams = {placement: list(compress(rankings, is_changed)) for placement, rankings in streams.items()}
         self.last_sent.update(zip(user_ids, digests, strict=True))
-        lists = {name: ranked_lists(user_ids, each, model_id, version, now, name) for name, each in streams.items()}
+        lists = {name: ranked_lists(user_ids, each, model_id, version, now) for name, each in streams.items()}
         await self._send(
             user_ids, {name: self._encode_lines(each).splitlines() for name, each in lists.items()}, version
         )

@@ -52,6 +52,7 @@ class Pushes:
             engine.catalogue.edits,
             engine.editorial.rules,
             engine.placements,
+            engine.experiments,
             era,
             rebuilt_at,
         )

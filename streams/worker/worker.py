@@ -149,7 +149,12 @@ class Worker:
         if of_articles:
             chores.append(lookahead.run())
         if 0 in owned:
-            chores += [maintenance.keep_journal_short(), maintenance.sweep_daily(), maintenance.follow_changelog()]
+            chores += [
+                maintenance.keep_journal_short(),
+                maintenance.sweep_daily(),
+                maintenance.follow_changelog(),
+                maintenance.keep_days(),
+            ]
         tasks = [asyncio.create_task(chore) for chore in chores]
         log.info("ready", extra={"partitions": len(cursors), "model": replica.engine.model.id})
         self.is_ready, self._warning = True, ""

@@ -29,6 +29,7 @@ from tidings.engine.readers import Readers
 from tidings.engine.scoping import Plan, Scoper
 from tidings.engine.settings import EngineSettings
 from tidings.events import Interaction, Item
+from tidings.experiments import Experiment
 from tidings.models import Embeddings, Model
 from tidings.models.info import Weighting
 from tidings.placements import Placement, RankerName
@@ -42,6 +43,7 @@ class Engine:
         self.model, self._weights, self.settings = model, RankerWeights.by_weighting(model), settings
         self.demotions: Mapping[str, Weighting] = {}  # by model id, what has taken the place of its learned weights
         self.placements: Mapping[str, Placement] = {}
+        self.experiments: Mapping[str, Experiment] = {}  # those that run, by placement
         self.catalogue = Catalogue(model.cluster_count, settings)
         self.scoper = Scoper(self.catalogue, model)
         self.editorial = self.scoper.editorial
@@ -106,16 +108,6 @@ class Engine:
                 lists[position] = ranking
         return lists
 
-    def page(self, reader: Readers, now: float, boxes: Sequence[Query]) -> list[Ranking]:
-        """One reader's lists, with no story twice. An article that is pinned to a box is kept for it."""
-        lists, beside = [], list[str]()
-        for number, box in enumerate(boxes):
-            later = {name for each in boxes[number + 1 :] for name in self.editorial.pinned_for(each.placement)}
-            excluded = (*box.exclude_ids, *later.difference(self.editorial.pinned_for(box.placement)))
-            lists += self.rank(reader, now, replace(box, exclude_ids=excluded, beside=tuple(beside)))
-            beside += [item.article_id for item in lists[-1].items]
-        return lists
-
     def order(self, reader: Readers, candidates: Sequence[str], now: float, query: Query = EVERYTHING) -> Ranking:
         """One reader's order for these articles, whatever their age, read or not. Unknown ones come last."""
         ids, plan = list(dict.fromkeys(candidates)), self.scoper.plan(replace(query, policy=None), now)
@@ -162,7 +154,7 @@ class Engine:
             self.catalogue.tables,
             self.model.cluster_count,
         )
-        return Readers(old.user_ids, data, starts, self.model.id, old.preferences)
+        return Readers(old.user_ids, data, starts, self.model.id, old.preferences, old.accounts)
 
     def _choices(self, readers: Readers, plan: Plan) -> Choices:
         preferences = list(map(readers.preferences.get, readers.user_ids)) if readers.preferences else []

@@ -3,6 +3,7 @@
 The one exception is that an id is merged once: of two claims to it, the first to arrive stands.
 """
 
+import dataclasses
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 
@@ -84,13 +85,13 @@ class Roster:
         return list(dict.fromkeys([identity.user_id, *identity.merged, user_id]))
 
     def readers(self, user_ids: Sequence[str], model_id: str = "") -> Readers:
-        accounts = self.accounts(user_ids)
-        preferences = {
-            user_id: chosen
-            for user_id, account in (zip(user_ids, accounts, strict=True) if self.identities else ())
-            if account in self.identities and (chosen := Preferences.of(*self.identities[account].chosen()))
-        }
-        return Readers.join(user_ids, list(map(self.records.get, accounts)), model_id, preferences)
+        readers = Readers.join(user_ids, list(map(self.records.get, self.accounts(user_ids))), model_id)
+        if not self.identities:
+            return readers
+        accounts = {user_id: self.account(user_id) for user_id in user_ids if user_id in self.identities}
+        chosen = {user_id: Preferences.of(*self.identity(user_id).chosen()) for user_id in accounts}
+        preferences = {user_id: each for user_id, each in chosen.items() if each}
+        return dataclasses.replace(readers, preferences=preferences, accounts=accounts)
 
     def keep(self, accounts: Readers) -> None:
         self.records.update(zip(accounts.user_ids, accounts.records(), strict=True))

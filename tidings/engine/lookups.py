@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from tidings import playground
 from tidings.engine.catalogue.index import MISSING, find_all, keys_of
 from tidings.engine.engine import Engine
 from tidings.engine.jit.kernel import Array
@@ -57,6 +58,13 @@ def article(engine: Engine, article_id: str) -> Article | None:
     return engine.catalogue.article(article_id)
 
 
+def titles(engine: Engine, article_ids: Sequence[str]) -> list[str | None]:
+    return [
+        item.article.title if item.article else None
+        for item in detailed(engine, [Item(name, 0) for name in article_ids])
+    ]
+
+
 def detailed(engine: Engine, items: Sequence[Item]) -> list[ListItem]:
     catalogue = engine.catalogue
     rows = catalogue.rows_of([item.article_id for item in items])
@@ -85,6 +93,22 @@ def reader_facts(engine: Engine, readers: Readers, now: float, position: int = 0
     rows = engine.read_rows(readers, position)
     latest = engine.catalogue.articles[rows[~engine.hidden(rows, now)][::-1][:recent]].tolist()
     return ReaderFacts(len(readers.reads(position)), readers.membership(position), latest)
+
+
+def published_between(engine: Engine, start: float, end: float) -> list[str]:
+    """Without those that are withdrawn, deleted or from the playground."""
+    catalogue = engine.catalogue
+    opens = catalogue.tables.listings["opens"][: catalogue.size]
+    rows = np.flatnonzero((start <= opens) & (opens < end))
+    ids: list[str] = catalogue.ids[rows[~engine.scoper.selections.of(playground.HEADLINES).has(rows)]].tolist()
+    return ids
+
+
+def dates_of(engine: Engine, article_ids: Sequence[str]) -> dict[str, float]:
+    """When each known one was published."""
+    rows = engine.catalogue.rows_of(article_ids)
+    dates = zip(article_ids, engine.catalogue.tables.listings["published"][rows].tolist(), strict=True)
+    return dict(compress(dates, engine.catalogue.is_dated(rows).tolist()))
 
 
 def catalogue_size(engine: Engine) -> int:

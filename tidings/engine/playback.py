@@ -6,12 +6,12 @@ from itertools import islice
 
 import msgspec
 
+from tidings.engine import placing
 from tidings.engine.catalogue.catalogue import rows_of_embeddings
 from tidings.engine.engine import Engine
 from tidings.engine.identities import Roster
 from tidings.engine.query import Query, Ranking
 from tidings.engine.readers import Readers
-from tidings.errors import TidingsError
 from tidings.events import IDENTITY_KINDS, Article, Event, Interaction, Request, selector_at, time_of
 from tidings.models import Embeddings
 from tidings.models.info import Weighting
@@ -54,16 +54,12 @@ class Playback:
         if request.candidates is not None:
             ranking = self.engine.order(reader, request.candidates, self.now, query)
             return Ranking(ranking.items[: request.n], ranking.valid_until)
-        if request.where or request.article_id:
+        if request.where or request.article_id or request.placement:
             where = selector_at(request.where, "where")
-            query = replace(query, where=where, article_id=request.article_id, related=request.related)
-        if name := request.placement:
-            if name not in self.engine.placements:
-                raise TidingsError(
-                    f"request {request.request_id} names the placement {name}; define it in --placements"
-                )
-            query = query.placed(name, self.engine.placements[name])
-        return self.engine.rank(reader, self.now, query)[0]
+            query = replace(
+                query, where=where, article_id=request.article_id, related=request.related, placement=request.placement
+            )
+        return placing.lists(self.engine, reader, self.now, query)[0]
 
     def reader(self, user_id: str) -> Readers:
         return self.engine.current(self.roster.readers([user_id]), self.now)

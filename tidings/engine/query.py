@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from typing import Self
+from typing import NamedTuple, Self
 
 from msgspec import Struct
 
@@ -24,6 +24,15 @@ class ListPolicy:
     pins_and_boosts: bool = True  # blocks always hold
 
 
+class Arm(NamedTuple):
+    """The variant of an experiment that a list is from."""
+
+    run: str
+    number: int
+    name: str
+    is_external: bool
+
+
 @dataclass(frozen=True, kw_only=True)
 class Query:
     n: int | None = None
@@ -41,6 +50,8 @@ class Query:
     related: float | None = None  # None is the ranker's own
     placement: str | None = None  # whose rules apply
     quotas: tuple[Quota, ...] = ()
+    arm: Arm | None = None
+    sees_playground: bool = False  # whether the playground's headlines may be in it
 
     def placed(self, name: str, placement: Placement) -> Self:
         """As that placement's list. What this query sets stands, and its selector narrows the placement's."""
@@ -68,3 +79,4 @@ EVERYTHING = Query()
 class Ranking(Struct, gc=False):
     items: list[Item]
     valid_until: float
+    query: Query = EVERYTHING  # what it answers, with its placement and variant worked in

@@ -7,7 +7,7 @@ and a MEMBER row for each cluster that they read in.
 
 import math
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from itertools import pairwise
 
 import numpy as np
@@ -38,18 +38,13 @@ class Readers:
     starts: Array
     model_id: str = ""  # whose clusters the memberships are known to be
     preferences: Mapping[str, Preferences] = field(default_factory=dict)  # by id, of those who have any
+    accounts: Mapping[str, str] = field(default_factory=dict)  # by id, of those who have an identity
 
     @classmethod
-    def join(
-        cls,
-        user_ids: Sequence[str],
-        records: Sequence[bytes | None],
-        model_id: str = "",
-        preferences: Mapping[str, Preferences] | None = None,
-    ) -> "Readers":
+    def join(cls, user_ids: Sequence[str], records: Sequence[bytes | None], model_id: str = "") -> "Readers":
         present = [record or NEW_READER for record in records]
         starts = np.fromiter([0, *map(len, present)], np.int64).cumsum()
-        return cls(user_ids, np.frombuffer(bytearray().join(present), np.uint8), starts, model_id, preferences or {})
+        return cls(user_ids, np.frombuffer(bytearray().join(present), np.uint8), starts, model_id)
 
     def records(self) -> list[bytes]:
         data = self.data.tobytes()
@@ -57,9 +52,8 @@ class Readers:
 
     def only(self, positions: Sequence[int]) -> "Readers":
         records = [self._record(position).tobytes() for position in positions]
-        return Readers.join(
-            [self.user_ids[position] for position in positions], records, self.model_id, self.preferences
-        )
+        some = Readers.join([self.user_ids[position] for position in positions], records, self.model_id)
+        return replace(some, preferences=self.preferences, accounts=self.accounts)
 
     def entries(self, position: int) -> Array:
         return entries_of(self._record(position))

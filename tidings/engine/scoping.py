@@ -7,6 +7,7 @@ from typing import NamedTuple
 import numpy as np
 from cachetools import LRUCache
 
+from tidings import playground
 from tidings.engine.catalogue.catalogue import Catalogue
 from tidings.engine.catalogue.cues import hashed_labels
 from tidings.engine.catalogue.index import MISSING
@@ -24,7 +25,7 @@ from tidings.engine.ranking.scope import FOLLOWED_ROWS, NO_ROWS, Anchor, Choices
 from tidings.engine.reserves import Reserves, Sorted, Wanted
 from tidings.engine.similarity import highest
 from tidings.models import Model
-from tidings.selectors import ANY_ARTICLE, Selector
+from tidings.selectors import ANY_ARTICLE, Not, Selector
 
 NARROW, WIDE = 96, 512  # candidates from the reserve: for a list with a selector or quotas, and for one that fell short
 _PER_PLACE = 4  # and at least so many for each place in the list; a full list under quotas depends on it
@@ -68,6 +69,9 @@ class Scoper:
             scope = scope._replace(allowed=without(self.selections.of(query.where).bits, catalogue.rows_of(excluded)))
         elif query.where != ANY_ARTICLE:
             scope = scope._replace(allowed=self.selections.of(query.where).bits)
+        if not query.sees_playground and catalogue.terms.has(playground.HEADLINE_FIELD):
+            real = self.selections.of(Not(playground.HEADLINES)).bits
+            scope = scope._replace(allowed=scope.allowed & real if len(scope.allowed) else real)
         if query.max_age:
             scope = scope._replace(oldest=float(now - query.max_age))
         if query.context:

@@ -1,6 +1,7 @@
 """What an operator can change about state and lists."""
 
 from typing import Annotated
+from zoneinfo import ZoneInfo
 
 from msgspec import Meta
 
@@ -26,7 +27,16 @@ class EngineSettings(Settings, frozen=True, kw_only=True):
     explore_share: Annotated[
         float, Meta(ge=0, le=1, description="Share of a list kept for fresh, unread articles that match the reader.")
     ] = 0.1
+    site_time_zone: Annotated[str, Meta(description="Where the days of the results begin, such as Europe/Oslo.")] = (
+        "UTC"
+    )
     explain: Annotated[bool, Meta(description="Give each item of an emitted list its reasons.")] = False
+
+    def __post_init__(self) -> None:
+        try:
+            ZoneInfo(self.site_time_zone)
+        except (KeyError, ValueError, OSError):
+            raise ValueError("`site_time_zone` is a name such as Europe/Oslo") from None
 
     @property
     def retention(self) -> float:

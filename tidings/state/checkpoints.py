@@ -30,6 +30,7 @@ class Checkpoint(NamedTuple):
     clock: Clock
     active: dict[str, Activity]
     tables: dict[str, Array]
+    counts: bytes = b""  # packed Counts
 
 
 class TableShape(Struct):
@@ -43,6 +44,7 @@ class CheckpointHeader(Struct):
     active: dict[str, int] = {}
     standings: bytes = b""
     tables: dict[str, TableShape] = {}
+    counts: bytes = b""
 
 
 async def save_checkpoint(store: Store, state: Checkpoint, guard: Change) -> None:
@@ -53,7 +55,7 @@ async def save_checkpoint(store: Store, state: Checkpoint, guard: Change) -> Non
     shapes = {name: TableShape(schema_of(table.dtype), len(table)) for name, table in state.tables.items()}
     versions = {user_id: each.version for user_id, each in state.active.items()}
     standings = bytes(each.standing for each in state.active.values())
-    header = CheckpointHeader(state.version, state.clock, versions, standings, shapes)
+    header = CheckpointHeader(state.version, state.clock, versions, standings, shapes, state.counts)
     data = [table.view(np.uint8).data for table in state.tables.values()]
     await write_parts(store, header, data, guard | Change({layout.CHECKPOINT: {_VERSION: version}}))
 
@@ -65,7 +67,9 @@ async def load_checkpoint(store: Store) -> Checkpoint:
         tables[name] = np.frombuffer(data, dtype_of(shape.schema), shape.rows, start)
         start += tables[name].nbytes
     activities = map(Activity, chain(header.standings, repeat(REGULAR)), header.active.values())
-    return Checkpoint(header.version, header.clock, dict(zip(header.active, activities, strict=True)), tables)
+    return Checkpoint(
+        header.version, header.clock, dict(zip(header.active, activities, strict=True)), tables, header.counts
+    )
 
 
 async def write_parts(

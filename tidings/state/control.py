@@ -19,7 +19,7 @@ from tidings.state.format import check_format, same_format
 from tidings.state.identities import identity_keys
 from tidings.state.journal import Entry
 from tidings.state.offsets import AppliedOffset
-from tidings.state.placements import PLACEMENTS, STREAMS
+from tidings.state.placements import EVER_PLACED, PLACEMENTS
 from tidings.state.readers import reader_keys
 from tidings.state.rules import RULES
 from tidings.state.tables import ControlRecords
@@ -61,16 +61,19 @@ class Control:
         await self.broker.send(Topic.IDENTITIES, identity_keys(ids), [None] * len(ids))
         return ids
 
-    async def set_placement(self, name: str, placement: Placement | None) -> None:
-        """None deletes it."""
+    async def placement_records(self, name: str, placement: Placement | None) -> ControlRecords:
+        """For `write`, once its topic is there, if it needs one. None deletes it."""
         if placement and placement.stream:
             await self.broker.create_topics(PlacementTopic(name))
-            await self.write(STREAMS.records({name: True}))
-        await self.write(PLACEMENTS.records({name: placement}))
+        was_streamed = (await EVER_PLACED.some(self.store, [name])).get(name, False)
+        ever = EVER_PLACED.records({name: was_streamed or bool(placement and placement.stream)})
+        return {**ever, **PLACEMENTS.records({name: placement})}
 
     async def list_topics(self) -> list[AnyTopic]:
         """All that may hold readers' lists."""
-        if streams := [PlacementTopic(name) for name in await STREAMS.all(self.store)]:
+        if streams := [
+            PlacementTopic(name) for name, streamed in (await EVER_PLACED.all(self.store)).items() if streamed
+        ]:
             await self.broker.create_topics(*streams)
         return [Topic.RECOMMENDATIONS, *streams]
 
@@ -104,7 +107,7 @@ class Control:
         await self._drop_known_erasures(tables)
         erased = [bytes.fromhex(name.decode()) for name in tables.get(layout.ERASED, ())]
         entry = Entry(erased=erased, control=[layout.META, *tables])
-        tables[layout.READERS] = dict.fromkeys(erased)
+        tables[layout.READERS] = tables[layout.LEDGERS] = dict.fromkeys(erased)
         tables[layout.META] = {layout.CONTROL_OFFSET: layout.pack(AppliedOffset(topic_id, end, end))}
         expect = {layout.META: {layout.CONTROL_OFFSET: stored}}
         await self.store.commit(same_format() | Change(expect, tables, entry=entry.packed()))

@@ -9,6 +9,7 @@ from tidings.engine.catalogue.counters import COUNTER_DELTA
 from tidings.engine.clock import Clock
 from tidings.engine.fields import copy_by_name
 from tidings.engine.jit.kernel import Array
+from tidings.results.counts import Counts
 from tidings.state import layout
 from tidings.state.arrays import Schema, dtype_of, schema_of
 from tidings.state.migrations import format1
@@ -24,8 +25,6 @@ class BatchStats(Struct, omit_defaults=True):
     """Seconds that its oldest record had waited."""
     lag: dict[str, int] = {}
     """Records still to read, by partition."""
-    feedback: dict[str, tuple[int, int]] = {}
-    """Impressions and reads that named a list, by the model that made it."""
 
 
 class Entry(Struct, omit_defaults=True):
@@ -51,6 +50,8 @@ class Entry(Struct, omit_defaults=True):
     control: list[str] = []
     """The control tables that changed, or META for its guarded fields."""
     traffic: BatchStats | None = None
+    counts: Counts | None = None
+    """What to add to the results."""
 
     def packed(self) -> bytes:
         return layout.pack(self)

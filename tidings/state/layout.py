@@ -18,6 +18,7 @@ GUARDED = (FORMAT_FIELD, SERVING, CONTROL_OFFSET)
 
 OFFSETS = "positions"  # by partition: AppliedOffset
 READERS = "readers"  # by reader key: see readers.py
+LEDGERS = "ledgers"  # by reader key: a token, then Ledger
 ARTICLES = "articles"  # by id: a token, then StoredArticle
 RETIRED = "retired"  # the same, of the little that is kept of an article that has left the catalogue
 CHANGELOG = "changelog"  # by topic: Bookmark
@@ -33,7 +34,11 @@ LEASES = "leases"  # by job: the holder's token, then the store's time at which 
 ERASED = "erased"  # by reader key in hex: Cutoff
 RULES = "rules"
 PLACEMENTS = "placements"
-STREAMS = "streams"  # the placements that have ever been streamed, whose topics an erasure must reach
+EVER_PLACED = "ever-placed"  # by name: whether it was ever streamed, as an erasure must then reach its topic
+EXPERIMENTS = "experiments"
+OUTCOMES = "outcomes"  # by a stopped experiment's run: its groups of readers, as they were then
+DAYS = "days"  # the results of finished days
+CHANGES = "changes"  # what editors and operators have changed over HTTP
 SETTINGS = "settings"
 MODELS = "models"
 MODEL_PARTS = "model-parts"
@@ -47,7 +52,11 @@ CONTROL_TABLES = (
     ERASED,
     RULES,
     PLACEMENTS,
-    STREAMS,
+    EVER_PLACED,
+    EXPERIMENTS,
+    OUTCOMES,
+    DAYS,
+    CHANGES,
     SETTINGS,
     MODELS,
     MODEL_PARTS,

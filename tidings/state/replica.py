@@ -16,6 +16,8 @@ from tidings.errors import UnavailableError
 from tidings.models import Model
 from tidings.registry.models import load_model
 from tidings.registry.standby import Standby
+from tidings.results.counting import Known
+from tidings.results.counts import Counts
 from tidings.rules import Rule
 from tidings.state import layout
 from tidings.state.active import ActiveReaders
@@ -28,7 +30,7 @@ from tidings.state.erasures import Erasures
 from tidings.state.format import check_format, same_format
 from tidings.state.journal import Entry, unpack_entries
 from tidings.state.models import serving_model_id
-from tidings.state.placements import PLACEMENTS
+from tidings.state.placements import EVER_PLACED, EXPERIMENTS, PLACEMENTS
 from tidings.state.readers import StoredReaders
 from tidings.state.rules import list_rules
 from tidings.state.settings import SharedSettings
@@ -57,6 +59,8 @@ class Replica:
         self.clock, self.era = Clock(), Era()
         self.rules: list[Rule] = []  # with those that are yet to start
         self._rules_change_at = math.inf
+        self.counts, self.known = Counts(), Known()
+        self.stored_days: set[str] = set()
         self.erasures = Erasures()
         self.active = ActiveReaders()
         self.unembedded: dict[str, float] = {}  # articles that the model has yet to embed, with their dates
@@ -114,7 +118,10 @@ class Replica:
         """Store what the journal adds up to, so that it can be trimmed."""
         async with self._lock:
             self.active.trim()
-            state = Checkpoint(self.head, self.clock, dict(self.active), self.engine.catalogue.counted())
+            running = {experiment.run for experiment in self.engine.experiments.values()}
+            self.counts.groups = {run: groups for run, groups in self.counts.groups.items() if run in running}
+            tables = self.engine.catalogue.counted()
+            state = Checkpoint(self.head, self.clock, dict(self.active), tables, layout.pack(self.counts))
         await save_checkpoint(self.store, state, self.guard)
         self.entries_since_checkpoint = self.bytes_since_checkpoint = 0
 
@@ -138,7 +145,7 @@ class Replica:
         embeddings = await get_all(self.store, layout.EMBEDDINGS + model.id)
         self.engine, self.clock, self.swept = Engine(model, settings), state.clock, set()
         self.engine.catalogue.restore(state.tables)
-        self.unembedded = {}
+        self.unembedded, self.counts = {}, layout.unpack(state.counts, Counts) if state.counts else Counts()
         self._put(list(stored.values()), [embeddings.get(article_id) for article_id in stored], self.now())
         self.erasures = await Erasures.read(self.store)
         active = state.active | self.active  # the store may have lost readers who are still owed pushes
@@ -183,6 +190,8 @@ class Replica:
             # Without an event time, a replay may be about to begin. In a rebuild, articles still lack their reads.
             if entry.clock.event_time and version > self._rebuilt_at + SECONDS_AFTER_REBUILD * 1e6:
                 self.swept.update(self.engine.catalogue.sweep(now))
+        if entry.counts:
+            self.counts.add(entry.counts, version)
         self.active.note(entry.user_ids, entry.standings, version)
         if entry.erased:
             self.active.forget(set(entry.erased))
@@ -220,6 +229,13 @@ class Replica:
             self._enforce_rules()
         if layout.PLACEMENTS in tables:
             self.engine.placements = await PLACEMENTS.all(self.store)
+        if not tables.isdisjoint((layout.MODELS, layout.EVER_PLACED, layout.EXPERIMENTS)):
+            experiments = (await EXPERIMENTS.all(self.store)).values()
+            models = {Model.untrained().id, *map(bytes.decode, await get_all(self.store, layout.MODELS))}
+            self.known = Known(models, await EVER_PLACED.all(self.store), {each.run: each for each in experiments})
+            self.engine.experiments = {each.placement: each for each in experiments if not each.stopped_at}
+        if layout.DAYS in tables:
+            self.stored_days = set(map(bytes.decode, await get_all(self.store, layout.DAYS)))
         if erased := [key for entry in entries for key in entry.erased]:
             await self.erasures.refresh(self.store, erased)
         if layout.META in tables:

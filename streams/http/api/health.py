@@ -8,6 +8,7 @@ from prometheus_client import CollectorRegistry, generate_latest
 from prometheus_client.core import GaugeMetricFamily, Metric
 from prometheus_client.registry import Collector
 
+from streams.http.api.results import todays_metrics
 from streams.http.serving.access import Role
 from streams.http.serving.endpoints import Reply, endpoint
 from streams.http.state.service import Service
@@ -55,7 +56,7 @@ async def metrics(service: Service) -> Annotated[Reply, "text/plain"]:
     }
     own = [GaugeMetricFamily(f"tidings_http_{name}", text, value) for name, (text, value) in gauges.items()]
     registry = CollectorRegistry()
-    registry.register(_Collected([*service.metrics.collect(), *own]))
+    registry.register(_Collected([*service.metrics.collect(), *own, *todays_metrics(service)]))
     return Reply(generate_latest(registry), b"text/plain; version=0.0.4; charset=utf-8")
 
 

@@ -1,6 +1,5 @@
 """Lists: for a reader, for a visit, of given candidates, like an article, and trending."""
 
-from collections.abc import Callable
 from typing import Annotated
 
 from msgspec import Meta, Struct, field
@@ -11,11 +10,12 @@ from streams.http.api.paging import next_cursor
 from streams.http.serving.access import Caller, Role
 from streams.http.serving.endpoints import endpoint
 from streams.http.serving.problems import ProblemError
-from streams.http.state.batcher import ListRequest
+from streams.http.state.batcher import Answer, ListRequest
 from streams.http.state.service import Service
 from tidings.engine import lookups
 from tidings.engine.engine import Engine
 from tidings.engine.lookups import ListItem, detailed
+from tidings.engine.placing import UnknownPlacementError
 from tidings.engine.query import Query
 from tidings.engine.reach import unknown_fields
 from tidings.events import Article, Item, RankedList
@@ -78,8 +78,8 @@ async def recommend_by_body(service: Service, body: Visit) -> Recommendations:
 @endpoint("POST", "/v1/page", Role.READ, errors=_UNKNOWN_PLACEMENT)
 async def page(service: Service, body: Page) -> PageLists:
     """Several placements' lists for one page, with no story twice."""
-    lists = await _placed_lists(service, body.user_id, body.read, body.queries)
-    return PageLists([_answer(service, *each, body.details) for each in lists])
+    request = ListRequest(text_of(body.user_id), body.queries(service.replica.engine), tuple(map(str, body.read)))
+    return PageLists([_answer(service, *each, body.details) for each in await _ranked(service, request)])
 
 
 @endpoint("POST", "/v1/rank", Role.READ)
@@ -87,7 +87,7 @@ async def rank(service: Service, body: Candidates) -> Recommendations:
     """Your candidates in order, read or not. Hidden and muted ones are dropped, and unknown ones go last."""
     query = Query(explain=body.explain, context=labels_in(body.context))
     request = ListRequest(text_of(body.user_id), (query,), tuple(map(str, body.read)), list(map(str, body.candidates)))
-    return _answer(service, (await _ranked(service, request))[0], query, body.details)
+    return _answer(service, *(await _ranked(service, request))[0], body.details)
 
 
 @endpoint("GET", "/v1/articles/{article_id}", Role.READ, errors=_UNKNOWN_ARTICLE, also=(Role.EDITOR,))
@@ -124,37 +124,23 @@ async def _engine_that_shows(service: Service, caller: Caller, article_id: str) 
     return engine
 
 
-async def _ranked(service: Service, request: ListRequest) -> list[RankedList]:
-    if not request.is_heavy:
-        return await service.batcher.ask(request)
-    async with service.batcher.heavy_turn():
-        return await service.batcher.ask(request)
+async def _ranked(service: Service, request: ListRequest) -> list[Answer]:
+    try:
+        if not request.is_heavy(service.replica.engine):
+            return await service.batcher.ask(request)
+        async with service.batcher.heavy_turn():
+            return await service.batcher.ask(request)
+    except UnknownPlacementError as error:
+        raise ProblemError(404, f"placement: {error}", "placement") from None
 
 
 async def _recommendations(
     service: Service, user_id: AnyId | None, read: tuple[AnyId, ...], options: ListOptions
 ) -> Recommendations:
-    if options.cursor:  # the page before may have come from a process that was further along the journal
-        await service.current_engine()
-    ((ranked, query),) = await _placed_lists(service, user_id, read, lambda engine: (options.query(engine),))
-    return _answer(service, ranked, query, options.details, options.cursor or "")
-
-
-async def _placed_lists(
-    service: Service, user_id: AnyId | None, read: tuple[AnyId, ...], queries: Callable[[Engine], tuple[Query, ...]]
-) -> list[tuple[RankedList, Query]]:
-    """If reading the reader shows that a placement has just been changed, the lists are made again."""
-    while True:
-        placements = (engine := service.replica.engine).placements
-        try:
-            boxes = queries(engine)
-        except ProblemError:
-            if (await service.current_engine()).placements is placements:
-                raise
-            continue
-        lists = await _ranked(service, ListRequest(text_of(user_id), boxes, tuple(map(str, read))))
-        if service.replica.engine.placements is placements:
-            return list(zip(lists, boxes, strict=True))
+    # The page before may have come from a process that was further along the journal.
+    engine = await service.current_engine() if options.cursor else service.replica.engine
+    (answer,) = await _ranked(service, ListRequest(text_of(user_id), (options.query(engine),), tuple(map(str, read))))
+    return _answer(service, *answer, options.details, options.cursor or "")
 
 
 def _answer(

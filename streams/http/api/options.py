@@ -6,7 +6,6 @@ from typing import Annotated
 from msgspec import Meta, Struct
 
 from streams.http.api.paging import ids_in
-from streams.http.serving.problems import ProblemError
 from tidings.engine.engine import Engine
 from tidings.engine.query import Query
 from tidings.events import MAX_CANDIDATES, MAX_CONTEXT_LABELS, Id, Label, label_of, selector_at
@@ -66,15 +65,15 @@ class ListOptions(Filters, frozen=True, kw_only=True):
     context: AskedContext = None
 
     def query(self, engine: Engine) -> Query:
-        query = replace(
+        return replace(
             super().query(engine),
             explain=self.explain,
             context=labels_in(self.context),
             article_id=text_of(self.article_id) or None,
             related=self.related,
             explore_share=self.explore_share,
+            placement=self.placement,
         )
-        return placed(query, self.placement, engine, "placement") if self.placement else query
 
 
 class Visit(ListOptions, frozen=True, kw_only=True):
@@ -111,13 +110,7 @@ class Page(Struct, frozen=True, kw_only=True, forbid_unknown_fields=True):
     def queries(self, engine: Engine) -> tuple[Query, ...]:
         shared = {name: getattr(self, name) for name in ("article_id", "where", "exclude_id", "context", "explain")}
         query = ListOptions(**shared).query(engine)
-        return tuple(placed(query, name, engine, "placements") for name in self.placements)
-
-
-def placed(query: Query, name: str, engine: Engine, field: str) -> Query:
-    if name not in engine.placements:
-        raise ProblemError(404, f"{field}: there is no placement “{name}”; PUT one at /v1/placements/{name}", field)
-    return query.placed(name, engine.placements[name])
+        return tuple(replace(query, placement=name) for name in self.placements)
 
 
 def text_of(given: AnyId | None) -> str:

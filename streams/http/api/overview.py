@@ -8,7 +8,7 @@ from msgspec import Meta, Struct
 from streams.http.serving.access import Role
 from streams.http.serving.endpoints import endpoint
 from streams.http.state.service import Service
-from streams.http.state.traffic import WINDOW_SECONDS, Feedback, Second
+from streams.http.state.traffic import WINDOW_SECONDS, Second
 from tidings.brokers.broker import Partition, Record
 from tidings.brokers.settings import Topic
 from tidings.engine import lookups
@@ -51,6 +51,13 @@ class Clusters(Struct):
 
     model: str
     clusters: list[Cluster]
+
+
+class Feedback(Struct):
+    """Of a model's lists in the last few days: their impressions, and their clicks."""
+
+    impressions: int
+    reads: int
 
 
 class PublishedModel(Struct):
@@ -115,7 +122,7 @@ async def models(service: Service) -> Models:
     serving, store = (await service.current_engine()).model.id, service.control.store
     published = [
         PublishedModel(
-            each.id, each.id == serving, each.published_at, each.size, each.info, service.traffic.feedback[each.id]
+            each.id, each.id == serving, each.published_at, each.size, each.info, _feedback(service, each.id)
         )
         for each in reversed(await list_models(store))
     ]
@@ -132,6 +139,13 @@ async def dead_letters(service: Service) -> DeadLetters:
         async for records in broker.read(Partition(Topic.DEAD_LETTER, number), max(start, end - _SHOWN_LETTERS), end):
             letters += map(_letter, records)
     return DeadLetters(sum(ends) - sum(starts), sorted(letters, key=lambda letter: letter.at)[::-1][:_SHOWN_LETTERS])
+
+
+def _feedback(service: Service, model_id: str) -> Feedback:
+    rows = [
+        each for day in service.replica.counts.days.values() for row, each in day.rows.items() if row.model == model_id
+    ]
+    return Feedback(sum(sum(each.impressions) for each in rows), sum(sum(each.clicks) for each in rows))
 
 
 def _letter(record: Record) -> DeadLetter:

@@ -1,18 +1,16 @@
 """Placements. They go through the control topic, so workers know them too and a restart keeps them."""
 
-import contextlib
 from typing import Annotated
 
 from msgspec import Meta, Struct
 from msgspec.structs import asdict
 
-from streams.http.serving.access import Role
+from streams.http.serving.access import Caller, Role
 from streams.http.serving.endpoints import endpoint
 from streams.http.serving.problems import ProblemError
 from streams.http.state.service import Service
 from tidings.engine.query import EVERYTHING
 from tidings.engine.reach import reach_of_query
-from tidings.errors import UnavailableError
 from tidings.placements import MAX_PLACEMENTS, MAX_STREAMED, Placement, checked_name
 from tidings.state.placements import PLACEMENTS
 
@@ -48,7 +46,7 @@ async def get_placement(service: Service, name: str) -> PlacementState:
 
 
 @endpoint("PUT", "/v1/placements/{name}", Role.EDITOR, errors=_FULL)
-async def set_placement(service: Service, name: str, body: PlacementState) -> PlacementState:
+async def set_placement(service: Service, caller: Caller, name: str, body: PlacementState) -> PlacementState:
     """Make a placement, or replace it whole. It is in force when this answers."""
     name, placement = (
         checked_name(name),
@@ -60,17 +58,19 @@ async def set_placement(service: Service, name: str, body: PlacementState) -> Pl
         after = await PLACEMENTS.all(service.control.store) | {name: placement}
         if len(after) > MAX_PLACEMENTS or sum(each.stream for each in after.values()) > MAX_STREAMED:
             raise ProblemError(409, f"there can be {MAX_PLACEMENTS} placements, and {MAX_STREAMED} of them streamed")
-        await service.control.set_placement(name, placement)
-    with contextlib.suppress(UnavailableError):  # it is stored, whatever becomes of its count
-        await service.replica.catch_up()
+        await service.change(
+            caller, f"Set the placement {name}", await service.control.placement_records(name, placement)
+        )
     return _state(service, name, placement)
 
 
-@endpoint("DELETE", "/v1/placements/{name}", Role.EDITOR, 204, _UNKNOWN)
-async def delete_placement(service: Service, name: str) -> None:
+@endpoint("DELETE", "/v1/placements/{name}", Role.EDITOR, 204, _UNKNOWN | {409: "An experiment runs on it."})
+async def delete_placement(service: Service, caller: Caller, name: str) -> None:
     """Delete a placement. Requests that name it then get a 404."""
     await known_placement(service, name)
-    await service.control.set_placement(name, None)
+    if experiment := service.replica.engine.experiments.get(name):
+        raise ProblemError(409, f"the experiment {experiment.name} runs on this placement; stop it first")
+    await service.change(caller, f"Deleted the placement {name}", await service.control.placement_records(name, None))
 
 
 async def known_placement(service: Service, name: str) -> Placement:

@@ -7,7 +7,7 @@ import msgspec
 from msgspec import Meta, Struct, field
 
 from streams.http.api.options import AnyId
-from streams.http.serving.access import Role
+from streams.http.serving.access import Caller, Role
 from streams.http.serving.endpoints import endpoint
 from streams.http.serving.problems import ProblemError
 from streams.http.state.service import Service
@@ -17,6 +17,7 @@ from tidings.engine.audience import AudienceSearch
 from tidings.engine.export import ReaderExport, export_reader
 from tidings.engine.identities import Roster
 from tidings.events import Article, Choices, Interaction, convert
+from tidings.playground import is_playground
 from tidings.state.identities import apply_identities
 from tidings.state.readers import StoredReaders, scan_readers
 
@@ -133,10 +134,12 @@ async def audience(service: Service, article_id: str, query: AudienceSize) -> Au
 
 
 @endpoint("DELETE", "/v1/users/{user_id}", Role.ADMIN, 204)
-async def forget(service: Service, user_id: str) -> None:
+async def forget(service: Service, caller: Caller, user_id: str) -> None:
     """Erase a reader under all their ids, and keep their events so far out of training and rebuilds."""
     service.check_store()
     await service.control.forget(user_id)
+    if not is_playground(user_id):
+        await service.change(caller, "Erased a reader")
 
 
 async def _roster(service: Service, user_id: str) -> Roster:

@@ -4,7 +4,19 @@ from typing import Annotated
 
 import msgspec
 
-from streams.http.api import events, health, lists, overview, pages, placements, readers, rules
+from streams.http.api import (
+    changes,
+    events,
+    experiments,
+    health,
+    lists,
+    overview,
+    pages,
+    placements,
+    readers,
+    results,
+    rules,
+)
 from streams.http.serving.access import Role
 from streams.http.serving.endpoints import Endpoint, Reply, endpoint
 from streams.http.serving.openapi import document
@@ -17,7 +29,7 @@ async def openapi(service: Service) -> Annotated[Reply, "application/json"]:
     return Reply(msgspec.json.encode(document(ENDPOINTS)))
 
 
-_MODULES = (lists, readers, events, placements, rules, overview, health, pages)
+_MODULES = (lists, readers, events, placements, rules, experiments, results, changes, overview, health, pages)
 ENDPOINTS: list[Endpoint] = [
     *(each for module in _MODULES for each in vars(module).values() if isinstance(each, Endpoint)),
     openapi,

@@ -1,6 +1,5 @@
 """Editorial rules. They go through the control topic, so workers obey them too and a restart keeps them."""
 
-import contextlib
 import time
 import uuid
 from typing import Annotated
@@ -9,12 +8,13 @@ import msgspec
 from msgspec import Meta, Struct
 
 from streams.http.api.options import AnyId
-from streams.http.serving.access import Role
+from streams.http.serving.access import Caller, Role
 from streams.http.serving.endpoints import endpoint
 from streams.http.serving.problems import ProblemError
 from streams.http.state.service import Service
+from tidings.engine import lookups
 from tidings.engine.reach import reach_of
-from tidings.errors import BadEventError, UnavailableError
+from tidings.errors import BadEventError
 from tidings.events import Label, Time, convert, selector_at
 from tidings.placements import Filter
 from tidings.rules import MAX_RULES, Action, Factor, OnlyIn, Position, Rule
@@ -61,24 +61,24 @@ async def list_rules(service: Service) -> Rules:
 
 
 @endpoint("POST", "/v1/rules", Role.EDITOR, 201, _FULL)
-async def add_rule(service: Service, body: RuleDraft) -> RuleState:
+async def add_rule(service: Service, caller: Caller, body: RuleDraft) -> RuleState:
     """Pin, boost or block, under a new id."""
-    return await _store(service, _rule(uuid.uuid4().hex[:12], body))
+    return await _store(service, caller, _rule(uuid.uuid4().hex[:12], body))
 
 
 @endpoint("PUT", "/v1/rules/{rule_id}", Role.EDITOR, errors=_FULL)
-async def set_rule(service: Service, rule_id: str, body: RuleDraft) -> RuleState:
+async def set_rule(service: Service, caller: Caller, rule_id: str, body: RuleDraft) -> RuleState:
     """Pin, boost or block, under your own id, replacing any rule that has it."""
-    return await _store(service, _rule(rule_id, body))
+    return await _store(service, caller, _rule(rule_id, body))
 
 
 @endpoint("DELETE", "/v1/rules/{rule_id}", Role.EDITOR, 204, {404: "No rule in force has this id."})
-async def delete_rule(service: Service, rule_id: str) -> None:
+async def delete_rule(service: Service, caller: Caller, rule_id: str) -> None:
     """End a rule now."""
     await service.current_engine()
-    if all(rule.rule_id != rule_id for rule in service.replica.rules):
+    if not (rule := next((each for each in service.replica.rules if each.rule_id == rule_id), None)):
         raise ProblemError(404, "rule_id: no rule in force has this id", "rule_id")
-    await service.control.delete_rules(rule_id)
+    await service.change(caller, f"Ended the {_described(service, rule)}", RULES.records({rule_id: None}))
 
 
 def _rule(rule_id: str, draft: RuleDraft) -> Rule:
@@ -105,19 +105,28 @@ def _time(given: float | str, field: str) -> float:
         raise BadEventError(str(error).replace("`$.at`", f"`$.{field}`")) from None
 
 
-async def _store(service: Service, rule: Rule) -> RuleState:
+async def _store(service: Service, caller: Caller, rule: Rule) -> RuleState:
     service.check_store()
     async with service.control_lock:
         others = [each for each in (await RULES.all(service.control.store)).values() if each.rule_id != rule.rule_id]
         ended = [other.rule_id for other in others if other.until <= rule.created_at]
         if len(others) - len(ended) >= MAX_RULES:
             raise ProblemError(409, f"there are {MAX_RULES} rules in force, which is the limit; delete one")
-        await service.control.set_rule(rule)
-        if ended:
-            await service.control.delete_rules(*ended)
-    with contextlib.suppress(UnavailableError):  # the rule is stored, whatever becomes of its count
-        await service.replica.catch_up()
+        records = RULES.records({**dict.fromkeys(ended), rule.rule_id: rule})
+        await service.change(caller, f"Set a {_described(service, rule)}", records)
     return _state(service, rule)
+
+
+def _described(service: Service, rule: Rule) -> str:
+    article = lookups.article(service.replica.engine, rule.article_id) if rule.article_id else None
+    target = (
+        (article and article.title)
+        or rule.article_id
+        or rule.section
+        or rule.tag
+        or msgspec.json.encode(rule.where).decode()
+    )
+    return f"{rule.action} of “{target}”{f' in {rule.placement}' if rule.placement else ''}"
 
 
 def _state(service: Service, rule: Rule) -> RuleState:

@@ -26,6 +26,11 @@ class Role(Enum):
 class Caller(NamedTuple):
     roles: frozenset[Role]
     """Those that their key has."""
+    has_key: bool = True
+
+    @property
+    def key(self) -> str:
+        return min(role.value for role in self.roles) if self.has_key else "none"
 
     def may(self, role: Role) -> bool:
         return role in self.roles or Role.ADMIN in self.roles
@@ -36,7 +41,7 @@ class Caller(NamedTuple):
         return self.may(Role.EDITOR)
 
 
-_LOCAL, _ANYONE = Caller(frozenset({Role.ADMIN})), Caller(frozenset())
+_LOCAL, _ANYONE = Caller(frozenset({Role.ADMIN}), False), Caller(frozenset(), False)
 
 
 class Access:

@@ -5,19 +5,27 @@ import contextlib
 import time
 from collections import defaultdict
 from collections.abc import AsyncIterator, Callable
+from dataclasses import replace
 from typing import NamedTuple
 
 from tidings.codecs.lists import ranked_lists
+from tidings.engine import placing
+from tidings.engine.engine import Engine
 from tidings.engine.identities import Roster
 from tidings.engine.lookups import hidden
 from tidings.engine.query import Query, Ranking
 from tidings.engine.readers import Readers
 from tidings.events import RankedList
+from tidings.playground import is_playground
 from tidings.state.readers import StoredReaders
 from tidings.state.replica import Replica
 
 _HEAVY_ITEMS, _EXPLAINED_ITEM = 2000, 20
 _REST_AFTER_HEAVY, _LONGEST_REST = 0.5, 0.1
+
+
+Answer = tuple[RankedList, Query]
+"""A list, and what it answers, with its placement and variant worked in."""
 
 
 class ListRequest(NamedTuple):
@@ -28,14 +36,14 @@ class ListRequest(NamedTuple):
     read: tuple[str, ...] = ()
     candidates: list[str] | None = None
 
-    @property
-    def is_heavy(self) -> bool:
-        first = self.boxes[0]
-        items = sum(box.n or 0 for box in self.boxes) if self.candidates is None else len(self.candidates)
+    def is_heavy(self, engine: Engine) -> bool:
+        first, placements = self.boxes[0], engine.placements
+        lengths = (box.n or getattr(placements.get(box.placement or ""), "n", 0) or 0 for box in self.boxes)
+        items = sum(lengths) if self.candidates is None else len(self.candidates)
         return items * (_EXPLAINED_ITEM if first.explain else 1) + len(first.exclude_ids) >= _HEAVY_ITEMS
 
 
-_Waiting = tuple[ListRequest, asyncio.Future[list[RankedList]]]
+_Waiting = tuple[ListRequest, asyncio.Future[list[Answer]]]
 
 
 class Batcher:
@@ -46,9 +54,11 @@ class Batcher:
         self._task: asyncio.Task[None] | None = None
         self._version = 0
 
-    def ask(self, question: ListRequest) -> asyncio.Future[list[RankedList]]:
+    def ask(self, question: ListRequest) -> asyncio.Future[list[Answer]]:
         self._check_ready()
-        answer: asyncio.Future[list[RankedList]] = asyncio.get_running_loop().create_future()
+        if is_playground(question.user_id):
+            question = question._replace(boxes=tuple(replace(box, sees_playground=True) for box in question.boxes))
+        answer: asyncio.Future[list[Answer]] = asyncio.get_running_loop().create_future()
         self._waiting.append((question, answer))
         if self._task is None or self._task.done():
             self._task = asyncio.create_task(self._answer_waiting())
@@ -93,13 +103,14 @@ class Batcher:
         if question.candidates is not None:
             by_box = [[self._order(readers, question.candidates, now, boxes[0])]]
         elif len(boxes) > 1:
-            by_box = [[ranking] for ranking in engine.page(readers, now, boxes)]
+            by_box = [[ranking] for ranking in placing.page(engine, readers, now, boxes)]
         else:
-            by_box = [engine.rank(readers, now, boxes[0])]
+            by_box = [placing.lists(engine, readers, now, boxes[0])]
         lists = []
-        for box, rankings in zip(boxes, by_box, strict=True):
+        for rankings in by_box:
             self._version = max(self._version + 1, time.time_ns() // 1000)
-            lists.append(ranked_lists(user_ids, rankings, engine.model.id, self._version, now, box.placement))
+            made = ranked_lists(user_ids, rankings, engine.model.id, self._version, now)
+            lists.append([(each, ranking.query) for each, ranking in zip(made, rankings, strict=True)])
         for (_, answer), *ranked in zip(group, *lists, strict=True):
             if not answer.done():
                 answer.set_result(ranked)

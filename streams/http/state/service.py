@@ -4,6 +4,7 @@ import asyncio
 import contextlib
 import logging
 
+from streams.http.serving.access import Caller
 from streams.http.serving.metrics import RequestMetrics
 from streams.http.state.batcher import Batcher
 from streams.http.state.traffic import Traffic
@@ -11,11 +12,13 @@ from tidings.brokers.broker import RebalanceError
 from tidings.engine.engine import Engine
 from tidings.errors import TidingsError, UnavailableError
 from tidings.state.changelog import lacks_articles
+from tidings.state.changes import change_records
 from tidings.state.control import Control
 from tidings.state.holds import Lookahead
 from tidings.state.identities import restore_identities
 from tidings.state.replica import ReloadNeededError, Replica
 from tidings.state.settings import SettingsConflictError, SharedSettings
+from tidings.state.tables import ControlRecords
 
 FOLLOW_SECONDS, VERIFY_SECONDS = 0.1, 0.25
 REBUILDING = "Redis is being rebuilt, and does not yet know which articles are hidden; this needs a running worker"
@@ -53,6 +56,12 @@ class Service:
         await self.replica.catch_up()
         self.check_ready()
         return self.replica.engine
+
+    async def change(self, caller: Caller, text: str, records: ControlRecords | None = None) -> None:
+        """Write to the control topic, and list it among the changes. It is in force here when this returns."""
+        await self.control.write({**(records or {}), **await change_records(self.control.store, caller.key, text)})
+        with contextlib.suppress(UnavailableError):  # it is stored, whatever becomes of this process's copy
+            await self.replica.catch_up()
 
     async def start(self) -> None:
         if self.replica.head < 0:

@@ -3,7 +3,6 @@
 import asyncio
 import contextlib
 import time
-from collections import defaultdict
 from typing import Annotated
 
 from msgspec import Meta, Struct
@@ -28,16 +27,8 @@ class Second(Struct):
     lag: Annotated[int, Meta(description="Records still to read at its end.")] = 0
 
 
-class Feedback(Struct):
-    """Interactions whose `request_id` named one of a model's lists, since about when this server started."""
-
-    impressions: int = 0
-    reads: int = 0
-
-
 class Traffic:
     def __init__(self) -> None:
-        self.feedback: defaultdict[str, Feedback] = defaultdict(Feedback)
         self._seconds: dict[int, Second] = {}
         self._lags: dict[str, int] = {}
         self._version, self._measured_at = 0, 0.0
@@ -57,9 +48,6 @@ class Traffic:
         second.interactions += traffic.interactions
         second.dead_letters += traffic.dead_letters
         second.delay, second.lag = max(second.delay, traffic.delay), self.lag
-        for model, (impressions, reads) in traffic.feedback.items():
-            self.feedback[model].impressions += impressions
-            self.feedback[model].reads += reads
 
     def check_lag(self, control: Control) -> None:
         """Workers that have stopped report nothing, so after a silence, ask Kafka. Does not wait for the answer."""

@@ -8,11 +8,15 @@ from streams.http.server import bind
 from streams.http.settings import ServerSettings
 from tidings.errors import TidingsError
 
-KEYS = {"read": "r-secret", "write": "w-secret", "admin": "a-secret"}
+KEYS = {"read": "r-secret", "write": "w-secret", "editor": "e-secret", "admin": "a-secret"}
 OPEN = {"/", "/console/{name}", "/healthz", "/readyz", "/openapi.json"}
-FOR_WRITE_KEY = {"/v1/articles", "/v1/interactions"}
-FOR_ADMIN_KEY = {"/v1/users/{user_id}", "/v1/rules", "/v1/rules/{rule_id}", "/v1/dead-letters"}
-FOR_ADMIN_KEY |= {"/v1/status", "/v1/clusters", "/v1/models"}
+FOR_READ_KEY = {"/v1/recommendations", "/v1/page", "/v1/rank", "/v1/trending", "/metrics"}
+FOR_READ_KEY |= {"/v1/articles/{article_id}", "/v1/articles/{article_id}/similar"}
+FOR_READ_KEY |= {f"/v1/users/{{user_id}}/{name}" for name in ("recommendations", "interests", "preferences")}
+FOR_WRITE_KEY = {"/v1/articles", "/v1/interactions", "/v1/users/{user_id}/merge", "/v1/users/{user_id}/preferences"}
+FOR_EDITOR_KEY = {"/v1/articles/{article_id}", "/v1/rules", "/v1/rules/{rule_id}", "/v1/changes"}
+FOR_EDITOR_KEY |= {"/v1/placements", "/v1/placements/{name}", "/v1/report", "/v1/report.csv"}
+FOR_EDITOR_KEY |= {"/v1/experiments", "/v1/experiments/{name}", "/v1/experiments/{name}/stop"}
 
 
 def statuses(api, headers):
@@ -31,7 +35,8 @@ def test_each_key_opens_its_own_endpoints(embedded):
     api = embedded(**{f"{role}_key": key for role, key in KEYS.items()})
     everything = set(api.document["paths"])
     assert let_in(api, {}) == let_in(api, {"authorization": "Bearer r-secre"}) == OPEN
-    assert let_in(api, {"authorization": "Bearer r-secret"}) == everything - FOR_WRITE_KEY - FOR_ADMIN_KEY
+    assert let_in(api, {"authorization": "Bearer r-secret"}) == OPEN | FOR_READ_KEY
+    assert let_in(api, {"x-api-key": "e-secret"}) == OPEN | FOR_EDITOR_KEY
     assert let_in(api, {"x-api-key": "w-secret"}) == OPEN | FOR_WRITE_KEY
     assert let_in(api, {"authorization": "bearer a-secret", "host": "recommender.example"}) == everything
     assert api.get("/v1/trending").headers["www-authenticate"] == "Bearer"

@@ -90,7 +90,7 @@ def test_a_streamed_placement_has_pushes_retractions_and_erasures(paper):
         return values and values[-1] and decode(values[-1], RankedList)
 
     placement = Placement(n=6, stream=True, limits=(Limit(by="section", max=1),))
-    paper.run(paper.control.set_placement("front", placement))
+    paper.run(paper.control.write(paper.run(paper.control.placement_records("front", placement))))
     first = paper.until(lambda: last("ann"))
     assert (first.placement, sorted(int(name[1:]) % 4 for name in ids(first))) == ("front", [1, 2, 3])
 
@@ -101,6 +101,6 @@ def test_a_streamed_placement_has_pushes_retractions_and_erasures(paper):
     paper.tell({"article_id": ids(first)[0], "attributes": {"disputed": True}})
     paper.until(lambda: ids(first)[0] not in ids(last("ann")))
 
-    paper.run(paper.control.set_placement("front", None))
+    paper.run(paper.control.write(paper.run(paper.control.placement_records("front", None))))
     paper.run(paper.control.forget("ann"))
     assert last("ann") is last("cookie") is None

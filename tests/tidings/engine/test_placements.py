@@ -6,6 +6,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from tidings.engine.placing import page
 from tidings.engine.query import Query
 from tidings.engine.settings import DAY, HOUR
 from tidings.events import Interaction
@@ -123,8 +124,10 @@ def test_a_block_beats_a_mute_which_beats_a_pin(sport):
 def test_a_page_repeats_no_story_and_keeps_a_pin_for_its_box(sport):
     sport.publish("copy", title=sport.engine.catalogue.article("a0").title, published_at=sport.now - 1)
     rules(sport, {"action": "pin", "article_id": "a1", "placement": "second", "position": 2})
-    boxes = [placed(name, n=2, ranker="latest") for name in ("first", "second")]
-    lists = sport.engine.page(sport.reader("u"), sport.now, boxes)
+    sport.engine.placements = dict.fromkeys(("first", "second"), Placement(n=2, ranker="latest"))
+    lists = page(
+        sport.engine, sport.reader("u"), sport.now, [Query(placement=name) for name in sport.engine.placements]
+    )
     assert [[item.article_id for item in each.items] for each in lists] == [["a0", "a2"], ["a3", "a1"]]
 
 

@@ -12,7 +12,6 @@ import msgspec
 from tidings.brokers.settings import KafkaSettings
 from tidings.cli.control import with_control
 from tidings.cli.options import with_settings
-from tidings.errors import TidingsError
 from tidings.events import MAX_LIST_LENGTH
 from tidings.stores.settings import RedisSettings
 from tidings.terminal import printable
@@ -49,7 +48,7 @@ def command(
 ) -> None:
     """Print one list for each reader as JSON Lines, as for a newsletter."""
     from tidings.codecs.lists import ranked_lists
-    from tidings.engine import lookups
+    from tidings.engine import lookups, placing
     from tidings.engine.query import Query
     from tidings.engine.reach import reach_of_query
     from tidings.files.reader_ids import read_reader_ids
@@ -58,19 +57,17 @@ def command(
     user_ids = read_reader_ids(readers, encoding) if readers else None
 
     async def write(control: "Control") -> None:
-        replica, query = await whole_replica(control), Query(n=n, explore_share=explore_share)
+        replica = await whole_replica(control)
         engine, count, unread = replica.engine, 0, 0
-        if placement and placement not in engine.placements:
-            known = ", ".join(sorted(engine.placements)) or "none"
-            raise TidingsError(f"there is no placement {placement} (there are: {known}); PUT it at /v1/placements/NAME")
-        query = query.placed(placement, engine.placements[placement]) if placement else query
-        query = replace(query, explore_share=query.explore_share or 0, explain=engine.settings.explain)
-        if warning := reach_of_query(engine, query, replica.now()).warning:
+        query = Query(n=n, explore_share=explore_share, placement=placement, explain=engine.settings.explain)
+        placed = placing.placed(engine, query)
+        query = replace(query, explore_share=placed.explore_share or 0)
+        if warning := reach_of_query(engine, placed, replica.now()).warning:
             click.echo(printable(f"Warning: {warning}"), err=True)
         async for part in readers_in_parts(replica, user_ids):
             now, version = replica.now(), time.time_ns() // 1000
-            rankings = engine.rank(part, now, query)
-            lists = ranked_lists(part.user_ids, rankings, engine.model.id, version, now, placement)
+            rankings = placing.lists(engine, part, now, query)
+            lists = ranked_lists(part.user_ids, rankings, engine.model.id, version, now)
             for ranked in lists if details else ():
                 ranked.items = [*lookups.detailed(engine, ranked.items)]
             sys.stdout.buffer.write(msgspec.json.Encoder().encode_lines(lists))

@@ -1,0 +1,71 @@
+"""The results by day, as JSON, CSV and Prometheus metrics."""
+
+from collections.abc import Iterator
+from datetime import date
+from typing import Annotated
+
+from msgspec import Meta, Struct
+from prometheus_client.core import CounterMetricFamily, Metric
+
+from streams.http.serving.access import Role
+from streams.http.serving.endpoints import Reply, endpoint
+from streams.http.serving.problems import ProblemError
+from streams.http.state.service import Service
+from tidings.engine import lookups
+from tidings.placements import Name
+from tidings.results.counts import DayCounts, Row, day_of
+from tidings.results.report import Day, Totals, as_csv, totals_of
+from tidings.state.days import days_between
+
+
+class Span(Struct, frozen=True, forbid_unknown_fields=True):
+    placement: Annotated[Name | None, Meta(description="Only this placement's lists.")] = None
+    since: Annotated[date | None, Meta(description="The first day, such as 2026-03-02.")] = None
+    until: Annotated[date | None, Meta(description="The last day.")] = None
+
+
+class Report(Struct):
+    time_zone: Annotated[str, Meta(description="The setting `site_time_zone`.")]
+    today: str
+    total: Totals
+    days: Annotated[list[Day], Meta(description="Oldest first. A day with no impression and no click is left out.")]
+
+
+@endpoint("GET", "/v1/report", Role.EDITOR)
+async def report(service: Service, query: Span) -> Report:
+    """What readers did with the lists that they were shown, by day, and in each day by placement, variant and model."""
+    days, engine = await _days(service, query), service.replica.engine
+    stories = [story for day in days for figures in (day, *day.rows) for story in figures.stories]
+    for story, title in zip(stories, lookups.titles(engine, [story.article_id for story in stories]), strict=True):
+        story.title = title
+    zone = engine.settings.site_time_zone
+    return Report(zone, day_of(service.replica.now(), zone), totals_of(days), days)
+
+
+@endpoint("GET", "/v1/report.csv", Role.EDITOR)
+async def report_as_csv(service: Service, query: Span) -> Annotated[Reply, "text/csv"]:
+    """The same for a spreadsheet, with a line for each day, placement, variant and model."""
+    saved = [(b"content-disposition", b'attachment; filename="tidings-results.csv"')]
+    return Reply(as_csv(await _days(service, query)).encode("utf-8-sig"), b"text/csv; charset=utf-8", 200, saved)
+
+
+def todays_metrics(service: Service) -> Iterator[Metric]:
+    """They start again at midnight, which Prometheus takes for a counter's reset."""
+    replica = service.replica
+    rows = replica.counts.days.get(day_of(replica.now(), replica.settings.site_time_zone), DayCounts()).rows
+    for name in ("lists", "impressions", "clicks", "readers", "seconds"):
+        shown = "reading_seconds" if name == "seconds" else name
+        family = CounterMetricFamily(
+            f"tidings_results_{shown}", f"Today's {shown}, of all workers.", labels=Row._fields
+        )
+        for row, counts in rows.items():
+            family.add_metric(row, sum(value) if isinstance(value := getattr(counts, name), list) else value)
+        yield family
+
+
+async def _days(service: Service, span: Span) -> list[Day]:
+    since, until = (span.since or date.min).isoformat(), (span.until or date.max).isoformat()
+    if until < since:
+        raise ProblemError(400, "until: this day is before `since`", "until")
+    await service.current_engine()
+    return list(filter(None, (each.of(span.placement) for each in await days_between(service.replica, since, until))))
