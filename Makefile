@@ -18,7 +18,7 @@ lint: $(VENV)/.installed-dev
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
-	$(BIN)/mypy schemas/generate.py benchmarks
+	$(BIN)/mypy schemas/generate.py benchmarks examples
 	$(BIN)/mypy docs/generate.py
 	$(BIN)/lint-imports
 

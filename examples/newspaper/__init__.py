@@ -1,0 +1,1 @@
+"""The Harbour Post: a small news site whose pages Tidings fills."""
