@@ -1,0 +1,1 @@
+"""Publishes the entries of RSS and Atom feeds as articles. `poller.py` has the sequence."""
