@@ -37,6 +37,9 @@ async def download(feed_url: str, conditions: dict[str, str], limits: Limits) ->
         url = URL(feed_url)
         if url.scheme not in SCHEMES or not url.host:
             raise FeedError("not an http:// or https:// URL")
+        if url.user or url.password:  # left in the URL, it could hold only Latin-1
+            headers["Authorization"] = aiohttp.encode_basic_auth(url.user or "", url.password or "")
+            url = url.with_user(None)
         async with (
             asyncio.timeout(limits.timeout),
             aiohttp.ClientSession(timeout=aiohttp.ClientTimeout(), middlewares=[_KeepTls()]) as session,

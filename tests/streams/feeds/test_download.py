@@ -88,8 +88,8 @@ def test_files_are_not_read(site, rss, tmp_path):
 def test_a_login_goes_to_its_own_host_only(site, start_site):
     other = start_site()
     url = site.page("/old", redirect(other.page("/new", b"feed") + "?token=1"))
-    assert get(url.replace("//", "//ada:hunter2@")).base == f"{other.url}/new"
-    assert site.requests[0]["Authorization"] == f"Basic {base64.b64encode(b'ada:hunter2').decode()}"
+    assert get(url.replace("//", "//ada:5€%40@")).base == f"{other.url}/new"
+    assert site.requests[0]["Authorization"] == f"Basic {base64.b64encode('ada:5€@'.encode()).decode()}"
     assert "Authorization" not in other.requests[0]
 
 
