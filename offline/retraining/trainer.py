@@ -18,8 +18,8 @@ from tidings.state.control import Control
 from tidings.state.decisions import Decision
 from tidings.state.leases import Lease, LeaseError
 from tidings.state.settings import SettingsConflictError, SharedSettings
+from tidings.state.trainers import TRAINING, show_presence
 
-TRAINING = "training"
 log = logging.getLogger(__name__)
 
 
@@ -38,6 +38,13 @@ class Trainer:
         self._last_said = ""
 
     async def run(self) -> None:
+        presence = asyncio.create_task(show_presence(self._control.store))
+        try:
+            await self._keep_checking()
+        finally:
+            presence.cancel()
+
+    async def _keep_checking(self) -> None:
         while True:
             try:
                 await self._check()

@@ -44,7 +44,7 @@ def run_server(
 
     async def serve(listener: socket.socket, metrics: RequestMetrics) -> None:
         async with connect(kafka, redis, process.backend_timeout) as control:
-            service = Service(control, shared, metrics)
+            service = Service(control, shared, metrics, kafka=kafka)
             server, loop = Server(service, settings), asyncio.get_running_loop()
             for stop in _STOP_SIGNALS:
                 loop.add_signal_handler(stop, setattr, server, "should_exit", True)

@@ -8,7 +8,7 @@ from tidings.brokers.kafka.broker import KafkaBroker
 from tidings.brokers.kafka.topics import describe_topics
 from tidings.brokers.settings import KafkaSettings, Topic
 from tidings.doctor import state
-from tidings.doctor.findings import Finding
+from tidings.doctor.findings import Finding, attempted
 from tidings.doctor.kafka import check_brokers, check_topic, check_workers
 from tidings.doctor.redis import check_memory, check_persistence
 from tidings.engine.settings import EngineSettings
@@ -37,6 +37,7 @@ class Examination:
                 shared = SharedSettings()
             if await self._check("model", state.check_model(store)):
                 await self._check("articles", state.check_articles(store, shared))
+            await self._check("trainer", state.check_trainer(store))
             await self._check("training", state.check_training(store))
             if has_topics:
                 stack.push_async_callback((broker := KafkaBroker(kafka)).close)
@@ -68,10 +69,7 @@ class Examination:
         return True
 
     async def _check(self, subject: str, check: Awaitable[Finding]) -> bool:
-        try:
-            return self._note(await check)
-        except TidingsError as error:
-            return self._note(Finding("FAIL", subject, str(error)))
+        return self._note(await attempted(subject, check))
 
     def _note(self, finding: Finding) -> bool:
         """Whether it passed."""

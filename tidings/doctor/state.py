@@ -18,6 +18,7 @@ from tidings.state.models import UnknownModelError, Wanted, manifest_of, serving
 from tidings.state.offsets import lag, read_losses
 from tidings.state.replica import Replica
 from tidings.state.settings import SharedSettings, stored_settings
+from tidings.state.trainers import trainer_activity
 from tidings.stores.store import Store
 
 OLD_MODEL_SECONDS = 14 * DAY
@@ -76,6 +77,12 @@ async def check_articles(store: Store, shared: SharedSettings) -> Finding:
         return Finding("ok", "articles", text)
     cause = f"each is over {engine.settings.retention_days:g} days old, embargoed, expired, withdrawn or blocked"
     return Finding("warn", "articles", f"{text}: {cause}; `tidings clock` shows the time")
+
+
+async def check_trainer(store: Store) -> Finding:
+    if (activity := await trainer_activity(store)) == "absent":
+        return Finding("warn", "trainer", "none is running; start `tidings trainer`, unless cron runs it with --once")
+    return Finding("ok", "trainer", "training now" if activity == "training" else "running")
 
 
 async def check_training(store: Store) -> Finding:

@@ -30,7 +30,7 @@ def reach_of(engine: Engine, rule: Rule, now: float) -> Reach:
     if (matches := named if rule.action == "block" else len(engine.offered(now, query))) or unknown:
         return Reach(matches, unknown)
     if rule.article_id and (article := engine.catalogue.article(rule.article_id)):
-        return Reach(0, f"the article cannot be recommended, because {_obstacle(engine, article, now)}")
+        return Reach(0, f"the article cannot be recommended, because {obstacle(engine, article, now)}")
     if rule.article_id:
         return Reach(0, f"no article has the id “{rule.article_id}”{_suggestion_of_id(engine, rule.article_id)}")
     return Reach(0, _why_none(engine, rule.selector))
@@ -71,7 +71,7 @@ def _why_none(engine: Engine, selector: Selector) -> str:
     return f"no article has the {_NOUNS.get(field, field)} “{name}”{suggestion}"
 
 
-def _obstacle(engine: Engine, article: Article, now: float) -> str:
+def obstacle(engine: Engine, article: Article, now: float) -> str:
     published = article.published_at or now
     is_old = max(published, article.refreshed_at or 0) <= now - engine.settings.retention and not article.evergreen
     causes = {

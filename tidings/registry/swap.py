@@ -49,19 +49,28 @@ async def rollback_target(store: Store) -> str | None:
 async def activate(control: Control, model: Model, decision: Decision | None = None) -> None:
     """Make a published model serve. Without a decision, it is an operator's, and holds whatever is active."""
     await _embed_all(control.store, model)  # first, so that workers who see the decision find little left to do
-    async with Lease(control.store, CHANGING_MODELS).held():
-        await control.sync()
-        await _want(control, model.id, decision)
+    await _decide(control, model.id, decision)
     await finish_swap(control.store, model)
+
+
+async def choose(control: Control, model_id: str, decision: Decision | None = None) -> None:
+    """As `activate`, but it leaves the embedding and the switch to the workers."""
+    await asyncio.to_thread(check_servable, await load_model(control.store, model_id))
+    await _decide(control, model_id, decision)
+
+
+async def rollback_decision(control: Control) -> Decision | None:
+    """What a rollback would do now. None if there is nothing to go back to."""
+    await control.sync()
+    target, active = await rollback_target(control.store), (await Wanted.read(control.store)).latest
+    return Decision("rolled back", "by an operator", target, active) if target else None
 
 
 async def roll_back(control: Control) -> Decision:
     """Go back to the model that was active before this one, which leaves the history."""
-    await control.sync()
-    if not (target := await rollback_target(control.store)):
+    if not ((decision := await rollback_decision(control)) and decision.model):
         raise TidingsError("no earlier model is left to go back to; choose one with `tidings models activate`")
-    decision = Decision("rolled back", "by an operator", target, (await Wanted.read(control.store)).latest)
-    await activate(control, await load_model(control.store, target), decision)
+    await activate(control, await load_model(control.store, decision.model), decision)
     return decision
 
 
@@ -71,6 +80,12 @@ async def finish_swap(store: Store, at_hand: Model | None = None) -> None:
         if not at_hand or at_hand.id != wanted.latest:
             at_hand = await load_model(store, wanted.latest)
         await _switch(store, at_hand, wanted)
+
+
+async def _decide(control: Control, model_id: str, decision: Decision | None) -> None:
+    async with Lease(control.store, CHANGING_MODELS).held():
+        await control.sync()
+        await _want(control, model_id, decision)
 
 
 async def _want(control: Control, model_id: str, decision: Decision | None) -> None:

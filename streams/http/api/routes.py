@@ -6,16 +6,22 @@ import msgspec
 
 from streams.http.api import (
     changes,
+    dead_letters,
     events,
     experiments,
     health,
     lists,
+    models,
     overview,
     pages,
     placements,
+    previews,
+    reader_lookup,
     readers,
     results,
     rules,
+    site,
+    stories,
 )
 from streams.http.serving.access import Role
 from streams.http.serving.endpoints import Endpoint, Reply, endpoint
@@ -29,7 +35,11 @@ async def openapi(service: Service) -> Annotated[Reply, "application/json"]:
     return Reply(msgspec.json.encode(document(ENDPOINTS)))
 
 
-_MODULES = (lists, readers, events, placements, rules, experiments, results, changes, overview, health, pages)
+_MODULES = (
+    *(lists, readers, events),
+    *(stories, placements, previews, rules, experiments, results, changes),
+    *(site, overview, reader_lookup, models, dead_letters, health, pages),
+)
 ENDPOINTS: list[Endpoint] = [
     *(each for module in _MODULES for each in vars(module).values() if isinstance(each, Endpoint)),
     openapi,

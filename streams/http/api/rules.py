@@ -41,6 +41,7 @@ class RuleDraft(Struct, kw_only=True, forbid_unknown_fields=True):
 class RuleState(Rule, frozen=True, kw_only=True, omit_defaults=True):
     matches: Annotated[int, Meta(description="The articles that it hides, or that it lifts and can be recommended.")]
     warning: Annotated[str | None, Meta(description="Why it matches nothing, and what may have been meant.")] = None
+    title: Annotated[str | None, Meta(description="The headline of its `article_id`.")] = None
 
 
 class Rules(Struct):
@@ -131,4 +132,5 @@ def _described(service: Service, rule: Rule) -> str:
 
 def _state(service: Service, rule: Rule) -> RuleState:
     reach = reach_of(service.replica.engine, rule, service.replica.now())
-    return RuleState(**msgspec.structs.asdict(rule), matches=reach.matches, warning=reach.warning)
+    (title,) = lookups.titles(service.replica.engine, [rule.article_id or ""])
+    return RuleState(**msgspec.structs.asdict(rule), matches=reach.matches, warning=reach.warning, title=title)

@@ -1,24 +1,46 @@
 import { get } from "./api.js";
-import { card, h, table } from "./dom.js";
-import { count, date } from "./format.js";
+import { card, h, setText, sync } from "./dom.js";
+import { ignoredFields } from "./ignored-fields.js";
+import { count, date, number } from "./format.js";
 
-const REFRESH_MILLISECONDS = 5000; // each look reads Kafka
+const [PAGE, GLIMPSE] = [50, 240];
 
 export function deadLetters() {
-  const total = h("p.hint");
-  const letters = table(["When", "Cause", "From", "Record"], "No record has been refused.", ({ at, cause, source, value }) => [
-    date(at),
-    cause,
-    h("code", {}, source),
-    h("code.record", {}, value),
-  ]);
-  let readAt = -Infinity;
+  const [total, list] = [h("p.hint"), h("ul.notes.letters", { "data-empty": "No record has been refused." })];
+  const ignored = ignoredFields();
+  const cursors = []; // of the pages up to this one
+  let next;
+  const turner = (label, move) => {
+    function onclick() {
+      move();
+      newer.disabled = older.disabled = true;
+      scrollTo(0, 0);
+      dispatchEvent(new Event("acted"));
+    }
+    return h("button", { onclick, disabled: true }, label);
+  };
+  const [newer, older] = [turner("Newer", () => cursors.pop()), turner("Older", () => cursors.push(next))];
+
   async function refresh() {
-    if (performance.now() - readAt < REFRESH_MILLISECONDS) return;
-    const answer = await get("dead-letters");
-    readAt = performance.now();
-    total.textContent = `Records that workers could not use. The topic holds ${count(answer.total, "record")}.`;
-    letters.show(answer.latest);
+    const depth = cursors.length;
+    const answer = await get("dead-letters", { n: PAGE, cursor: cursors.at(-1) });
+    if (depth !== cursors.length) return;
+    [next, newer.disabled, older.disabled, pager.hidden] = [answer.next, !depth, !answer.next, !depth && !answer.next];
+    const page = pager.hidden ? "" : ` This is page ${depth + 1}.`;
+    setText(total, `Records that workers could not use, newest first. The topic holds ${count(answer.total, "record")}.${page}`);
+    sync(list, answer.latest, letter);
+    await ignored.refresh();
   }
-  return { refresh, nodes: [card("Dead letters", "", total, letters.node)] };
+  const pager = h("div.buttons", { hidden: true }, newer, older);
+  return { refresh, nodes: [card("Refused records", "", total, list, pager), ignored.node] };
+}
+
+function letter({ at, cause, source, key, value, size, is_cut }) {
+  const facts = [date(at), source, key === null ? "no key" : `key ${key}`, `${number(size)} bytes`].join(" · ");
+  const cut = is_cut && h("p.quiet", {}, "Cut here. The dead-letter topic has the rest.");
+  const record =
+    value.length > GLIMPSE
+      ? h("details", {}, h("summary", {}, h("code", {}, `${value.slice(0, GLIMPSE)}…`)), h("pre", {}, value), cut)
+      : h("code", {}, value);
+  return h("li", {}, h("strong", {}, cause), h("p.quiet", {}, facts), record);
 }

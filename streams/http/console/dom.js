@@ -2,6 +2,8 @@
 
 const SVG_TAGS = new Set(["svg", "g", "path", "circle", "text", "title", "line"]);
 
+export const find = (selector) => document.querySelector(selector);
+
 /** h("a.quiet", {href}, "text"). `on…` attributes are listeners, and `--…` ones are CSS variables. */
 export function h(selector, attributes = {}, ...children) {
   const [tag, ...classes] = selector.split(".");
@@ -15,33 +17,39 @@ export function h(selector, attributes = {}, ...children) {
     else if (name.startsWith("--")) node.style.setProperty(name, value);
     else node.setAttribute(name, value === true ? "" : value);
   }
-  node.append(...children.flat().filter((child) => child || child === 0));
+  return fill(node, children);
+}
+
+/** Replaces a node's children. Arrays are flattened, and null, false and "" are left out. */
+export function fill(node, ...children) {
+  node.replaceChildren(...children.flat(Infinity).filter((child) => child || child === 0));
   return node;
 }
 
+/** Leaves a text that has not changed alone, or a screen reader would say it again and a selection would be lost. */
+export function setText(node, text) {
+  if (node.textContent !== text) node.textContent = text;
+}
+
 export const card = (title, hint, ...children) =>
-  h("section.card", {}, h("h2", {}, title), hint && h("p.hint", {}, hint), ...children);
+  h("section.card", {}, h("h2", { dir: "auto" }, title), hint && h("p.hint", {}, hint), children);
 
-export const field = (label, control) => h("label", {}, label, control);
+export const tag = (text, tone) => h(tone ? `span.tag.${tone}` : "span.tag", {}, text);
 
-/** A form whose `submit` gets the fields' values, and whose `output` shows what it returns or throws. */
-export function form(submit, ...children) {
-  const output = h("output");
-  async function onsubmit(event) {
-    event.preventDefault();
-    output.className = "";
-    try {
-      output.value = (await submit(Object.fromEntries(new FormData(event.target)), output)) ?? "";
-    } catch (error) {
-      [output.value, output.className] = [error.message, "failed"];
-    }
-  }
-  return h("form", { onsubmit }, ...children, output);
+export const address = (page, id) => `#${page}/${encodeURIComponent(id)}`;
+
+export const link = (page, id, text = id) => h("a.link", { href: address(page, id), dir: "auto" }, text);
+
+/** Has the browser save a file. */
+export function save(name, blob) {
+  const href = URL.createObjectURL(blob);
+  h("a", { href, download: name }).click();
+  setTimeout(() => URL.revokeObjectURL(href), 60_000);
 }
 
 /**
  * Makes `parent` show `rows`. An unchanged row keeps its node, and so any focus, selection or click in progress.
- * Rows with an `id` slide to their new places. `data-empty` on the parent is shown when there are none.
+ * Rows with an `id` slide to their new places. The parent's `data-empty` is shown once it is known that there are none.
  */
 export function sync(parent, rows, render) {
   const before = [...parent.children];
@@ -56,9 +64,10 @@ export function sync(parent, rows, render) {
   });
   for (const node of before) if (!nodes.includes(node)) node.remove();
   nodes.forEach((node, place) => parent.children[place] === node || parent.insertBefore(node, parent.children[place]));
+  parent.classList.add("loaded");
   if (focused >= 0 && !parent.contains(document.activeElement)) {
     const heir = nodes.find(({ rowId }) => rowId && rowId === before[focused].rowId) ?? nodes[focused] ?? nodes.at(-1);
-    heir?.querySelector("a, button")?.focus({ preventScroll: true });
+    (heir?.querySelector("a, button") ?? find("main")).focus({ preventScroll: true });
   }
   if (before.length && !matchMedia("(prefers-reduced-motion: reduce)").matches) {
     for (const node of nodes) if (node.rowId) slide(node, tops.get(node.rowId));
@@ -70,15 +79,8 @@ function slide(node, from) {
   if (from !== node.offsetTop) node.animate([start, { opacity: 1, translate: "0" }], { duration: 350, easing: "ease" });
 }
 
-/** A table, and `show(rows)` to fill it. `cells(row)` gives one row's contents. */
-export function table(headings, empty, cells) {
-  const body = h("tbody");
-  const note = h("p.empty", { hidden: true }, empty);
-  const head = h("thead", {}, h("tr", {}, headings.map((text) => h("th", { scope: "col" }, text))));
-  const grid = h("table", { hidden: true }, head, body);
-  function show(rows) {
-    [grid.hidden, note.hidden] = [!rows.length, rows.length > 0];
-    sync(body, rows, (row) => h("tr", {}, cells(row).map((cell) => h("td", {}, cell))));
-  }
-  return { node: h("div.scroll", {}, grid, note), show };
+/** A part of a page that is drawn again whenever `show` is given something new. */
+export function view(render) {
+  const node = h("div.view");
+  return { node, show: (value) => sync(node, [{ value }], () => h("div", {}, render(value))) };
 }

@@ -1,67 +1,112 @@
-// A page is a function that returns its `nodes`, and a `refresh(status)` that is called every second.
+// The frame: it finds out whose key this is, opens the page that the address names, and keeps both fresh.
 
-import { get, hasKey, keepKey } from "./api.js";
-import { deadLetters } from "./dead-letters.js";
+import { confirmed } from "./actions.js";
+import { dropKey, hasKey } from "./api.js";
+import { refreshBanner } from "./banner.js";
+import { card, fill, find, h, setText, sync } from "./dom.js";
 import { count, date } from "./format.js";
-import { models } from "./models.js";
-import { overview } from "./overview.js";
-import { playground } from "./playground.js";
-import { readers } from "./readers.js";
-import { rules } from "./rules.js";
+import { PAGES } from "./pages.js";
+import { poll } from "./polling.js";
+import { signIn } from "./sign-in.js";
+import { refreshSite, site } from "./site.js";
 
-const PAGES = new Map(Object.entries({ overview, readers, playground, rules, models, "dead-letters": deadLetters }));
-const REPLAY_SECONDS = 3600; // an engine this far behind the wall clock is replaying old data
+const FRAME_SECONDS = 2;
+const REPLAY_SECONDS = 3600; // an engine this far behind the server's clock is replaying old data
 
-const find = (selector) => document.querySelector(selector);
-const [trouble, dialog] = [find("#trouble"), find("dialog")];
-let page, timer;
+const errors = { frame: undefined, page: undefined };
+let current; // the open page, with its `hash`, its `polling`, and the `role` that it was opened for
+
+const mayOpen = ({ role }) => role === "anyone" || role === site.role || site.role === "admin";
+
+function wanted() {
+  const [, name, escaped] = location.hash.match(/^#?([^/]*)\/?(.*)/);
+  const home = site.role === "admin" ? "overview" : "stories";
+  const entry = PAGES.find((each) => each.name === name) ?? PAGES.find((each) => each.name === home);
+  try {
+    return [entry, decodeURIComponent(escaped)];
+  } catch {
+    return [entry, escaped]; // typed by hand, with a bare %
+  }
+}
 
 function open() {
-  const [, wanted, argument] = location.hash.match(/^#?([^/]*)\/?(.*)/);
-  const name = PAGES.has(wanted) ? wanted : "overview";
-  page = PAGES.get(name)(new URLSearchParams(`id=${argument}`).get("id"));
-  find("main").replaceChildren(...page.nodes);
-  for (const link of document.querySelectorAll("nav a")) link.ariaCurrent = link.hash === `#${name}` ? "page" : null;
-  document.title = `${find("nav [aria-current]").textContent} · Tidings`;
-  refresh();
-}
-
-async function refresh() {
-  try {
-    const status = await get("status");
-    showState(status);
-    await page.refresh(status);
-    trouble.hidden = true;
-  } catch (error) {
-    if (error.status === 401 || error.status === 403) return askForKey();
-    if (trouble.textContent !== error.message) trouble.textContent = error.message;
-    trouble.hidden = false;
+  const [entry, id] = wanted();
+  current?.polling.stop();
+  const page = mayOpen(entry) ? entry.make(id) : closedPage();
+  fill(find("main"), h("h1", {}, entry.title), page.nodes);
+  document.title = `${entry.title} · Tidings`;
+  sync(find("nav"), PAGES.filter(mayOpen).map(({ name, title, role }) => ({ name, title, role })), navigationLink);
+  for (const link of find("nav").children) link.ariaCurrent = link.hash === `#${entry.name}` ? "page" : null;
+  async function refresh() {
+    const error = await page.refresh().then(() => undefined, (error) => error);
+    if (current.page === page) showTrouble({ page: error });
   }
-  clearTimeout(timer);
-  if (!document.hidden) timer = setTimeout(refresh, 1000);
+  showTrouble({ page: undefined });
+  current = { page, hash: location.hash, role: site.role, polling: poll(refresh, entry.seconds) };
 }
 
-function showState({ now, model, articles, readers, notice }) {
-  const replay = Date.now() / 1000 - now > REPLAY_SECONDS && `replaying ${date(now)}`;
-  const facts = [count(articles, "article"), count(readers, "reader"), model === "none" ? "no model yet" : `model ${model}`];
-  find("#state").textContent = [...facts, replay].filter(Boolean).join(" · ");
-  if (notice && !find("#notice").textContent) find("#notice").textContent = `Demo. ${notice}`;
-}
+const navigationLink = ({ name, title, role }) => h("a", { href: `#${name}`, "data-role": role }, title);
 
-function askForKey() {
-  find("#key-hint").textContent = hasKey()
-    ? "That was not the admin key. It is TIDINGS_ADMIN_KEY on the server."
-    : "It is TIDINGS_ADMIN_KEY on the server, and is kept in this tab only.";
-  dialog.showModal();
-}
-
-dialog.addEventListener("submit", (event) => {
-  event.preventDefault();
-  keepKey(event.target.elements.key.value.trim());
-  event.target.reset();
-  dialog.close();
+const closedPage = () => ({
+  nodes: site.role ? [card("This page needs the admin key", "The editor's key opens no reader's data and no machinery.")] : [],
+  refresh: async () => {},
 });
-dialog.addEventListener("close", refresh);
-addEventListener("hashchange", open);
-document.addEventListener("visibilitychange", refresh);
-open();
+
+async function navigate() {
+  const next = location.hash;
+  if (current?.page.hasUnsaved?.()) {
+    history.replaceState(null, "", current.hash);
+    if (!(await confirmed("Leave without saving?", "Your changes on this page will be lost.", "Leave"))) return;
+    history.replaceState(null, "", next || "#");
+  }
+  open();
+  scrollTo(0, 0);
+  (find("main [data-focus]") ?? find("main")).focus({ preventScroll: true });
+  if (!site.role) frame.now();
+}
+
+async function refreshFrame() {
+  try {
+    await refreshSite();
+    showState();
+    if (current?.role !== site.role) open();
+    await refreshBanner();
+    showTrouble({ frame: undefined });
+  } catch (error) {
+    if (error.status !== 401 && !(error.status === 403 && hasKey())) return showTrouble({ frame: error });
+    if (wanted()[0].role === "anyone") return current ?? open();
+    await signIn();
+    frame.now();
+  }
+}
+
+function showState() {
+  const replay = site.wall - site.now > REPLAY_SECONDS && `replaying ${date(site.now)}`;
+  const model = site.model === "none" ? "no model yet" : `model ${site.model}`;
+  setText(find("#state"), [count(site.articles, "article"), model, replay].filter(Boolean).join(" · "));
+  setText(find("#notice"), [`Times are in ${site.time_zone}.`, site.notice && `Demo. ${site.notice}`].filter(Boolean).join(" "));
+  setText(find("#sign-out"), `Sign out (${site.role})`);
+  find("#sign-out").hidden = !hasKey();
+}
+
+function showTrouble(latest) {
+  const error = Object.assign(errors, latest).frame ?? errors.page;
+  setText(find("#trouble"), error ? `This page could not be brought up to date. ${error.message}` : "");
+  find("#trouble").hidden = !error;
+}
+
+function refreshAll() {
+  frame.now();
+  current?.polling.now();
+}
+
+const frame = poll(refreshFrame, FRAME_SECONDS);
+addEventListener("hashchange", navigate);
+addEventListener("acted", refreshAll);
+addEventListener("beforeunload", (event) => current?.page.hasUnsaved?.() && event.preventDefault());
+document.addEventListener("visibilitychange", refreshAll);
+find("#skip").addEventListener("click", () => find("main").focus());
+find("#sign-out").addEventListener("click", () => {
+  dropKey();
+  location.reload();
+});

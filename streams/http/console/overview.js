@@ -1,6 +1,6 @@
 import { get } from "./api.js";
-import { card, h } from "./dom.js";
-import { count, duration, number, subject } from "./format.js";
+import { card, h, setText } from "./dom.js";
+import { count, duration, number, subject, sum } from "./format.js";
 import { headlines } from "./lists.js";
 import { clusterMap } from "./map.js";
 
@@ -8,32 +8,32 @@ const RECENT_SECONDS = 10;
 const CHARTED_SECONDS = 60;
 const MAP_MILLISECONDS = 4000;
 
-const sum = (values) => values.reduce((total, value) => total + value, 0);
-
 export function overview() {
   const tiles = ["Throughput", "Delay", "Lag", "Dead letters"].map(tile);
+  const size = h("p.hint.lede");
   const map = clusterMap((cluster) => {
     chosen = cluster;
     showClusters();
   });
-  const [heading, facts] = [h("h2", { dir: "auto" }, "No articles yet"), h("p.hint")];
+  const [heading, facts] = [h("h2", { dir: "auto" }), h("p.hint")];
   const leaders = headlines({ empty: "Send some to POST /v1/articles, or run tidings replay." });
-  let [answer, chosen, now, mappedAt] = [undefined, undefined, 0, -Infinity];
+  let [answer, chosen, mappedAt] = [undefined, undefined, -Infinity];
 
   function showClusters() {
     const byReads = answer.clusters.toSorted((a, b) => b.reads - a.reads);
     const shown = byReads.find(({ cluster }) => cluster === chosen) ?? byReads[0];
     chosen = shown?.cluster;
     map.show(answer.model, answer.clusters, chosen);
-    leaders.show(shown?.headlines.map((item) => ({ ...item, note: recentReads(item.score) })) ?? [], now);
+    leaders.show(shown?.headlines.map((item) => ({ ...item, note: recentReads(item.score) })) ?? []);
     heading.textContent = shown ? subject(shown.keywords, 5) : "No articles yet";
     const untrained = answer.model === "none" ? ". Clusters come with the first model." : "";
     facts.textContent = shown ? `${count(shown.articles, "article")} · ${recentReads(shown.reads)}${untrained}` : "";
   }
 
-  async function refresh(status) {
-    now = status.now;
+  async function refresh() {
+    const status = await get("status");
     showTraffic(tiles, status);
+    setText(size, `${count(status.articles, "article")} can be recommended to ${count(status.readers, "known reader")}.`);
     if (performance.now() - mappedAt < MAP_MILLISECONDS) return;
     [answer, mappedAt] = [await get("clusters"), performance.now()];
     showClusters();
@@ -43,6 +43,7 @@ export function overview() {
   return {
     refresh,
     nodes: [
+      size,
       h("div.tiles", {}, tiles.map(({ node }) => node)),
       h("div.columns.wide-first", {}, card("Clusters", hint, map.node), h("section.card", {}, heading, facts, leaders.node)),
     ],

@@ -1,115 +1,103 @@
 // Events are stamped with the engine's time: one with the wall clock's would end a replay of old data.
 
-import { call, get, inPath, post } from "./api.js";
-import { card, field, form, h } from "./dom.js";
-import { duration, subject } from "./format.js";
+import { button, form, insist } from "./actions.js";
+import { get, inPath, post, unlessMissing } from "./api.js";
+import { card, h, link, sync } from "./dom.js";
+import { field } from "./fields.js";
+import { duration, quoted, subject } from "./format.js";
 import { headlines, interests } from "./lists.js";
-import { readerState } from "./readers.js";
+import { applied } from "./polling.js";
+import { listOf, lookUp } from "./readers.js";
+import { refreshSite, site } from "./site.js";
+import { setWithdrawn } from "./story.js";
 
 const READER = "tidings-playground-reader";
+const MARK = "tidings:playground"; // an article with this attribute reaches no real reader
 const HEADLINE_SECONDS = 600;
-const LIVE = `This is live: a click counts as a read, and a headline can reach real readers for ${duration(HEADLINE_SECONDS)}.`;
-const PATIENCE_MILLISECONDS = 10_000;
 const OFFERED = 10;
+const HINT = "Your clicks stay out of the results, though they add to a story's reads. Your headlines reach no real reader.";
 
-const newId = () => `playground-${crypto.getRandomValues(new Uint32Array(1))[0].toString(36)}`;
+const newId = () => `playground-${crypto.getRandomValues(new Uint32Array(2)).join("")}`;
+const since = (started) => duration((performance.now() - started) / 1000);
 
 export function playground() {
-  const userId = sessionStorage.getItem(READER) ?? newId();
-  sessionStorage.setItem(READER, userId);
-  const news = h("output");
-  const warning = h("p.warning", { hidden: true }, LIVE);
+  let userId = sessionStorage.getItem(READER) ?? newId();
+  const news = h("output", {}, "It starts with what is fresh and popular.");
   const tastes = interests("Click a headline, and they start to form.");
-  const front = headlines({ empty: "There are no articles yet.", onRead: read });
-  const list = headlines({ empty: "There is nothing to recommend.", ranked: true, onRead: read, isMarked: (id) => id === written });
-  const alreadyRead = new Set();
-  let [offered, ranked, written, turn] = [[], undefined, undefined, 0];
+  const front = headlines({ empty: "There is nothing here that you have not read.", onChoose: read });
+  const list = headlines({ empty: "There is nothing to recommend.", ranked: true, onChoose: read, isMarked: (id) => written.has(id) });
+  const [written, own] = [new Map(), h("ul.notes")];
+  let [ranked, cursor, next] = [];
 
-  async function refresh(status) {
-    warning.hidden = Boolean(status.notice);
-    if (!offered.length) offered = await frontPage(turn);
-    const [reader, answer] = await readerState(userId);
+  async function refresh() {
+    sessionStorage.setItem(READER, userId);
+    const [reader, answer, page] = await Promise.all([lookUp(userId), listOf(userId), get("trending", { n: OFFERED, details: true, cursor })]);
     if (answer.version < ranked?.version) return;
-    ranked = answer;
-    for (const article of reader.recent) alreadyRead.add(article.article_id);
+    [ranked, next] = [answer, page.next];
+    const alreadyRead = new Set(reader.recent.map(({ article_id }) => article_id));
     tastes.show(reader.interests);
-    front.show(offered.filter(({ article_id }) => !alreadyRead.has(article_id)).slice(0, OFFERED), status.now);
-    list.show(ranked.items, status.now);
+    front.show(page.items.filter(({ article_id }) => !alreadyRead.has(article_id)));
+    list.show(ranked.items);
+    sync(own, [...written].map(([id, title]) => ({ id, title })), ownHeadline);
+    if (cursor && !page.items.length) await showOthers();
+  }
+
+  async function showOthers() {
+    cursor = next; // after the last page comes the first
+    await refresh();
   }
 
   async function read(articleId) {
     try {
-      const status = await get("status");
+      await refreshSite();
       const fromList = ranked.items.some(({ article_id }) => article_id === articleId);
-      const click = { user_id: userId, article_id: articleId, at: status.now, request_id: fromList ? ranked.request_id : null };
-      const [, took] = await sendAndSee("interactions", click, async () =>
-        (await get(`users/${userId}/interests`)).recent.some(({ article_id }) => article_id === articleId),
-      );
-      await refresh(status);
+      const started = performance.now();
+      await post("interactions", { user_id: userId, article_id: articleId, at: site.now, request_id: fromList ? ranked.request_id : null });
+      await applied(async () => (await lookUp(userId)).recent.some(({ article_id }) => article_id === articleId));
+      const took = since(started);
+      await refresh();
       news.value = `Your click changed this list in ${took}.`;
     } catch (error) {
       news.value = error.message;
     }
   }
 
-  async function publish({ title }) {
-    const status = await get("status");
-    const expires_at = status.notice ? null : status.now + HEADLINE_SECONDS; // a demo's time may run fast
-    const article = { article_id: newId(), title, published_at: status.now, expires_at };
-    const [state, took] = await sendAndSee("articles", article, () =>
-      get(`articles/${inPath(article.article_id)}`).catch((error) => error.status !== 404 && Promise.reject(error)),
-    );
-    written = article.article_id;
-    await refresh(status);
-    const place = ranked.items.findIndex(({ article_id }) => article_id === written) + 1;
-    const where = state.cluster >= 0 ? `among “${subject(state.keywords, 3)}”` : "in no cluster";
-    const outcome = place ? `It is number ${place} in your list.` : "It is not in your list; try a subject that you have read.";
-    return `It landed ${where} in ${took}. ${outcome}`;
+  let draftId = newId(); // kept until it is published, so that a second try is the same article
+  async function publish() {
+    const [id, title] = [draftId, headline.value.trim()];
+    if (!title) throw new Error("A headline needs some words.");
+    await refreshSite();
+    const expires_at = site.notice ? null : site.now + HEADLINE_SECONDS; // a demo's time may run fast
+    const started = performance.now();
+    await insist("POST", "articles", { article_id: id, title, published_at: site.now, expires_at, attributes: { [MARK]: true } });
+    const { cluster, keywords } = await applied(() => get(`articles/${inPath(id)}`).catch(unlessMissing));
+    const took = since(started);
+    [draftId, headline.value] = [newId(), ""];
+    written.set(id, title);
+    await refresh();
+    const place = ranked.items.findIndex(({ article_id }) => article_id === id) + 1;
+    const where = cluster >= 0 ? `among ${quoted(subject(keywords, 3))}` : "in no cluster";
+    return `It landed ${where} in ${took}. ${place ? `It is number ${place} in your list.` : "It is not in your list; try a subject that you have read."}`;
   }
 
-  async function startAgain() {
-    await call("DELETE", `users/${userId}`).catch((error) => (news.value = error.message));
-    sessionStorage.removeItem(READER);
-    dispatchEvent(new HashChangeEvent("hashchange"));
+  function ownHeadline({ id, title }) {
+    const withdraw = () => setWithdrawn(id, title, true).finally(() => written.delete(id));
+    return h("li.spread", {}, link("stories", id, title), button("Withdraw", withdraw));
   }
 
-  async function showOthers() {
-    offered = await frontPage(++turn);
-    await refresh(await get("status"));
+  async function forget() {
+    await insist("DELETE", `users/${userId}`);
+    [userId, cursor, news.value] = [newId(), undefined, "It starts with what is fresh and popular."];
+    return "You are a new reader again.";
   }
 
-  const title = h("textarea", { name: "title", rows: 3, required: true, maxlength: 2000, dir: "auto" });
-  const writing = form(publish, field("Headline", title), h("button.primary", {}, "Publish"));
+  const headline = h("textarea", { rows: 3, required: true, maxlength: 2000, dir: "auto" });
+  const writing = form(publish, h("button.primary", {}, "Publish"), field("Headline", headline));
+  const others = h("button", { onclick: () => showOthers().catch((error) => (news.value = error.message)) }, "Other headlines");
   const columns = [
-    card("Front page", "Click what you would read.", front.node, h("button", { onclick: showOthers }, "Other headlines")),
-    card("Your list", "", h("p.hint", {}, Object.assign(news, { value: "It starts with what is fresh and popular." })), list.node),
-    h(
-      "div.stack",
-      {},
-      card("Your interests", "", tastes.node, h("button", { onclick: startAgain }, "Forget me")),
-      card("Write a headline", "See where it lands.", writing),
-    ),
+    card("Front page", "Click what you would read.", front.node, others),
+    card("Your list", news, list.node),
+    h("div.stack", {}, card("Your interests", "", tastes.node, button("Forget me", forget)), card("Write a headline", "See where it lands.", writing, own)),
   ];
-  return { refresh, nodes: [warning, h("div.columns.three", {}, columns)] };
-}
-
-/** One headline from each cluster in turn, the most read first. Each `turn` starts further on. */
-async function frontPage(turn) {
-  const clusters = (await get("clusters")).clusters.toSorted((a, b) => b.reads - a.reads);
-  const depth = Math.max(0, ...clusters.map(({ headlines }) => headlines.length));
-  const all = Array.from({ length: depth }, (_, place) => clusters.flatMap(({ headlines }) => headlines[place] ?? [])).flat();
-  const start = (turn * OFFERED) % all.length;
-  return [...all.slice(start), ...all.slice(0, start)];
-}
-
-/** Posts an event, and waits until `look` finds its effect. Returns what it found, and how long that took. */
-async function sendAndSee(path, event, look) {
-  const started = performance.now();
-  await post(path, event);
-  while (performance.now() - started < PATIENCE_MILLISECONDS) {
-    const found = await look();
-    if (found) return [found, duration((performance.now() - started) / 1000)];
-    await new Promise((resume) => setTimeout(resume, 20));
-  }
-  throw new Error("Kafka has it, but no worker has read it yet. Is tidings worker running?");
+  return { refresh, nodes: [h("p.hint.lede", {}, HINT), h("div.columns.three", {}, columns)] };
 }

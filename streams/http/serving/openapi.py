@@ -74,15 +74,15 @@ def _parameters(endpoint: Endpoint) -> list[spec.Parameter]:
     path_id = _as_spec(msgspec.json.schema(Id))
     query = _schema(endpoint.types["query"])["properties"] if "query" in endpoint.types else {}
     in_path = [spec.Parameter(name, "path", path_id, required=True) for name in endpoint.path_ids]
-    return in_path + [_query_parameter(name, field) for name, field in query.items()]
+    return in_path + [_query_parameter(name, field, "default" not in field) for name, field in query.items()]
 
 
-def _query_parameter(name: str, field: Json) -> spec.Parameter:
+def _query_parameter(name: str, field: Json, required: bool) -> spec.Parameter:
     """An object is written as JSON."""
     description, form = field.pop("description"), _in_query(field)
     if form.get("type") == "object":
         return spec.Parameter(name, "query", description=description, content=_content(JSON, _as_spec(form)))
-    return spec.Parameter(name, "query", description=description, schema=_as_spec(form))
+    return spec.Parameter(name, "query", description=description, schema=_as_spec(form), required=required)
 
 
 def _in_query(field: Json) -> Json:

@@ -7,9 +7,12 @@ import logging
 from streams.http.serving.access import Caller
 from streams.http.serving.metrics import RequestMetrics
 from streams.http.state.batcher import Batcher
+from streams.http.state.checkup import Checkup
 from streams.http.state.traffic import Traffic
 from tidings.brokers.broker import RebalanceError
+from tidings.brokers.settings import KafkaSettings
 from tidings.engine.engine import Engine
+from tidings.engine.newsdesk import HeadlineIndex
 from tidings.errors import TidingsError, UnavailableError
 from tidings.state.changelog import lacks_articles
 from tidings.state.changes import change_records
@@ -26,12 +29,20 @@ log = logging.getLogger(__name__)
 
 
 class Service:
-    def __init__(self, control: Control, shared: SharedSettings, metrics: RequestMetrics, notice: str = "") -> None:
+    def __init__(
+        self,
+        control: Control,
+        shared: SharedSettings,
+        metrics: RequestMetrics,
+        notice: str = "",
+        kafka: KafkaSettings | None = None,
+    ) -> None:
         self.control, self.metrics, self.notice = control, metrics, notice
         self.replica = Replica(control.store, shared)
         self.replica.may_load = False  # what is loaded must be verified before any request sees it
         self.batcher = Batcher(self.replica, self.check_ready)
-        self.traffic = Traffic()
+        self.traffic, self.checkup, self.headlines = Traffic(), Checkup(control, kafka), HeadlineIndex()
+        self.model_lock = asyncio.Lock()
         self.just_titled: dict[str, None] = {}  # the latest articles sent with a title, which a worker may not have yet
         self.control_lock, self.audience_lock = asyncio.Lock(), asyncio.Lock()
         self._failure: str | None = None
@@ -77,6 +88,7 @@ class Service:
                 await asyncio.sleep(FOLLOW_SECONDS if self._is_verified else VERIFY_SECONDS)
         finally:
             self._stop_holding()
+            self.checkup.stop()
 
     async def _follow_once(self) -> None:
         try:
