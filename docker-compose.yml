@@ -101,6 +101,7 @@ services:
       TIDINGS_PORT: "8000"
       TIDINGS_READ_KEY: ${TIDINGS_READ_KEY:?set it in .env, as docs/deployment.md shows}
       TIDINGS_WRITE_KEY: ${TIDINGS_WRITE_KEY:?set it in .env, as docs/deployment.md shows}
+      TIDINGS_EDITOR_KEY: ${TIDINGS_EDITOR_KEY:-}
       TIDINGS_ADMIN_KEY: ${TIDINGS_ADMIN_KEY:?set it in .env, as docs/deployment.md shows}
     ports:
       - 127.0.0.1:8000:8000

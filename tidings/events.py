@@ -44,7 +44,7 @@ AttributeValue = (
 Attributes = Annotated[
     dict[Annotated[str, Meta(min_length=1, max_length=64)], AttributeValue], Meta(max_length=MAX_ATTRIBUTES)
 ]
-Choices = Annotated[tuple[Where, ...], Meta(max_length=MAX_CHOICES)]
+Selectors = Annotated[tuple[Where, ...], Meta(max_length=MAX_CHOICES)]
 Clearable = Literal[
     "published_at",
     "body",
@@ -108,8 +108,8 @@ class Interaction(Struct, omit_defaults=True, gc=False):
     context: Context | None = None
     dwell_seconds: Annotated[float, Meta(ge=0, le=1e7)] | None = None
     previous_id: Id | None = None
-    follow: Choices | None = None
-    mute: Choices | None = None
+    follow: Selectors | None = None
+    mute: Selectors | None = None
     position: Annotated[int, Meta(ge=1, le=MAX_LIST_LENGTH)] | None = None
 
 
@@ -174,6 +174,7 @@ E = TypeVar("E", bound=Struct)
 
 _ID_FIELDS = ("article_id", "user_id", "request_id", "previous_id")
 _TIME_FIELDS = ("at", "published_at", "expires_at", "refreshed_at")
+_NOBODY = frozenset({"anonymous", "guest", "nan", "nil", "none", "null", "undefined", "unknown"})
 _MAX_CAUSE_LENGTH = 200
 
 
@@ -240,14 +241,22 @@ def _complete(event: E) -> E:
             _check_identity(event)
         elif not event.article_id:
             raise BadEventError("Object missing required field `article_id`")
-    elif isinstance(event, Request) and event.where:
+    elif isinstance(event, Request) and (event.where or event.placement):
         selector_at(event.where, "where")
+        if event.candidates is not None:
+            raise BadEventError(
+                "Expected no `where` or `placement`, as all of these are put in order - at `$.candidates`"
+            )
     return event
 
 
 def _check_identity(event: Interaction) -> None:
     if event.kind == "identify" and not event.previous_id:
         raise BadEventError("Object missing required field `previous_id`")
+    if event.kind == "identify" and not _NOBODY.isdisjoint((event.user_id.lower(), str(event.previous_id).lower())):
+        raise BadEventError("Expected ids of one reader, and no placeholder that many share - at `$.previous_id`")
+    if event.kind == "preferences" and event.follow is None and event.mute is None:
+        raise BadEventError("Object missing required field `follow`, or `mute`; an empty array clears the choices")
     for name, choices in (("follow", event.follow or ()), ("mute", event.mute or ())):
         if len(msgspec.json.encode(choices)) > MAX_CHOICE_BYTES:
             raise BadEventError(f"Expected at most {MAX_CHOICE_BYTES:,} bytes of selectors - at `$.{name}`")

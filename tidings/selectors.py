@@ -159,12 +159,14 @@ def _between(field: str, bounds: dict[str, object]) -> Between:
 def _term(field: str, value: object) -> Term:
     if value is None:
         return None
+    if isinstance(value, int | float) and not abs(value) < 2**63:  # it is stored as given, in 64 bits
+        raise ValueError(f"`{field:.80}` cannot be so large a number")
     if field in TIME_FIELDS:
         return unix_seconds(value)
     if field == "article_id" and type(value) is int:
         return str(value)
     kinds = {"priority": (int, float), "evergreen": (bool,)}.get(field, (str,) if field in FIELDS else None)
     is_text = isinstance(value, str) and len(value) <= MAX_TEXT_LENGTH
-    if (is_text or (isinstance(value, int | float) and abs(value) < 2**64)) and (not kinds or type(value) in kinds):
+    if (is_text or isinstance(value, int | float)) and (not kinds or type(value) in kinds):
         return term_of(value)  # type: ignore[arg-type]
     raise ValueError(f"`{field:.80}` cannot be {value!r:.60}")

@@ -8,9 +8,12 @@ from collections.abc import Mapping
 import numpy as np
 from msgspec.structs import replace
 
+from streams.demo.pages import FRONT, READ_NEXT
 from streams.demo.script import Script
 from streams.demo.stage import Stage
 from tidings.codecs.lists import ranked_lists
+from tidings.engine import placing
+from tidings.engine.query import Query
 from tidings.engine.settings import HOUR
 from tidings.events import Article, Event, Interaction, time_of
 
@@ -22,9 +25,9 @@ _STRAYING = 0.008  # a story's pull outside the reader's beat, against 1 inside 
 _HELD_BACK_SHARE = 0.08
 
 _VISITS_PER_SECOND = 3
-_SEEN_PER_VISIT = 5
-_CLICKS, _STRAY_CLICKS = 0.2, 0.02  # of the items seen
-_NEWCOMERS = 0.3
+_CLICKS, _STRAY_CLICKS = 0.25, 0.025  # of the items in first place
+_ATTENTION = 0.9  # each place gets this much of the clicks of the one above
+_NEWCOMERS, _LOGINS = 0.3, 0.02  # of the visits
 _SECONDS_PER_STORY = 20
 
 
@@ -52,24 +55,42 @@ class Audience:
                     reads.append(Interaction(user_id, articles[chosen].article_id, at=at))
         return reads
 
+    async def visit(self, stage: Stage, count: int) -> None:
+        """So many readers are shown their real front page and read-next box, and click by their own taste."""
+        rng, known = self._rng, list(self.beats)[-_READERS:]
+        user_ids = list(
+            {self.newcomer() if rng.random() < _NEWCOMERS else str(rng.choice(known)): 0 for _ in range(count)}
+        )
+        events = await self._look_at(stage, user_ids, Query(placement=FRONT))
+        for read in [event for event in events if event.kind == "click"]:
+            events += await self._look_at(stage, [read.user_id], Query(placement=READ_NEXT, article_id=read.article_id))
+        for user_id in user_ids:
+            if rng.random() < _LOGINS:
+                events.append(Interaction(user_id, kind="identify", previous_id=f"cookie-{rng.integers(1e9)}"))
+                events.append(Interaction(user_id, kind="preferences", mute=({"attributes.premium": True},)))
+        await stage.send(events)
+
     async def keep_visiting(self, stage: Stage, unpublished: list[Article]) -> None:
-        """Readers are shown their real lists, and click by their own taste."""
-        rng, replica = self._rng, stage.replica
         for visit in itertools.count(1):
-            await asyncio.sleep(rng.exponential(1 / _VISITS_PER_SECOND))
-            user_id = self.newcomer() if rng.random() < _NEWCOMERS else list(self.beats)[-rng.integers(1, _READERS)]
-            reader, now = await replica.readers([user_id]), replica.now()
-            rankings = replica.engine.rank(reader, now)
-            (shown,) = ranked_lists([user_id], rankings, replica.engine.model.id, replica.head, now)
-            events: list[Event] = []
-            for item in shown.items[:_SEEN_PER_VISIT]:
-                events.append(seen := Interaction(user_id, item.article_id, "impression", request_id=shown.request_id))
-                is_on_beat = self._article_beats.get(item.article_id) == self.beats[user_id]
-                if rng.random() < (_CLICKS if is_on_beat else _STRAY_CLICKS):
-                    events.append(replace(seen, kind="click"))
+            await asyncio.sleep(self._rng.exponential(1 / _VISITS_PER_SECOND))
+            await self.visit(stage, 1)
             if unpublished and visit % (_VISITS_PER_SECOND * _SECONDS_PER_STORY) == 0:
-                events.append(unpublished.pop())
-            await stage.send(events)
+                await stage.send([unpublished.pop()])
+
+    async def _look_at(self, stage: Stage, user_ids: list[str], query: Query) -> list[Interaction]:
+        readers, engine, now = await stage.replica.readers(user_ids), stage.replica.engine, stage.replica.now()
+        if query.placement not in engine.placements:  # it was deleted in the console
+            return []
+        events, rankings = [], placing.lists(engine, readers, now, query)
+        for shown in ranked_lists(user_ids, rankings, engine.model.id, time.time_ns() // 1000, now):
+            for place, item in enumerate(shown.items):
+                events.append(
+                    seen := Interaction(shown.user_id, item.article_id, "impression", request_id=shown.request_id)
+                )
+                is_on_beat = self._article_beats.get(item.article_id) == self.beats[shown.user_id]
+                if self._rng.random() < (_CLICKS if is_on_beat else _STRAY_CLICKS) * _ATTENTION**place:
+                    events.append(replace(seen, kind="click", dwell_seconds=round(self._rng.lognormal(4, 0.7))))
+        return events
 
 
 def simulated_script(source: str, articles: list[Article], beats: Mapping[str, str]) -> Script:
@@ -89,4 +110,5 @@ def simulated_script(source: str, articles: list[Article], beats: Mapping[str, s
         lambda stage: audience.keep_visiting(stage, unpublished),
         audience.beats,
         beats,
+        audience.visit,
     )

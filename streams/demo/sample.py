@@ -12,6 +12,7 @@ from tidings.events import Article
 _FILE = "gensim/test/test_data/lee_background.cor"
 _HEADLINE_CHARACTERS = 110
 _LEAST_MENTIONS = 3
+_PREMIUM_CHARACTERS = 1800  # the longest stories stand behind an invented paywall
 
 # What the simulated readers go by: subjects with more stories than one reader gets through. The corpus has no labels.
 _BEATS = {
@@ -36,4 +37,5 @@ def _article(number: int, story: str) -> Article:
     title = textwrap.shorten(lead.rstrip("."), _HEADLINE_CHARACTERS, placeholder="…")
     opening = story.partition("Meanwhile")[0]  # some go on to round up other news
     mentions, beat = max((len(re.findall(rf"\b(?:{words})\b", opening)), beat) for beat, words in _BEATS.items())
-    return Article(f"story-{number}", title, body=story, tags=(beat,) if mentions >= _LEAST_MENTIONS else None)
+    tags, is_premium = (beat,) if mentions >= _LEAST_MENTIONS else None, len(story) > _PREMIUM_CHARACTERS
+    return Article(f"story-{number}", title, body=story, tags=tags, attributes={"premium": is_premium})

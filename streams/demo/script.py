@@ -23,3 +23,5 @@ class Script:
     reader_beats: Mapping[str, str] = field(default_factory=dict)
     """What each simulated reader follows. The model is not told."""
     article_beats: Mapping[str, str] = field(default_factory=dict)
+    visit: Callable[[Stage, int], Awaitable[None]] | None = None
+    """Has so many simulated readers visit the front page. A log's readers cannot answer to other lists."""

@@ -1,4 +1,4 @@
-"""Train, run the agents, show readers and their lists, break a story, and open the console."""
+"""Train, run the agents, show readers and their lists, break a story, run an experiment, and open the console."""
 
 import asyncio
 import signal
@@ -14,6 +14,7 @@ from msgspec.structs import replace
 
 from streams.demo.casting import breaking_article, featured_readers
 from streams.demo.display import SHOWN_ITEMS, Display
+from streams.demo.pages import show_experiment, show_pages
 from streams.demo.script import Script, Train
 from streams.demo.stage import Stage, running_stage
 from streams.http.server import Server, url_of
@@ -54,6 +55,9 @@ def run_demo(script: Script, train: Train, listener: socket.socket | None, setti
         async with running_stage(model) as stage:
             featured = await _show_readers(stage, script, display)
             await _break_a_story(stage, script, featured, display)
+            display.heading("4. Pages, and proof")
+            await show_pages(stage, script, featured.only([0]), display)
+            await show_experiment(stage, script, display)
             if listener:
                 await _serve_console(stage, script, listener, settings, display)
             else:
@@ -138,7 +142,7 @@ async def _serve_console(
     server = Server(Service(stage.control, SharedSettings(), RequestMetrics(), script.about), settings)
     for stop in (signal.SIGINT, signal.SIGTERM):
         asyncio.get_running_loop().add_signal_handler(stop, setattr, server, "should_exit", True)
-    display.heading("4. The console")
+    display.heading("5. The console")
     display.say(f"Open {url_of(listener)} to watch the traffic, be a reader, and write a headline.", "bold")
     display.say(f"The API is there too: curl '{url_of(listener)}/v1/trending?n=3&details'")
     display.say("Ctrl-C ends the demo.", "dim")

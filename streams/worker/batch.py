@@ -3,9 +3,12 @@
 import asyncio
 from collections.abc import Iterator
 from dataclasses import dataclass, field
+from itertools import islice
 from typing import Any, Generic, TypeVar
 
 from tidings.brokers.broker import Partition, Record
+from tidings.brokers.settings import Topic
+from tidings.codecs.ignored import MOST_IGNORED, ignored_fields
 from tidings.errors import BadEventError
 from tidings.events import Article, Interaction
 from tidings.state.journal import BatchStats
@@ -95,9 +98,18 @@ class Batch(Generic[E]):
                     run.cursor.refused[record.offset] = cause
                     run.events[place] = event if still_apply else BadEventError(cause)
 
+    def _ignored(self) -> dict[str, str]:
+        found: dict[str, str] = {}
+        for run in self.runs:
+            is_articles = run.cursor.partition.topic is Topic.ARTICLES
+            for record in run.records if is_articles else run.records[-1:]:
+                found |= ignored_fields(record.value or b"", Article if is_articles else Interaction)
+        return dict(islice(found.items(), MOST_IGNORED))
+
     def stats(self, wall: float) -> BatchStats:
         return BatchStats(
             dead_letters=len(self.rejected()),
             delay=wall - min(run.sent[0] for run in self.runs),
+            ignored=self._ignored(),
             lag={run.cursor.partition.name: run.lag for run in self.runs},
         )

@@ -2,8 +2,10 @@
 
 import time
 from bisect import bisect_left
+from collections.abc import Iterable
 from itertools import chain
 from operator import attrgetter
+from typing import NamedTuple, Self
 
 from msgspec.structs import replace
 
@@ -20,12 +22,31 @@ from tidings.engine.clock import Clock
 from tidings.engine.identities import Roster, ids_in
 from tidings.events import IDENTITY_KINDS, Interaction
 from tidings.state.active import REGULAR
-from tidings.state.identities import log_identities
+from tidings.state.identities import log_identities, try_identities
 from tidings.state.journal import Entry
 from tidings.state.readers import StoredReaders
 from tidings.state.replica import Replica
 
 _USER_ID, _AT, _OFFSET = attrgetter("user_id"), attrgetter("at"), attrgetter("offset")
+
+
+class _Work(NamedTuple):
+    to_count: list[Interaction]
+    said: list[Interaction]  # merges and preferences, to apply in this order
+    to_answer: list[Interaction]
+    answered: dict[str, None]  # their readers
+    to_log: list[Interaction]  # the merges and preferences that may not be in the changelog
+    is_fresh: bool  # whether just the events that are counted are answered
+
+    @classmethod
+    def of(cls, unapplied: list[Interaction], to_answer: list[Interaction]) -> Self:
+        said, is_fresh = sorted(_about_identity(unapplied), key=_AT), unapplied is to_answer
+        to_count = [event for event in unapplied if event.kind not in IDENTITY_KINDS] if said else unapplied.copy()
+        to_log = said if is_fresh else said + _about_identity(to_answer)
+        return cls(to_count, said, to_answer, dict.fromkeys(map(_USER_ID, to_answer)), to_log, is_fresh)
+
+    def user_ids(self) -> Iterable[str]:
+        return chain(self.answered, () if self.is_fresh else map(_USER_ID, self.to_count), ids_in(self.said))
 
 
 class InteractionSteps:
@@ -39,41 +60,37 @@ class InteractionSteps:
     async def apply(self, batch: Batch[Interaction]) -> None:
         """Raises `ConflictError`, having changed nothing, if another process got in between."""
         replica, guard = self._replica, self._replica.guard
-        to_count = [event for run in batch.runs for event in self._events_from(run, run.cursor.applied)]
-        to_answer = to_count
-        if any(run.cursor.sent != run.cursor.applied for run in batch.runs):
-            to_answer = [event for run in batch.runs for event in self._events_from(run, run.cursor.sent)]
-        answered, is_resent = dict.fromkeys(map(_USER_ID, to_answer)), to_answer is not to_count
-        if said := sorted((event for event in to_count if event.kind in IDENTITY_KINDS), key=_AT):
-            to_count = [event for event in to_count if event.kind not in IDENTITY_KINDS]
-        unlogged = [event for event in to_answer if event.kind in IDENTITY_KINDS] if is_resent else []
-        clock = await self._advance_clock(batch, to_count)
-        to_count = sorted(to_count, key=_AT)
+        work = _Work.of(*self._to_count_and_to_answer(batch))
+        clock = await self._advance_clock(batch, work.to_count)
+        work.to_count.sort(key=_AT)
 
         # 1. Read the readers' records.
-        user_ids = chain(answered, map(_USER_ID, to_count) if is_resent else (), ids_in(said))
-        stored = await StoredReaders.read(replica, user_ids, with_other_ids=bool(said))
+        stored = await StoredReaders.read(replica, work.user_ids(), with_other_ids=bool(work.said))
 
         # 2. Merge readers, count results and run the engine, none of which changes the store yet.
         roster = stored.roster
-        batch.reject({id(event): cause for event in said if (cause := roster.apply(event))}, still_apply=True)
-        counts, ledgers = await count_results(replica, roster, to_count, said, batch.is_rebuild)
+        if work.said and (poison := find_poison(work.said, try_identities)):
+            batch.reject(poison)
+            return await self.apply(batch)
+        batch.reject({id(event): cause for event in work.said if (cause := roster.apply(event))}, still_apply=True)
+        counts, ledgers = await count_results(replica, roster, work.to_count, work.said, batch.is_rebuild)
         wall, engine = time.time(), replica.engine
         now = clock.now(wall)
         try:
-            accounts, deltas = engine.observe(roster, to_count, now)
+            accounts, deltas = engine.observe(roster, work.to_count, now)
         except Exception:
-            if not (poison := find_poison(to_count, lambda some: engine.observe(roster, some, now))):
+            if not (poison := find_poison(work.to_count, lambda some: engine.observe(roster, some, now))):
                 raise
             batch.reject(poison)
             return await self.apply(batch)
-        if not is_resent:
-            self._watch.sample(to_count, deltas, roster)
+        if work.is_fresh:
+            self._watch.sample(work.to_count, deltas, roster)
         roster.keep(accounts)
-        readers = roster.readers(self._with_other_ids(answered, roster), "" if is_resent or said else engine.model.id)
+        is_current = work.is_fresh and not work.said  # or some of their memberships have not been counted
+        readers = roster.readers(self._with_other_ids(work.answered, roster), engine.model.id if is_current else "")
 
         # 3. Write readers, counts and offsets together, if nothing that they were made from has changed.
-        stats = replace(batch.stats(wall), interactions=len(to_count) + len(said))
+        stats = replace(batch.stats(wall), interactions=len(work.to_count) + len(work.said))
         entry = Entry(
             clock, user_ids=list(readers.user_ids), sender=self._outbox.id, is_rebuild=batch.is_rebuild, traffic=stats
         )
@@ -86,10 +103,17 @@ class InteractionSteps:
         # 4. Send lists, identities and dead letters, and await each confirmation. The caller then commits the offsets.
         batch.next_may_write.set()  # the lists are ranked before anything else gets a turn
         if unranked := await self._lists.answer(readers, version):
-            batch.reject({id(event): unranked[event.user_id] for event in to_answer if event.user_id in unranked})
-        await log_identities(self._broker, replica.store, ids_in(said + unlogged))
+            batch.reject({id(event): unranked[event.user_id] for event in work.to_answer if event.user_id in unranked})
+        await log_identities(self._broker, replica.store, ids_in(work.to_log))
         await self._outbox.send_dead_letters(batch.rejected())
         return None
+
+    def _to_count_and_to_answer(self, batch: Batch[Interaction]) -> tuple[list[Interaction], list[Interaction]]:
+        """One and the same list, except after a failure or in a rebuild."""
+        to_count = [event for run in batch.runs for event in self._events_from(run, run.cursor.applied)]
+        if all(run.cursor.sent == run.cursor.applied for run in batch.runs):
+            return to_count, to_count
+        return to_count, [event for run in batch.runs for event in self._events_from(run, run.cursor.sent)]
 
     def _with_other_ids(self, user_ids: dict[str, None], roster: Roster) -> list[str]:
         """A merged reader's list also goes out under their account, and under their other ids that are in use."""
@@ -130,3 +154,7 @@ class InteractionSteps:
             ):  # a dead worker's list may have come after the tombstone
                 self._outbox.owed.add(event.user_id)
         return kept
+
+
+def _about_identity(events: list[Interaction]) -> list[Interaction]:
+    return [event for event in events if event.kind in IDENTITY_KINDS]

@@ -34,12 +34,13 @@ def report_dropped(causes: Mapping[str, str]) -> None:
     """Once for each field, since a producer that sends one of another shape sends it with every record."""
     for name in causes.keys() - _reported if len(_reported) < _MOST_REPORTED else ():
         _reported.add(name)
-        log.warning("records are applied without their `%s`, which is ill-formed: %s", name, causes[name])
+        log.warning("records are applied without their `%s`: %s", name, causes[name])
 
 
 def record(stats: BatchStats, counts: Counts | None = None) -> None:
     EVENTS.labels("article" if stats.articles else "interaction").inc(stats.articles or stats.interactions)
     DELAY.observe(stats.delay)
+    report_dropped(stats.ignored)
     for day in counts.days.values() if counts else ():
         for row, each in day.rows.items():
             IMPRESSIONS.labels(row.model).inc(sum(each.impressions))

@@ -19,7 +19,7 @@ from tidings.engine.similarity import highest
 from tidings.selectors import Selector
 
 HALF_LIFE = 7 * DAY
-_MOST_SPREADS, _LEAST_WEIGHT = 5, 1e-4
+_MOST_SPREADS = 5
 
 
 class AudienceSearch:
@@ -47,8 +47,10 @@ class AudienceSearch:
         )
         places = dict(zip(user_ids, range(len(user_ids)), strict=True)) if readers.preferences else {}
         for user_id, (followed, muted) in readers.preferences.items():
-            lift = -np.inf if any(map(self._is_in, muted)) else FOLLOWED * any(map(self._is_in, followed))
-            scores[places[user_id]] += lift
+            if any(map(self._is_in, muted)):
+                scores[places[user_id]] = -np.inf
+            elif any(map(self._is_in, followed)):  # it counts as a read of today, and lifts the others
+                scores[places[user_id]] = np.log1p(np.exp(scores[places[user_id]])) + FOLLOWED
         good = np.flatnonzero(scores > self._least)
         self._user_ids.append(np.array([user_ids[place] for place in good.tolist()], object))
         self._scores.append(scores[good])
@@ -76,10 +78,10 @@ class AudienceSearch:
 
 @kernel
 def _scores(data: Array, starts: Array, keys: Array, weights: Array, story: int, refreshed: float, now: float) -> Array:
-    """The log of each reader's weighted reads, or minus infinity for one who is done with the story."""
+    """The log of each reader's weighted reads, or NaN for one who is done with the story."""
     scores = np.empty(len(starts) - 1, np.float32)
     for reader in range(len(scores)):
-        total, is_done = _LEAST_WEIGHT, False
+        total, is_done = 0.0, False
         for entry in entries_of(data[starts[reader] : starts[reader + 1]]):
             row, is_disliked = find(keys, entry["article"]), entry["kinds"] & DISLIKE != 0
             is_done |= row == story and (is_disliked or entry["at"] >= refreshed)
@@ -89,5 +91,5 @@ def _scores(data: Array, starts: Array, keys: Array, weights: Array, story: int,
                 )
                 fading = max(-30.0, min(0.0, entry["at"] - now) * (math.log(2) / HALF_LIFE))
                 total += weight * float(exp(np.float32(fading)))
-        scores[reader] = -np.inf if is_done else math.log(total)
+        scores[reader] = np.nan if is_done else math.log(total) if total else -np.inf
     return scores

@@ -56,12 +56,17 @@ class _RuleSet:
         self._selections, self._catalogue = selections, selections.catalogue
         self._rules = sorted(enumerate(rules), key=lambda aged: _PRECEDENCE.index(aged[1].action))
         self._revision = -1  # of the catalogue, when the rules were last applied
+        self._pins_move_at = math.inf  # a pin by a selector is on its newest match, which an embargo's end can change
         self._by_policy: dict[tuple[bool, bool], Boosts] = {}
 
     def boosts(self, now: float, policy: ListPolicy) -> Boosts:
+        if now >= self._pins_move_at:
+            self._revision = -1
         if self._catalogue.revision != self._revision:
             self._apply(now, self._catalogue.edited_since(self._revision))
             self._revision, self._by_policy = self._catalogue.revision, {}
+            if any(rule.where and rule.action == "pin" for _, rule in self._rules):
+                self._pins_move_at = self._catalogue.next_change(now)
         key = policy.skip_noise, policy.pins_and_boosts
         if key not in self._by_policy:
             self._by_policy[key] = self._under(policy)
@@ -77,20 +82,27 @@ class _RuleSet:
         favoured = np.fromiter(chain.from_iterable(self._favoured_by.values()), np.int32)
         return Boosts(by_row, favoured, float(by_row.max(where=by_row < PINNED, initial=0)))
 
+    def _is_touched(self, rule: Rule) -> bool:
+        return self._selections.of(rule.selector).touched_in > self._revision
+
     def _apply(self, now: float, edited: Array | None) -> None:
         """To every row, or only to those `edited`."""
         catalogue = self._catalogue
+        if any(rule.where and rule.action == "pin" and self._is_touched(rule) for _, rule in self._rules):
+            edited = None  # the pin may move from an article that was not edited
         if edited is None:
             self._by_row = np.zeros(len(catalogue.articles) if self._rules else 0, np.float32)
             self._favoured_by: dict[str, list[int]] = {}
         elif self._rules:
             self._by_row[edited] = 0
         for age, rule in self._rules:
-            selection = self._selections.of(rule.selector)
-            if edited is not None and selection.touched_in <= self._revision:
+            if edited is not None and not self._is_touched(rule):
                 continue
             matched = self._selections.rows(rule.selector)
-            rows = matched if edited is None else edited[selection.has(edited)]
+            if rule.where and rule.action == "pin":
+                matched = matched[catalogue.open_at(now, matched)]
+                matched = matched[np.argsort(catalogue.tables.listings["dated"][matched], kind="stable")[-1:]]
+            rows = matched if edited is None else edited[self._selections.of(rule.selector).has(edited)]
             if rule.action == "boost":
                 self._by_row[rows] += math.log(rule.factor)
             else:

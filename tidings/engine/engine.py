@@ -1,8 +1,8 @@
 """The one engine behind the worker, HTTP, `simulate`, `evaluate` and the ranker's training.
 
-readers, deltas = engine.observe(user_ids, records, interactions, now)  # changes nothing
-engine.catalogue.count(deltas, now)                                      # once the records are safely stored
-lists = engine.rank(readers, now)                                        # or Query(where=..., ranker=...)
+readers, deltas = engine.observe(roster, interactions, now)  # changes nothing
+engine.catalogue.count(deltas, now)                          # once the records are safely stored
+lists = engine.rank(readers, now)                            # or Query(where=..., ranker=...)
 """
 
 from collections.abc import Mapping, Sequence
@@ -101,7 +101,8 @@ class Engine:
             readers = self.current(readers, now, [query.article_id])
         usual = self.scoper.usual(plan, self._choices(readers, plan))
         lists, underfilled, _ = self._run(readers, plan, usual)
-        if underfilled and (query.quotas or not 0 < len(usual.reserve.rows) <= usual.reserve.per_kind):
+        has_seen_all = not query.quotas and 0 < len(usual.reserve.rows) <= usual.reserve.per_pattern
+        if underfilled and not has_seen_all:
             wanting = readers.only(underfilled)
             wide = self.scoper.wide(plan, usual._replace(choices=self._choices(wanting, plan)))
             for position, ranking in zip(underfilled, self._run(wanting, plan, wide).lists, strict=True):

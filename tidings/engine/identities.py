@@ -1,6 +1,7 @@
 """Who is who, and what they have chosen. What the events add up to does not depend on their order of arrival.
 
-The one exception is that an id is merged once: of two claims to it, the first to arrive stands.
+The exceptions guard against mixing up two people. Of two claims to an id, the first to arrive stands; and two ids
+that each have others merged into them are taken for two accounts.
 """
 
 import dataclasses
@@ -12,10 +13,12 @@ from msgspec.structs import replace
 
 from tidings.engine.preferences import Preferences
 from tidings.engine.readers import Readers, merged_record
+from tidings.engine.settings import DAY
 from tidings.events import IDENTITY_KINDS, MAX_CHOICES, Article, Event, Interaction
 from tidings.selectors import Where
 
 MAX_IDS = 1000  # of one reader
+_STALE_SECONDS = 400 * DAY  # browsers keep no cookie for longer
 _MOST_CHOOSERS = 4  # ids whose choices stand side by side
 
 
@@ -40,7 +43,9 @@ class Identity(Struct, omit_defaults=True):
     def chosen(self) -> tuple[list[Where], list[Where]]:
         """What they follow, and what they mute."""
         newest_first = sorted(self.choices.values(), key=lambda choice: -choice.at)
-        return _distinct(each.follow for each in newest_first), _distinct(each.mute for each in newest_first)
+        return _distinct(each.follow for each in newest_first)[:MAX_CHOICES], _distinct(
+            each.mute for each in newest_first
+        )
 
     def events(self) -> Iterator[Interaction]:
         """Those that add up to it."""
@@ -96,19 +101,29 @@ class Roster:
     def keep(self, accounts: Readers) -> None:
         self.records.update(zip(accounts.user_ids, accounts.records(), strict=True))
 
-    def apply(self, event: Interaction) -> str | None:
+    def apply(self, event: Interaction, was_accepted: bool = False) -> str | None:
         """An `identify` or `preferences` event that has its time. Returns the cause, if it is refused."""
         identity, at = self.identity(event.user_id), event.at or 0
         if event.kind == "preferences":
             identity.choose(event.user_id, Choice(at, event.follow or (), event.mute or ()))
         elif (previous := event.previous_id or "") != self.account(previous) or previous == identity.user_id:
             return None
-        elif len(identity.merged) + len(self.ids(previous)) >= MAX_IDS:
+        elif identity.merged and self.identity(previous).merged and not was_accepted:
+            return "Both ids have others merged into them, so they are taken for two accounts - at `$.previous_id`"
+        elif len(identity.merged) + len(self.ids(previous)) >= MAX_IDS and not self._drop_oldest_id(identity, at):
             return f"A reader has at most {MAX_IDS:,} ids - at `$.previous_id`"
         else:
             self._merge(self.identity(previous), identity, max(at, identity.merged.get(event.user_id, 0)))
         self.identities[identity.user_id] = identity
         return None
+
+    def _drop_oldest_id(self, account: Identity, now: float) -> bool:
+        """Only one that was merged so long ago that its cookie and its events are gone."""
+        oldest = min(account.merged, key=account.merged.__getitem__, default="")
+        if is_stale := account.merged.get(oldest, now) < now - _STALE_SECONDS:
+            del account.merged[oldest]
+            self.identities.pop(oldest, None)
+        return is_stale
 
     def _merge(self, other: Identity, account: Identity, at: float) -> None:
         for user_id, since in (other.merged | {other.user_id: at}).items():
@@ -142,4 +157,4 @@ def under_accounts(events: Sequence[Event]) -> Sequence[Event]:
 
 
 def _distinct(lists: Iterable[Sequence[Where]]) -> list[Where]:
-    return list({repr(where): where for each in lists for where in each}.values())[:MAX_CHOICES]
+    return list({repr(where): where for each in lists for where in each}.values())

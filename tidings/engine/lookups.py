@@ -132,6 +132,11 @@ def hidden(engine: Engine, article_ids: Sequence[str], now: float) -> set[str]:
     return {*found, *engine.editorial.blocked_ids.intersection(article_ids)}
 
 
+def is_visible(engine: Engine, article_id: str, now: float) -> bool:
+    rows = engine.catalogue.rows_of([article_id])
+    return bool(engine.catalogue.is_dated(rows)[0] and not engine.hidden(rows, now)[0])
+
+
 def retractions(engine: Engine) -> object:
     """It changes whenever an article that may be in lists may have become hidden."""
     catalogue, editorial = engine.catalogue, engine.editorial

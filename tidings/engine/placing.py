@@ -35,14 +35,11 @@ def lists(engine: Engine, readers: Readers, now: float, asked: Query) -> list[Ra
 
 def page(engine: Engine, reader: Readers, now: float, boxes: Sequence[Query]) -> list[Ranking]:
     """One reader's, with no story twice. An article that is pinned to a box is kept for it."""
-    rankings, beside, pinned_for = [], list[str](), engine.editorial.pinned_for
+    rankings, shown, pinned = [], list[str](), [_pinned(engine, reader, now, box) for box in boxes]
     for number, box in enumerate(boxes):
-        later = {name for each in boxes[number + 1 :] for name in pinned_for(each.placement)}
-        box = replace(
-            box, exclude_ids=(*box.exclude_ids, *later.difference(pinned_for(box.placement))), beside=tuple(beside)
-        )
-        rankings += lists(engine, reader, now, box)
-        beside += [item.article_id for item in rankings[-1].items]
+        kept = [name for later in pinned[number + 1 :] for name in later if name not in pinned[number]]
+        rankings += lists(engine, reader, now, replace(box, beside=(*shown, *kept)))
+        shown += [item.article_id for item in rankings[-1].items]
     return rankings
 
 
@@ -57,6 +54,13 @@ def placed(engine: Engine, asked: Query, variant: int | None = None) -> Query:
     overruled = {field: None for field in chosen.changes() if field in _SET_BY_REQUESTS}
     arm = Arm(experiment.run, variant, chosen.name, chosen.ranker == EXTERNAL)
     return replace(asked, **overruled, arm=arm).placed(name, chosen.applied_to(engine.placements[name]))  # type: ignore[arg-type]
+
+
+def _pinned(engine: Engine, reader: Readers, now: float, box: Query) -> list[str]:
+    """The articles that are pinned to this box alone, and that it would show."""
+    named = engine.editorial.pinned_for(box.placement)
+    items = lists(engine, reader, now, replace(box, explain=False))[0].items if named else []
+    return [item.article_id for item in items if item.article_id in named]
 
 
 def _variant(engine: Engine, asked: Query, readers: Readers, position: int) -> int | None:

@@ -1,14 +1,18 @@
 """How many articles a rule or a selector reaches, and what was probably meant if it reaches none."""
 
+from collections import defaultdict
 from collections.abc import Iterable
+from dataclasses import replace
 from difflib import get_close_matches
+from itertools import filterfalse
 from typing import NamedTuple
 
+from tidings.engine.catalogue.terms import type_name
 from tidings.engine.engine import Engine
 from tidings.engine.query import Query
 from tidings.events import Article
 from tidings.rules import Rule
-from tidings.selectors import OneOf, Selector, fields_in
+from tidings.selectors import AllOf, OneOf, Selector, all_of, conditions_in
 
 _SUGGESTIONS, _MOST_COMPARED = 3, 5000
 _NOUNS = {"section": "section", "tags": "tag"}
@@ -26,9 +30,9 @@ def reach_of(engine: Engine, rule: Rule, now: float) -> Reach:
     query = Query(where=rule.selector)
     query = query.placed(rule.placement, engine.placements[rule.placement]) if rule.placement else query
     named = _count(engine, rule.selector)
-    unknown = next(iter(unknown_fields(engine, fields_in(rule.selector))), None)
+    unknown = next(iter(doubts(engine, Query(where=rule.selector), suggests=True)), None)
     if (matches := named if rule.action == "block" else len(engine.offered(now, query))) or unknown:
-        return Reach(matches, unknown)
+        return Reach(min(matches, 1) if rule.action == "pin" else matches, unknown)
     if rule.article_id and (article := engine.catalogue.article(rule.article_id)):
         return Reach(0, f"the article cannot be recommended, because {_obstacle(engine, article, now)}")
     if rule.article_id:
@@ -38,18 +42,32 @@ def reach_of(engine: Engine, rule: Rule, now: float) -> Reach:
 
 def reach_of_query(engine: Engine, query: Query, now: float) -> Reach:
     """The articles that a list by this query can hold."""
-    matches, unknown = len(engine.offered(now, query)), next(iter(unknown_fields(engine, query.fields())), None)
-    return Reach(matches, unknown or (None if matches else _why_none(engine, query.where)))
+    matches = len(engine.offered(now, query))
+    warnings = [*doubts(engine, query, suggests=True), *([] if matches else [_why_none(engine, query.where)])]
+    for _, where, least, _ in query.quotas:
+        if least and (found := len(engine.offered(now, replace(query, where=all_of(query.where, where))))) < least:
+            cause = f"only {found} articles count towards it" if _count(engine, where) else _why_none(engine, where)
+            warnings.append(f"a minimum of {least} cannot be met, as {cause}")
+    return Reach(matches, next(iter(warnings), None))
 
 
-def unknown_fields(engine: Engine, fields: Iterable[str]) -> list[str]:
-    """A sentence for each that no article has."""
-    terms = engine.catalogue.terms
-    return [
-        f"no article has the field “{each}”{_suggestion(each, terms.fields(), cutoff=0.85)}"
-        for each in fields
-        if not terms.has(each)
-    ]
+def doubts(engine: Engine, query: Query, suggests: bool = False) -> list[str]:
+    """A sentence for each field that no article has, and for each that some have as another type than the query's.
+
+    A suggestion may name a field that only a hidden article has.
+    """
+    terms, found = engine.catalogue.terms, []
+    for field in filterfalse(terms.has, query.fields()):
+        found.append(
+            f"no article has the field “{field}”{_suggestion(field, terms.fields(), cutoff=0.85) if suggests else ''}"
+        )
+    asked = defaultdict[str, set[str]](set)
+    for each in conditions_in(AllOf((query.where, *(quota.where for quota in query.quotas)))):
+        asked[each.field].update(map(type_name, each.terms - {None}) if isinstance(each, OneOf) else [type_name(0)])
+    for field, types in asked.items():
+        for other in terms.types(field).keys() - types if types else ():
+            found.append(f"some articles have “{field}” as {other}, which never matches {' or '.join(sorted(types))}")
+    return found
 
 
 def _count(engine: Engine, selector: Selector) -> int:

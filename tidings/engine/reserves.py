@@ -83,13 +83,13 @@ class Reserves:
         firsts = np.full(of_rows.max() + 1, len(rows))
         firsts[of_rows[::-1]] = np.arange(len(rows))[::-1]
         present = np.flatnonzero(firsts < len(rows))
-        kinds = strata.kinds(present)
-        in_order = present[np.lexsort((firsts[present], kinds))]
+        patterns = strata.patterns(present)
+        in_order = present[np.lexsort((firsts[present], patterns))]
         places = np.zeros(len(firsts), np.min_scalar_type(len(in_order)))  # NumPy sorts small integers by radix
         places[in_order] = np.arange(len(in_order))
         stratum_ends = np.bincount(of_rows)[in_order].cumsum(dtype=np.int32)
-        kind_ends = np.unique(kinds, return_counts=True)[1].cumsum(dtype=np.int32)
-        return Reserve(rows[np.argsort(places[of_rows], kind="stable")], stratum_ends, kind_ends)
+        pattern_ends = np.unique(patterns, return_counts=True)[1].cumsum(dtype=np.int32)
+        return Reserve(rows[np.argsort(places[of_rows], kind="stable")], stratum_ends, pattern_ends)
 
 
 @kernel

@@ -94,13 +94,13 @@ class Scoper:
             scope = self._with_neighbours(plan, scope)
         if (plan.query.quotas or plan.query.where != ANY_ARTICLE) and not plan.ranker.is_order:
             reserve = self._sorted(plan).reserve
-            per_kind = max(_PER_PLACE * plan.limits.length, NARROW // max(1, len(reserve.kind_ends)))
-            scope = scope._replace(reserve=reserve._replace(per_kind=per_kind, depth=2))
+            per_pattern = max(_PER_PLACE * plan.limits.length, NARROW // max(1, len(reserve.pattern_ends)))
+            scope = scope._replace(reserve=reserve._replace(per_pattern=per_pattern, depth=2))
         return scope
 
     def wide(self, plan: Plan, usual: Scope) -> Scope:
-        per_kind = WIDE + _PER_PLACE * plan.limits.length
-        return usual._replace(reserve=self._sorted(plan).reserve._replace(per_kind=per_kind, depth=16))
+        per_pattern = WIDE + _PER_PLACE * plan.limits.length
+        return usual._replace(reserve=self._sorted(plan).reserve._replace(per_pattern=per_pattern, depth=16))
 
     def offered(self, plan: Plan) -> Array:
         """The rows that are open, not blocked, and pass the filters."""

@@ -10,9 +10,12 @@ from tidings.placements import Name, Placement
 
 
 def read_placements(path: Path) -> dict[str, Placement]:
+    placements, place = {}, ""
     try:
-        placements = msgspec.json.decode(whole_text(path, "utf-8-sig"), type=dict[Name, Placement])
-        return {name: placement.checked() for name, placement in placements.items()}
+        for name, fields in msgspec.json.decode(whole_text(path, "utf-8-sig"), type=dict[Name, object]).items():
+            place = f"in {name}, "
+            placements[name] = msgspec.convert(fields, Placement).checked()
     except (msgspec.DecodeError, BadEventError, RecursionError) as error:
         example = '{"front": {"n": 6}}'
-        raise TidingsError(f"{path} is not placements by name, such as {example}: {error!s:.300}") from None
+        raise TidingsError(f"{path} is not placements by name, such as {example}: {place}{error!s:.300}") from None
+    return placements

@@ -50,10 +50,10 @@ class Control:
         It covers, and returns, all their ids. The lists go first too, since those ids are unknown after a failure.
         """
         await self.sync()
-        cutoff, ids = (
-            await Cutoff.now(self.broker, Topic.INTERACTIONS),
-            await all_ids(self.broker, self.store, user_ids),
-        )
+        cutoff = await Cutoff.now(
+            self.broker, Topic.INTERACTIONS
+        )  # first, so that `all_ids` sees every merge before it
+        ids = await all_ids(self.broker, self.store, user_ids)
         if len(ids) > len(user_ids):
             await self._delete_lists(ids)
         await self.write(ERASURES.records({key.hex(): cutoff for key in reader_keys(ids)}))

@@ -3,6 +3,7 @@
 from collections.abc import Iterable, Mapping
 from math import inf
 
+from tidings.engine.identities import ids_in
 from tidings.events import Interaction
 from tidings.state import layout
 from tidings.state.cutoffs import Cutoff
@@ -36,8 +37,8 @@ class Erasures:
 
     def covers(self, topic_id: str, partition: int, offset: int, event: Interaction, sent: float) -> bool:
         """Whether to pass this record over, because it was sent or is dated before its reader's erasure."""
-        user_ids = [event.user_id, event.previous_id or ""][: 1 + (event.kind == "identify")] if self.by_key else []
-        return any(
+        user_ids = ids_in([event]) if event.kind == "identify" else [event.user_id]
+        return bool(self.by_key) and any(
             min(event.at or sent, sent) <= erasure.at or erasure.follows(topic_id, partition, offset)
             for erasure in filter(None, map(self.by_key.get, reader_keys(user_ids)))
         )

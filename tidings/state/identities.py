@@ -40,11 +40,20 @@ def identity_keys(user_ids: Iterable[str]) -> list[bytes]:
     return [key.hex().encode() for key in reader_keys(user_ids)]
 
 
+def try_identities(events: Sequence[Interaction]) -> None:
+    """Raises if what they say cannot be applied, stored or ranked with."""
+    roster = Roster()
+    for event in events:
+        roster.apply(event)
+        layout.pack(event)
+        roster.readers([event.user_id])
+
+
 async def apply_identities(store: Store, events: Sequence[Interaction]) -> Roster:
     """Ahead of a worker, for events that Kafka has. Returns the readers as they then are."""
     while True:
         with contextlib.suppress(ConflictError):
-            roster, change = await _applied(store, events)
+            roster, change = await _applied(store, events, were_accepted=False)
             await store.commit(same_format() | change)
             return roster
 
@@ -61,7 +70,7 @@ async def restore_identities(broker: Broker, store: Store, may_fill: bool = Fals
 
 async def _restore(changelog: Changelog, may_fill: bool) -> None:
     async for records in changelog.unread():
-        await changelog.commit((await _applied(changelog.store, _events_in(records)))[1])
+        await changelog.commit((await _applied(changelog.store, _events_in(records), were_accepted=True))[1])
     if may_fill and not changelog.bookmark.is_filled:
         await changelog.commit(Change())
         async for roster in scan_readers(changelog.store):
@@ -70,19 +79,18 @@ async def _restore(changelog: Changelog, may_fill: bool) -> None:
         await changelog.commit(Change())
 
 
-async def _applied(store: Store, events: Sequence[Interaction]) -> tuple[Roster, Change]:
-    """Without those that an erasure has followed."""
+async def _applied(store: Store, events: Sequence[Interaction], were_accepted: bool) -> tuple[Roster, Change]:
+    """Without those that an erasure has followed. They come from no record, so only their times can tell."""
     control_offset, user_ids = await get(store, layout.META, layout.CONTROL_OFFSET), ids_in(events)
     names = dict(zip(map(bytes.hex, reader_keys(user_ids)), user_ids, strict=True))
     erased_at = {names[name]: erasure.at for name, erasure in (await ERASURES.some(store, names)).items()}
     stored = await StoredReaders.read(store, user_ids, with_other_ids=True)
     for event in events:
         if all(erased_at.get(name, 0) < (event.at or 0) for name in ids_in([event])):
-            stored.roster.apply(event)
+            stored.roster.apply(event, were_accepted)
     change = stored.written(only_changed=True)
-    return stored.roster, Change(
-        {layout.META: {layout.CONTROL_OFFSET: control_offset}}
-    ) | change if change.write else Change()
+    no_erasure_since = Change({layout.META: {layout.CONTROL_OFFSET: control_offset}})
+    return stored.roster, (no_erasure_since | change) if change.write else Change()
 
 
 def _state(roster: Roster, user_id: str) -> bytes | None:

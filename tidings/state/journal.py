@@ -25,6 +25,8 @@ class BatchStats(Struct, omit_defaults=True):
     """Seconds that its oldest record had waited."""
     lag: dict[str, int] = {}
     """Records still to read, by partition."""
+    ignored: dict[str, str] = {}
+    """Fields that its records were applied without, and why. Of interactions, only a few records are looked at."""
 
 
 class Entry(Struct, omit_defaults=True):

@@ -19,6 +19,7 @@ from tidings.updates import apply_update, changes_in, is_deletion
 
 _FIRST_RECORD = "first record"  # a stamp that stands in for `published_at` while no record gives one
 _DELETED = "deleted"
+_RETIRED_LENGTH = 64  # of an attribute that a block may name; images and teasers go
 _PARTITION_BITS = 16
 _CLOCK_ERROR_MS = 600_000
 
@@ -112,7 +113,10 @@ def merge(
 
 def retired(stored: StoredArticle) -> StoredArticle:
     """Just enough that a late edit, or a rebuild, does not bring the article back as new or unblocked."""
-    article = replace(stored.article.brief(), title=None, url=None)
+    short = {
+        key: value for key, value in (stored.article.attributes or {}).items() if len(str(value)) <= _RETIRED_LENGTH
+    }
+    article = replace(stored.article.brief(), title=None, url=None, attributes=short or None)
     return StoredArticle(article, b"", {}, stored.progress, stored.revision + 1, stored.holds, is_retired=True)
 
 

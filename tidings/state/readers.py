@@ -45,11 +45,9 @@ class StoredReaders:
             keys = reader_keys(wanted)
             values, head, _ = await source.read(layout.READERS, keys)
             stored.head = stored.head if stored.user_ids else head
-            stored.user_ids, stored.keys, stored.values = (
-                stored.user_ids + wanted,
-                stored.keys + keys,
-                stored.values + values,
-            )
+            stored.user_ids += wanted
+            stored.keys += keys
+            stored.values += values
             found = _add(stored.roster, wanted, values)
             linked = (name for each in found for name in (each.account, *(each.merged if with_other_ids else ())))
             if not (wanted := [name for name in dict.fromkeys(linked) if name and name not in stored.roster.records]):
@@ -63,6 +61,8 @@ class StoredReaders:
             for user_id, key in zip(self.user_ids, self.keys, strict=True)
             if records[user_id] or user_id in identities
         }
+        if len(values) < len(self.keys):
+            values |= {key: None for key, old in zip(self.keys, self.values, strict=True) if old and key not in values}
         for key, old in zip(self.keys, self.values, strict=True) if only_changed else ():
             if old and (values.get(key) or b"")[_LENGTH:] == old[_LENGTH:]:
                 del values[key]

@@ -17,7 +17,7 @@ from tidings.engine.engine import Engine
 from tidings.engine.lookups import ListItem, detailed
 from tidings.engine.placing import UnknownPlacementError
 from tidings.engine.query import Query
-from tidings.engine.reach import unknown_fields
+from tidings.engine.reach import doubts
 from tidings.events import Article, Item, RankedList
 from tidings.selectors import ANY_ARTICLE
 
@@ -149,7 +149,7 @@ def _answer(
     """Without a cursor, not even an empty one, it has no next page."""
     engine = service.replica.engine
     following = None if cursor is None else next_cursor(cursor, ranked.items, query.n or engine.settings.list_length)
-    answer = Recommendations(**asdict(ranked), next=following, warnings=_warnings(engine, query))
+    answer = Recommendations(**asdict(ranked), next=following, warnings=_warnings(engine, query, ranked.at))
     if details:
         answer.items = detailed(engine, ranked.items)
     return answer
@@ -161,5 +161,8 @@ def _selection(engine: Engine, items: list[Item], filters: Filters) -> Selection
     return Selection(shown, following, _warnings(engine, Query(where=filters.selector())))
 
 
-def _warnings(engine: Engine, query: Query) -> list[str]:
-    return unknown_fields(engine, query.fields()) if query.quotas or query.where != ANY_ARTICLE else []
+def _warnings(engine: Engine, query: Query, now: float = 0) -> list[str]:
+    found = doubts(engine, query) if query.quotas or query.where != ANY_ARTICLE else []
+    if query.article_id and not lookups.is_visible(engine, query.article_id, now):
+        found.append("there is no such `article_id`, so the list is not about it")
+    return found

@@ -48,11 +48,8 @@ async def get_placement(service: Service, name: str) -> PlacementState:
 @endpoint("PUT", "/v1/placements/{name}", Role.EDITOR, errors=_FULL)
 async def set_placement(service: Service, caller: Caller, name: str, body: PlacementState) -> PlacementState:
     """Make a placement, or replace it whole. It is in force when this answers."""
-    name, placement = (
-        checked_name(name),
-        Placement(**{each: getattr(body, each) for each in Placement.__struct_fields__}),
-    )
-    placement.checked()
+    checked_name(name)
+    placement = Placement(**{each: getattr(body, each) for each in Placement.__struct_fields__}).checked()
     service.check_store()
     async with service.control_lock:
         after = await PLACEMENTS.all(service.control.store) | {name: placement}

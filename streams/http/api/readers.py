@@ -16,8 +16,11 @@ from tidings.engine import lookups
 from tidings.engine.audience import AudienceSearch
 from tidings.engine.export import ReaderExport, export_reader
 from tidings.engine.identities import Roster
-from tidings.events import Article, Choices, Interaction, convert
+from tidings.engine.query import Query
+from tidings.engine.reach import doubts
+from tidings.events import Article, Interaction, Selectors, convert
 from tidings.playground import is_playground
+from tidings.selectors import AnyOf, parse
 from tidings.state.identities import apply_identities
 from tidings.state.readers import StoredReaders, scan_readers
 
@@ -46,8 +49,14 @@ class Interests(Struct):
 class Preferences(Struct, forbid_unknown_fields=True):
     """Selectors. What a reader follows is lifted in their lists, and what they mute is left out."""
 
-    follow: Choices = ()
-    mute: Choices = ()
+    follow: Selectors = ()
+    mute: Selectors = ()
+
+
+class SavedPreferences(Struct, omit_defaults=True):
+    follow: Selectors
+    mute: Selectors
+    warnings: Annotated[list[str], Meta(description="Such as that no article has a field that a selector names.")] = []
 
 
 class Merge(Struct, forbid_unknown_fields=True):
@@ -55,7 +64,9 @@ class Merge(Struct, forbid_unknown_fields=True):
 
 
 class Merged(Struct):
-    merged: Annotated[bool, Meta(description="False if that id was already another reader's, which it stays.")]
+    merged: Annotated[
+        bool, Meta(description="False if the id is another reader's, or both are accounts, or there is no room.")
+    ]
 
 
 class AudienceSize(Struct, frozen=True, forbid_unknown_fields=True):
@@ -94,13 +105,16 @@ async def interests(service: Service, user_id: str) -> Interests:
 @endpoint("GET", "/v1/users/{user_id}/preferences", Role.READ)
 async def get_preferences(service: Service, user_id: str) -> Preferences:
     """What a reader follows and mutes."""
-    return _preferences(await _roster(service, user_id), user_id)
+    follow, mute = (await _roster(service, user_id)).identity(user_id).chosen()
+    return Preferences(tuple(follow), tuple(mute))
 
 
 @endpoint("PUT", "/v1/users/{user_id}/preferences", Role.WRITE)
-async def set_preferences(service: Service, user_id: str, body: Preferences) -> Preferences:
+async def set_preferences(service: Service, user_id: str, body: Preferences) -> SavedPreferences:
     """Replace what a reader follows and mutes. It is in force when this answers."""
-    return _preferences(await _say(service, user_id, kind="preferences", follow=body.follow, mute=body.mute), user_id)
+    await _say(service, user_id, kind="preferences", follow=body.follow, mute=body.mute)
+    chosen = Query(where=AnyOf(tuple(map(parse, (*body.follow, *body.mute)))))
+    return SavedPreferences(body.follow, body.mute, doubts(service.replica.engine, chosen))
 
 
 @endpoint("POST", "/v1/users/{user_id}/merge", Role.WRITE, 202)
@@ -155,8 +169,3 @@ async def _say(service: Service, user_id: str, **fields: object) -> Roster:
     await service.current_engine()  # while Redis is rebuilt, an id could pass for unclaimed
     await service.control.broker.send(Topic.INTERACTIONS, [user_id.encode()], [msgspec.json.encode(event)])
     return await apply_identities(service.control.store, [event])
-
-
-def _preferences(roster: Roster, user_id: str) -> Preferences:
-    follow, mute = roster.identity(user_id).chosen()
-    return Preferences(tuple(follow), tuple(mute))

@@ -7,6 +7,7 @@ import logging
 from streams.http.serving.access import Caller
 from streams.http.serving.metrics import RequestMetrics
 from streams.http.state.batcher import Batcher
+from streams.http.state.ignored import IgnoredLately
 from streams.http.state.traffic import Traffic
 from tidings.brokers.broker import RebalanceError
 from tidings.engine.engine import Engine
@@ -38,7 +39,8 @@ class Service:
         self._logged: str | None = None
         self._is_verified = False
         self._holding: asyncio.Task[None] | None = None
-        self.replica.listeners.append(self.traffic.note)
+        self.ignored = IgnoredLately()
+        self.replica.listeners += [self.traffic.note, self.ignored.note]
 
     def check_store(self) -> None:
         """Fail at once while the store is known to be down, where a request would otherwise wait for its timeout."""

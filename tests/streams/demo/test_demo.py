@@ -57,6 +57,7 @@ def test_in_a_terminal_the_sample_ends_by_serving_its_console_with_traffic():
             assert "The readers are simulated" in text
             assert len(set(re.findall(r"([a-z-]+)-\d+ has read \d+ articles ■", text))) == 3
             assert "NEW " in text
+            assert "“personal” wins: its readers click" in text
             followers, others = map(int, re.search(r"(\d+)% of those who follow \S+ and (\d+)% of", text).groups())
             assert followers >= 80
             personal, popular = map(int, re.search(r"(\d+)% of the top 5 .* most read, (\d+)%", text).groups())
@@ -67,7 +68,8 @@ def test_in_a_terminal_the_sample_ends_by_serving_its_console_with_traffic():
             with httpx.Client(base_url=re.search(r"Open (\S+)", text)[1], transport=transport, trust_env=False) as api:
                 assert "<title>Tidings" in api.get("/").text
                 deadline = time.monotonic() + 30
-                while not api.get("/v1/models").json()["models"][0]["feedback"]["impressions"]:
+                before = api.get("/v1/report").json()["total"]["impressions"]
+                while api.get("/v1/report").json()["total"]["impressions"] == before:
                     assert time.monotonic() < deadline
                     time.sleep(0.1)
         finally:

@@ -14,7 +14,7 @@ FOR_READ_KEY = {"/v1/recommendations", "/v1/page", "/v1/rank", "/v1/trending", "
 FOR_READ_KEY |= {"/v1/articles/{article_id}", "/v1/articles/{article_id}/similar"}
 FOR_READ_KEY |= {f"/v1/users/{{user_id}}/{name}" for name in ("recommendations", "interests", "preferences")}
 FOR_WRITE_KEY = {"/v1/articles", "/v1/interactions", "/v1/users/{user_id}/merge", "/v1/users/{user_id}/preferences"}
-FOR_EDITOR_KEY = {"/v1/articles/{article_id}", "/v1/rules", "/v1/rules/{rule_id}", "/v1/changes"}
+FOR_EDITOR_KEY = {"/v1/articles/{article_id}", "/v1/rules", "/v1/rules/{rule_id}", "/v1/changes", "/v1/ignored-fields"}
 FOR_EDITOR_KEY |= {"/v1/placements", "/v1/placements/{name}", "/v1/report", "/v1/report.csv"}
 FOR_EDITOR_KEY |= {"/v1/experiments", "/v1/experiments/{name}", "/v1/experiments/{name}/stop"}
 

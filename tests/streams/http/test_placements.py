@@ -58,13 +58,18 @@ def test_fields_that_do_nothing_are_named(paper):
     }
     assert set(paper.post("/v1/articles", content=json.dumps(sent)).json()["ignored"]) == {"image", "attributes.author"}
     paper.until(lambda: paper.article("sea0").json()["article"]["attributes"] == {"words": 9})
+    assert {each["name"] for each in paper.get("/v1/ignored-fields").json()["fields"]} == {"image", "attributes.author"}
     where = {"attributes.premum": True}
     answers = [
         *paper.post("/v1/recommendations", json={"where": where}).json()["warnings"],
         paper.put("/v1/placements/paid", json={"where": where}).json()["warning"],
         paper.post("/v1/rules", json={"action": "block", "until": 4e9, "where": where}).json()["warning"],
     ]
-    assert answers == ["no article has the field “attributes.premum”; did you mean “attributes.premium”?"] * 3
+    unknown = "no article has the field “attributes.premum”"
+    assert answers == [unknown, *[f"{unknown}; did you mean “attributes.premium”?"] * 2]
+    assert paper.put("/v1/users/ann/preferences", json={"mute": [where]}).json()["warnings"] == [unknown]
+    misspelt = paper.put("/v1/placements/x", json={"limits": [{"where": {"section": "sae"}, "min": 1}]}).json()
+    assert misspelt["warning"].startswith("a minimum of 1 cannot be met, as no article has the section “sae”")
 
 
 def test_a_page_has_each_article_once_and_its_read_next_keeps_to_the_subject(paper):
@@ -109,6 +114,7 @@ def test_an_audience_is_those_who_read_the_subject_and_not_the_story(paper):
     paper.read_as("early", "sea0", "sea1")
     paper.read_as("weary", "sea1", "sea2")
     paper.read_as("cookie", "sea3")
+    paper.put("/v1/users/idle/preferences", json={"follow": [{"section": "cash"}]})
     paper.put("/v1/users/weary/preferences", json={"mute": [{"tags": "even"}]})
     paper.post("/v1/users/sailor/merge", json={"from": "cookie"})
     assert [item["user_id"] for item in paper.get("/v1/articles/sea0/audience").json()["items"]] == ["sailor", "fan"]

@@ -24,8 +24,7 @@ STORY = [
     mute("ann", "replaced", 4),
     mute("ann", "sport", 5),
     mute("phone", "royals", 6),
-    identify("email", "phone", 7),
-    identify("ann", "email", 8),
+    identify("ann", "phone", 7),
     identify("ann", "laptop", 9),
     identify("ann", "laptop", 9),
     Interaction("phone", "c", at=T + 10),
@@ -42,12 +41,12 @@ def played(site, events):
 def test_any_order_of_arrival_gives_the_same_reader(new_site, events, is_rebuilt):
     site, expected = new_site(), played(new_site(), STORY)
     for event in expected.roster.identity("ann").events() if is_rebuilt else ():
-        site.roster.apply(event)
+        site.roster.apply(event, was_accepted=True)
     played(site, events)
-    for user_id in ("ann", "phone", "laptop", "email"):
+    for user_id in ("ann", "phone", "laptop"):
         assert site.reader(user_id).records() == expected.reader("ann").records()
         assert site.roster.identity(user_id).chosen() == ([], [{"section": "royals"}, {"section": "sport"}])
-        assert sorted(site.roster.ids(user_id)) == ["ann", "email", "laptop", "phone"]
+        assert sorted(site.roster.ids(user_id)) == ["ann", "laptop", "phone"]
     assert (len(site.reader("ann").reads(0)), len(site.reader("ann").shown(0))) == (3, 1)
 
 
@@ -61,6 +60,16 @@ def test_two_accounts_that_share_a_browser_stay_apart_and_no_claim_makes_a_loop(
     for pair in (("ann", "browser"), ("bob", "browser"), ("browser", "ann"), ("bob", "bob")):
         roster.apply(identify(*pair, 0))
     assert (roster.ids("browser"), roster.ids("bob")) == (["ann", "browser"], ["bob"])
+    roster.apply(identify("bob", "phone", 0))
+    assert "two accounts" in roster.apply(identify("bob", "ann", 0))
+    assert roster.ids("ann") == ["ann", "browser"]
+
+
+@given(st.permutations([identify("email", "cookie", 1), identify("ann", "email", 2)]))
+def test_a_chain_of_ids_is_one_reader(events):
+    roster = Roster()
+    assert not any(map(roster.apply, events))
+    assert roster.identity("cookie").merged == {"cookie": T + 2, "email": T + 2}
 
 
 def test_a_merge_past_the_limit_is_refused_with_its_cause(monkeypatch):
@@ -68,6 +77,8 @@ def test_a_merge_past_the_limit_is_refused_with_its_cause(monkeypatch):
     roster = Roster()
     assert [bool(roster.apply(identify("ann", name, 0))) for name in "abc"] == [False, False, True]
     assert roster.ids("c") == ["c"]
+    assert not roster.apply(identify("ann", "c", 500 * 86_400))
+    assert (roster.ids("c"), roster.ids("a")) == (["ann", "b", "c"], ["a"])
 
 
 def test_a_log_to_learn_from_has_one_id_for_a_reader():

@@ -109,6 +109,15 @@ def test_pins_take_their_positions_beat_quotas_and_count_towards_them(sport):
     assert sport.list_for("u", placed("other", n=2, ranker="latest")) == ["a0", "a1"]
 
 
+def test_a_pin_by_a_selector_is_on_the_newest_match_alone(sport):
+    rules(sport, {"action": "pin", "where": {"section": "news"}})
+    assert sport.list_for("u", placed(n=3, ranker="latest")) == ["a8", "a0", "a1"]
+    sport.publish("embargoed", section="news", published_at=sport.now + HOUR)
+    assert sport.list_for("u", placed(n=2, ranker="latest")) == ["a8", "a0"]
+    sport.now += 2 * HOUR
+    assert sport.list_for("u", placed(n=2, ranker="latest")) == ["embargoed", "a0"]
+
+
 def test_a_block_beats_a_mute_which_beats_a_pin(sport):
     rules(
         sport,
@@ -123,6 +132,7 @@ def test_a_block_beats_a_mute_which_beats_a_pin(sport):
 
 def test_a_page_repeats_no_story_and_keeps_a_pin_for_its_box(sport):
     sport.publish("copy", title=sport.engine.catalogue.article("a0").title, published_at=sport.now - 1)
+    sport.publish("copy of the pin", title=sport.engine.catalogue.article("a1").title, published_at=sport.now - 2)
     rules(sport, {"action": "pin", "article_id": "a1", "placement": "second", "position": 2})
     sport.engine.placements = dict.fromkeys(("first", "second"), Placement(n=2, ranker="latest"))
     lists = page(

@@ -1,9 +1,10 @@
 import pytest
-from hypothesis import given
+from hypothesis import example, given
 from hypothesis import strategies as st
 
+from tidings.engine.preferences import Preferences
 from tidings.engine.query import Query
-from tidings.engine.reach import unknown_fields
+from tidings.engine.reach import doubts
 from tidings.selectors import parse
 
 VALUES = st.sampled_from(["a", "b", "1", 1, 2.5, 0, True, False])
@@ -90,8 +91,31 @@ def test_times_have_the_spellings_of_events():
 
 def test_a_field_that_no_article_has_is_named_with_what_was_meant(new_site):
     (site := new_site()).publish("a", attributes={"premium": True})
-    assert unknown_fields(site.engine, ["attributes.premium", "section", "attributes.premum"]) == [
+    flagged, misspelt = (
+        Query(where=parse({f"attributes.{key}": True, "section": "a"})) for key in ("premium", "premum")
+    )
+    assert doubts(site.engine, flagged) == []
+    assert doubts(site.engine, misspelt, suggests=True) == [
         "no article has the field “attributes.premum”; did you mean “attributes.premium”?"
     ]
+    site.publish("a", attributes={"premium": 1})
+    assert doubts(site.engine, flagged) == [
+        "some articles have “attributes.premium” as a number, which never matches a boolean"
+    ]
     site.publish("a")
-    assert unknown_fields(site.engine, ["attributes.premium"])
+    assert doubts(site.engine, flagged) == ["no article has the field “attributes.premium”"]
+
+
+@given(
+    st.sampled_from(["attributes.x", "priority", "published_at", "article_id"]),
+    st.integers(-(2**66), 2**66) | st.floats(),
+    st.booleans(),
+)
+@example("attributes.x", -(10**19), False)
+@example("published_at", 10**20, True)
+def test_a_selector_that_is_accepted_can_be_stored(field, number, is_bound):
+    try:
+        selector = parse(where := {field: {"gte": number} if is_bound else number})
+    except ValueError:
+        return
+    assert Preferences.of([where], []).followed == (selector,)

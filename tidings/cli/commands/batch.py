@@ -54,7 +54,9 @@ def command(
     from tidings.files.reader_ids import read_reader_ids
     from tidings.state.batch import readers_in_parts, whole_replica
 
-    user_ids = read_reader_ids(readers, encoding) if readers else None
+    user_ids, skipped = read_reader_ids(readers, encoding) if readers else (None, 0)
+    if skipped:
+        click.echo(f"Passed over {skipped:,} rows without a reader.", err=True)
 
     async def write(control: "Control") -> None:
         replica = await whole_replica(control)

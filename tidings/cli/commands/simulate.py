@@ -11,6 +11,7 @@ from tidings.cli.reading import read_and_report
 from tidings.engine.settings import EngineSettings
 from tidings.events import RankedList
 from tidings.files.settings import FileSettings
+from tidings.terminal import printable
 
 
 @click.command("simulate")
@@ -30,14 +31,19 @@ def command(
     """Play files through the engine, and print a list for each request in them as JSON Lines."""
     from tidings.engine.engine import Engine
     from tidings.engine.playback import Playback
+    from tidings.engine.reach import doubts
     from tidings.files.placements import read_placements
     from tidings.models import Model
 
     model = Model.load(folder) if folder else Model.untrained()
     playback, answered = Playback(Engine(model, settings)), 0
     playback.engine.placements = read_placements(placements) if placements else {}
+    said: set[str] = set()
     for answered, request in enumerate(playback.requests(read_and_report(paths, files)), 1):
         ranking = playback.answer(request)
+        for doubt in set(doubts(playback.engine, ranking.query)) - said:
+            click.echo(printable(f"Warning: {doubt} (request {request.request_id})"), err=True)
+            said.add(doubt)
         ranked = RankedList(
             request.user_id,
             request.request_id,

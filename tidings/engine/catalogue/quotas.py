@@ -52,22 +52,20 @@ class Strata:
             rows = np.flatnonzero(catalogue.articles.astype(bool))
         self._by_row[rows] = self._strata_of(rows)
         lists = (self._starts, self._counters, self._most, [quota.least for quota in self._quotas])
-        self._revision, self._table = (
-            catalogue.revision,
-            QuotaTable(self._by_row, *(np.array(each, np.int32) for each in lists)),
-        )
+        self._table = QuotaTable(self._by_row, *(np.array(each, np.int32) for each in lists))
+        self._revision = catalogue.revision
         return self._table
 
-    def kinds(self, strata: Array) -> Array:
+    def patterns(self, strata: Array) -> Array:
         """For each stratum, a bit for each quota's `where` that its articles match."""
-        kinds: Array = np.array(self._kinds, np.int32)[strata]
-        return kinds
+        patterns: Array = np.array(self._patterns, np.int32)[strata]
+        return patterns
 
     def _start_over(self) -> None:
         self._by_row = np.zeros(len(self._selections.catalogue.articles), np.int32)
         self._numbers: dict[tuple[object, ...], int] = {}
         self._groups: dict[tuple[int, Term], int] = {}
-        self._starts, self._counters, self._kinds = array("i", [0]), array("i"), array("i")
+        self._starts, self._counters, self._patterns = array("i", [0]), array("i"), array("i")
         self._most = array("i", [quota.most for quota in self._quotas])
         self._add_stratum((None,) * len(self._quotas))
 
@@ -96,5 +94,5 @@ class Strata:
                     self._most.append(quota.most)
                 self._counters.append(self._groups[number, term])
         self._starts.append(len(self._counters))
-        self._kinds.append(sum(1 << number for number, terms in enumerate(key) if terms is not None))
+        self._patterns.append(sum(1 << number for number, terms in enumerate(key) if terms is not None))
         return self._numbers.setdefault(key, len(self._numbers))

@@ -18,7 +18,7 @@ _MOST_MENDED = 200  # past so many edited rows, the index is quicker
 
 
 @dataclass(slots=True)
-class Selection:
+class Matched:
     bits: Array
     revision: int  # of the catalogue
     touched_in: int  # the last revision that edited a row that is or was in it
@@ -45,9 +45,9 @@ class Selections:
 
     def __init__(self, catalogue: Catalogue) -> None:
         self.catalogue = catalogue
-        self._kept = LRUCache[Selector, Selection](_KEPT_BYTES, lambda selection: selection.size)
+        self._kept = LRUCache[Selector, Matched](_KEPT_BYTES, lambda selection: selection.size)
 
-    def of(self, selector: Selector) -> Selection:
+    def of(self, selector: Selector) -> Matched:
         catalogue, old = self.catalogue, self._kept.get(selector)
         if old and old.revision == catalogue.revision:
             return old
@@ -57,7 +57,7 @@ class Selections:
         else:
             bits = self._matching(selector)
         size = len(bits) + _BYTES_PER_TERM * (5 + len(selector.terms) if isinstance(selector, OneOf) else 5)
-        new = self._kept[selector] = Selection(bits, catalogue.revision, catalogue.revision, size)
+        new = self._kept[selector] = Matched(bits, catalogue.revision, catalogue.revision, size)
         if old and edited is not None and not (old.has(edited) | new.has(edited)).any():
             new.touched_in = old.touched_in
         return new

@@ -1,13 +1,13 @@
 """An index of the articles' fields, which finds the rows that meet a selector's condition."""
 
 from collections import Counter, defaultdict
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 
 import numpy as np
 
 from tidings.engine.jit.kernel import Array
 from tidings.events import Article
-from tidings.selectors import ATTRIBUTE, FIELDS, Between, Condition, Term, term_of
+from tidings.selectors import ATTRIBUTE, FIELDS, Between, Condition, Term, Truth, term_of
 
 USUAL_PRIORITY = 3
 _DEFAULTS = {"priority": USUAL_PRIORITY, "evergreen": False}
@@ -20,6 +20,12 @@ def terms_of(article: Article, field: str) -> tuple[Term, ...]:
     else:
         value = getattr(article, field) or _DEFAULTS.get(field)
     return (value or (None,)) if isinstance(value, tuple) else (term_of(value),)
+
+
+def type_name(value: object) -> str:
+    return (
+        "a boolean" if isinstance(value, bool | Truth) else "a number" if isinstance(value, int | float) else "a text"
+    )
 
 
 def changed_fields(before: Article, after: Article) -> Iterator[str]:
@@ -42,13 +48,12 @@ class TermIndex:
         self._articles = articles
         self._rows_by_term: dict[str, defaultdict[Term, set[int]]] = {}
         self._numbers: dict[str, Array] = {}
-        self._attributes = Counter[str]()
+        self._attributes = defaultdict[str, Counter[str]](Counter)  # by key: how many articles have each type there
 
     def note(self, row: int, before: Article | None, after: Article) -> None:
-        if before and before.attributes:
-            self._attributes.subtract(before.attributes.keys())
-        if after.attributes:
-            self._attributes.update(after.attributes.keys())
+        for attributes, step in ((before.attributes if before else None, -1), (after.attributes, 1)):
+            for key, value in attributes.items() if attributes else ():
+                self._attributes[key][type_name(value)] += step
         for field, rows_by_term in self._rows_by_term.items():
             for term in terms_of(before, field) if before else ():
                 rows_by_term[term].discard(row)
@@ -60,10 +65,15 @@ class TermIndex:
             numbers[row] = _number_of(after, field)
 
     def fields(self) -> list[str]:
-        return [*FIELDS, *(ATTRIBUTE + key for key in +self._attributes)]
+        return [*FIELDS, *(ATTRIBUTE + key for key, types in self._attributes.items() if types.total())]
 
     def has(self, field: str) -> bool:
-        return field in FIELDS or self._attributes[field.removeprefix(ATTRIBUTE)] > 0
+        return field in FIELDS or bool(self.types(field))
+
+    def types(self, field: str) -> Mapping[str, int]:
+        """How many articles have an attribute as a text, a number and a boolean."""
+        key = field.removeprefix(ATTRIBUTE)
+        return +self._attributes[key] if field not in FIELDS and key in self._attributes else {}
 
     def texts(self, field: str) -> list[str]:
         return [term for term in self._indexed(field) if isinstance(term, str)] if self.has(field) else []

@@ -94,16 +94,20 @@ def _gather_personal(tables: Tables, leaderboards: Leaderboards, scope: Scope, d
 def _gather_reserve(
     tables: Tables, scope: Scope, quotas: QuotaTable, dropped: Array, work: Workspace, count: int
 ) -> int:
-    """Enough of each kind, from enough strata, that a full list can keep its quotas if any list can."""
+    """Enough that a full list can keep its quotas if any list can.
+
+    Each pattern gives at least four lists' worth, of which at least half fit under the maxima of a `by`. So whatever a
+    list takes from one pattern, a list's worth of the other still fits.
+    """
     reserve, generation, drawn, first = scope.reserve, work.profile[0]["generation"], work.tallies, 0
-    per_stratum = reserve.per_kind // 2 if len(quotas.strata) else reserve.per_kind
-    for last in reserve.kind_ends:
+    per_stratum = reserve.per_pattern // 2 if len(quotas.strata) else reserve.per_pattern
+    for last in reserve.pattern_ends:
         found, stratum = 0, first
-        while stratum < last and found < reserve.per_kind:
+        while stratum < last and found < reserve.per_pattern:
             start = reserve.stratum_ends[stratum - 1] if stratum else 0
             counters, room = (
                 quotas.counters[span_of(quotas, reserve.rows[start])],
-                min(per_stratum, reserve.per_kind - found),
+                min(per_stratum, reserve.per_pattern - found),
             )
             for counter in counters:
                 if counter >= len(quotas.least) or not quotas.most[counter]:

@@ -91,10 +91,12 @@ class Explainer:
         """None where the words would not be true, as when a signal helps by being low."""
         tables, features = self._catalogue.tables, self._work.features[candidate]
         match signal:
-            case "interest" if features[F.MEMBERSHIP] > 0:
+            case "interest" if self._has_read_in(self._work.cluster_interest, tables.clusters, row):
                 keywords = ", ".join(self._model.keywords[tables.clusters[row]][:4])
                 return Reason("interest", f"You read about {keywords}", gain)
-            case "section" if features[F.RECENT_SECTION_SHARE] > 0:
+            case "section" if features[F.RECENT_SECTION_SHARE] > 0 and self._has_read_in(
+                self._work.section_interest, tables.listings["section"], row
+            ):
                 return Reason("section", f"You read {self._catalogue.articles[row].section}", gain)
             case "similar" if (
                 likeness.max(initial=0) >= LIKE_COSINE and self._reads[likeness.argmax()] != self._scope.anchor.row
@@ -119,6 +121,11 @@ class Explainer:
             ):
                 return Reason("new", "New", gain)
         return None
+
+    def _has_read_in(self, interests: Array, groups: Array, row: int) -> bool:
+        """In the article's cluster or section. The page's own article does not make a habit."""
+        anchor = self._scope.anchor
+        return bool(interests[groups[row]]["count"] > (anchor.related > 0 and groups[anchor.row] == groups[row]))
 
     def _follow(self, row: int) -> list[Reason]:
         for selector in self._followed:

@@ -56,7 +56,8 @@ def related_gain(related: float, spreads: Any) -> Any:
 
 
 def measured(tables: Tables, anchor: Anchor, rows: Array) -> Anchor:
-    """With the mean and spread of these rows' likeness to it."""
+    """With the mean and spread of the other rows' likeness to it."""
+    rows = rows[rows != anchor.row]
     alike = likenesses(tables, np.ascontiguousarray(rows[:: 1 + len(rows) // _MEASURED_ROWS]), anchor.row)
     return (
         anchor._replace(usual=float(alike.mean()), spread=max(float(alike.std()), _LEAST_SPREAD))

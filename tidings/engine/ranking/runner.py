@@ -86,7 +86,7 @@ class Runner:
 
     def _prepared(self, thread: int, sizes: tuple[int, int, int], scope: Scope, limits: ListLimits) -> Workspace:
         work, reserve, counters = self._workspaces[thread], scope.reserve, len(limits.quotas.most)
-        reserved = min(len(reserve.rows), len(reserve.kind_ends) * reserve.per_kind)
+        reserved = min(len(reserve.rows), len(reserve.pattern_ends) * reserve.per_pattern)
         candidates = len(scope.pool) + PERSONAL_CANDIDATES + reserved
         has_sizes = (len(work.marks), len(work.section_interest), len(work.cluster_interest)) == sizes
         if not has_sizes or len(work.rows) < candidates or len(work.tallies) < counters:

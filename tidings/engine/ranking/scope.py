@@ -22,13 +22,13 @@ class Scorer(IntEnum):
 class Reserve(NamedTuple):
     """All the articles that a query offers, to draw on where the leaderboards may not have enough of them.
 
-    They are grouped by the quotas' selectors that they match, their *kind*, and then by stratum. The best come first.
+    They are grouped by *pattern*, the quotas' selectors that they match, and then by stratum. The best come first.
     """
 
     rows: Array = NO_ROWS
     stratum_ends: Array = NO_ROWS
-    kind_ends: Array = NO_ROWS  # in strata
-    per_kind: int = 0  # candidates to find
+    pattern_ends: Array = NO_ROWS  # in strata
+    per_pattern: int = 0  # candidates to find
     depth: int = 0  # and at most so many times a quota's maximum with one value of its `by`
 
 

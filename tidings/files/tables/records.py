@@ -1,7 +1,7 @@
 """Turns a table's rows into the values of fields."""
 
 import re
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import partial
 from typing import Any, NamedTuple
 
@@ -96,6 +96,8 @@ class RecordReader:
             texts = (cell(row) for _, row in _lazily(partial(self._table.rows, source.positions)))
             dates = (date for text in texts for date in (text[:1] == "[" and cells.items(text)) or [text])
             parse = partial(TimeParser(self._settings, partial(order_of, dates)).cell, field.parse == "expiry")
+        elif field.parse is cells.attribute and _is_flag(cell(row) for _, row in self._table.rows(source.positions)):
+            parse = cells.truth
         elif name == "article_id" and self._settings.id_pattern:
             parse = partial(_id_within, _compiled(self._settings.id_pattern))
         else:
@@ -111,6 +113,16 @@ class RecordReader:
             return f"in column {label!r}, {problem}"
         option = extended(self._settings, "columns", [(IGNORE, label)])
         return f"in column {label!r}, {problem}; if this column is not {name}, add {option}"
+
+
+def _is_flag(texts: Iterable[str]) -> bool:
+    """Whether a whole column is words such as yes and no, or 1 and 0. One that says only NO may mean Norway."""
+    meanings = set()
+    for text in filter(None, texts):
+        if text.lower() not in cells.TRUTH:
+            return False
+        meanings.add(cells.TRUTH[text.lower()])
+    return True in meanings
 
 
 def _lazily(rows: Callable[[], Rows]) -> Rows:
