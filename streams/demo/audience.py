@@ -66,7 +66,7 @@ class Audience:
             events += await self._look_at(stage, [read.user_id], Query(placement=READ_NEXT, article_id=read.article_id))
         for user_id in user_ids:
             if rng.random() < _LOGINS:
-                events.append(Interaction(user_id, kind="identify", previous_id=f"cookie-{rng.integers(1e9)}"))
+                events.append(Interaction(user_id, kind="identify", previous_id=f"cookie-{rng.integers(10**9)}"))
                 events.append(Interaction(user_id, kind="preferences", mute=({"attributes.premium": True},)))
         await stage.send(events)
 
