@@ -40,7 +40,8 @@ Each setting has three spellings. A flag beats a variable, which beats the TOML 
 | `--list-length 20` | `TIDINGS_LIST_LENGTH=20` | `list_length = 20` |
 
 The settings for [state and lists](#state-and-lists), except `explain`, are
-[stored once](operations.md#stored-settings) for the whole deployment. `tidings settings set` changes them.
+[stored once](operations.md#stored-settings) for the whole deployment. `tidings settings set` changes them. The
+[`sources`](topics.md) are stored too.
 """
 COMMANDS_INTRODUCTION = """# Commands
 

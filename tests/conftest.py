@@ -56,6 +56,11 @@ def redis_url(tmp_path_factory):
         yield server.url
 
 
+@pytest.fixture(scope="session")
+def real_registry_url():
+    return GIVEN.get("TIDINGS_TEST_SCHEMA_REGISTRY")
+
+
 @pytest.fixture
 def namespace():
     name = f"test-{uuid.uuid4().hex[:12]}"

@@ -11,3 +11,7 @@ class BadEventError(TidingsError):
 
 class UnavailableError(TidingsError):
     """Kafka or Redis cannot serve us now; the same call may succeed later."""
+
+
+class SettingsConflictError(TidingsError):
+    """A process was given another value than the deployment's."""

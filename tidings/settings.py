@@ -5,7 +5,7 @@ import tomllib
 from collections.abc import Mapping
 from datetime import date
 from pathlib import Path
-from typing import Any, Self
+from typing import Any, ClassVar, Self
 
 import msgspec
 
@@ -14,6 +14,9 @@ from tidings.errors import TidingsError
 
 class Settings(msgspec.Struct, frozen=True, kw_only=True):
     """A group of settings. Each field has a default and a `Meta(description=...)`, and its name is unique to it."""
+
+    tables: ClassVar[tuple[str, ...]] = ()
+    """The fields that are tables in the file, and JSON in a flag or a variable."""
 
     def __repr__(self) -> str:
         """From `__rich_repr__`, which a group with secrets overrides to leave them out."""
@@ -37,8 +40,11 @@ class Settings(msgspec.Struct, frozen=True, kw_only=True):
     @classmethod
     def checked(cls, values: Mapping[str, Any]) -> dict[str, Any]:
         try:
-            settings = msgspec.convert(values, cls, strict=False)
-        except msgspec.ValidationError as error:
+            tables = {
+                name: msgspec.json.decode(values[name]) for name in cls.tables if isinstance(values.get(name), str)
+            }
+            settings = msgspec.convert({**values, **tables}, cls, strict=False)
+        except msgspec.DecodeError as error:
             raise TidingsError(f"bad setting: {error}; see --help for what it takes") from None
         return {name: getattr(settings, name) for name in values}
 

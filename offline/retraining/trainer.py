@@ -11,13 +11,13 @@ from offline.retraining import metrics
 from offline.retraining.job import Decided, Failed, Interrupted, Job, TooFewArticles, run_attempt
 from offline.retraining.schedule import due_at, held_until, measure_site
 from tidings.engine.settings import HOUR
-from tidings.errors import TidingsError, UnavailableError
+from tidings.errors import SettingsConflictError, TidingsError, UnavailableError
 from tidings.registry.decisions import keep_decision, list_decisions
 from tidings.registry.pruning import prune_models
 from tidings.state.control import Control
 from tidings.state.decisions import Decision
 from tidings.state.leases import Lease, LeaseError
-from tidings.state.settings import SettingsConflictError, SharedSettings
+from tidings.state.settings import SharedSettings
 
 TRAINING = "training"
 log = logging.getLogger(__name__)
@@ -87,10 +87,11 @@ class Trainer:
     async def _train(self) -> Decision:
         control, records = self._control, (await measure_site(self._control)).article_records
         engine = await self._shared.refresh(control.store)
+        kafka = replace(self._job.kafka, sources=control.inputs.codec.sources)  # they may have changed since we began
         self.is_training, self._last_said = True, ""
         try:
             with metrics.IS_TRAINING.track_inprogress():
-                result = await run_attempt(replace(self._job, engine=engine))
+                result = await run_attempt(replace(self._job, kafka=kafka, engine=engine))
         finally:
             self.is_training, self.checked_at = False, time.monotonic()
         match result:

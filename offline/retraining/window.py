@@ -10,7 +10,6 @@ from offline.retraining.settings import RetrainSettings
 from offline.retraining.tails import read_tail
 from tidings.brokers.broker import Record
 from tidings.brokers.settings import Topic
-from tidings.codecs.records import article_in, interaction_in, sent_at
 from tidings.engine.clock import ARTICLES_LEAD, ONE_CLIENTS_LEAD, Clock, Timekeeper
 from tidings.engine.settings import DAY
 from tidings.errors import BadEventError
@@ -43,7 +42,7 @@ async def read_window(control: Control, settings: RetrainSettings) -> Window:
     extent, span = await broker.offsets(Topic.INTERACTIONS), settings.window_days * DAY
     parser = _Parser(extent.id, await Erasures.read(store), await Era.read(store))
     most = settings.window_interactions
-    found = await read_tail(broker, Topic.INTERACTIONS, extent, parser.interaction, most, lambda: parser.end - span)
+    found = await read_tail(control, Topic.INTERACTIONS, extent, parser.interaction, most, lambda: parser.end - span)
     interactions = await _under_accounts(control, parser.within_time([interaction for _, interaction in found]))
 
     articles = await _current_articles(control, parser.skipped, 2 * settings.window_articles, interactions)
@@ -72,11 +71,11 @@ class _Parser:
         self._clock, self._latest = self._timekeeper.advance(self._clock, self._latest, self._wall), {}
         return self._clock.event_time
 
-    def interaction(self, partition: int, record: Record, sent: float) -> tuple[float, Interaction] | None:
-        try:
-            event = interaction_in(record, sent, {})
-        except BadEventError:
-            self.skipped["bad"] += 1
+    def interaction(
+        self, partition: int, record: Record, event: object, sent: float
+    ) -> tuple[float, Interaction] | None:
+        if not isinstance(event, Interaction):
+            self.skipped["bad"] += isinstance(event, BadEventError)
             return None
         if self._erasures.covers(self._topic_id, partition, record.offset, event, sent):
             self.skipped["erased"] += 1
@@ -125,7 +124,7 @@ async def _current_articles(
     control: Control, skipped: Counter[str], most: int, interactions: list[Interaction]
 ) -> list[Article]:
     """Newest first: the latest `most` that may be seen, and any that are read. Records that wait in Kafka count too."""
-    broker, store, wall = control.broker, control.store, time.time()
+    broker, store = control.broker, control.store
     waiting, topic_id = await lag(broker, store), (await broker.offsets(Topic.ARTICLES)).id
     read_ids, dates = {interaction.article_id for interaction in interactions}, dict[str, float]()
     async for part in scan_articles(store):
@@ -139,12 +138,9 @@ async def _current_articles(
         if partition.topic is not Topic.ARTICLES:
             continue
         async for records in broker.read(partition, offsets.start, offsets.stop):
-            updates = []
-            for record in records:
-                try:
-                    updates.append((article_in(record, sent := sent_at(record, wall), {}), record, sent))
-                except BadEventError:
-                    skipped["bad"] += 1
+            events, times, _ = await control.inputs.decode(Topic.ARTICLES, records)
+            updates = [each for each in zip(events, records, times, strict=True) if isinstance(each[0], Article)]
+            skipped["bad"] += sum(isinstance(event, BadEventError) for event in events)
             unknown = {update.article_id for update, _, _ in updates} - known.keys()
             known |= (await StoredArticles.read_whole(store, store, unknown)).found
             for update, record, sent in updates:

@@ -34,12 +34,12 @@ class Run(Generic[E]):
 
     cursor: Cursor
     records: list[Record]
-    events: list[E | BadEventError]
+    events: list[E | BadEventError | None]  # None for one that is passed over
     sent: list[float]  # when each record was
     lag: int
     written: StoredOffset | None = None
 
-    def __iter__(self) -> Iterator[tuple[Record, E | BadEventError]]:
+    def __iter__(self) -> Iterator[tuple[Record, E | BadEventError | None]]:
         return zip(self.records, self.events, strict=True)
 
     def next_offset(self) -> StoredOffset:

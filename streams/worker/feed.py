@@ -4,6 +4,7 @@ In a replay or a rebuild, interactions would drain long before the articles that
 with a backlog holds the others back; a drained one never does. Live traffic is held back for a moment at most.
 """
 
+import logging
 import time
 from bisect import bisect_right
 from collections.abc import Callable, Sequence
@@ -12,18 +13,21 @@ from typing import Any
 
 from streams.worker import metrics
 from streams.worker.batch import Batch, Cursor, Run
-from streams.worker.poison import blame
-from tidings.brokers.broker import Record, Subscription
+from tidings.brokers.broker import Partition, Record, Subscription
 from tidings.brokers.settings import AnyTopic, Topic
-from tidings.codecs.records import article_in, interaction_in, sent_at
+from tidings.codecs.codec import Decoded
 from tidings.engine.clock import NEAR_WALL
-from tidings.errors import BadEventError
+from tidings.errors import UnavailableError
 from tidings.events import Article, Interaction
+from tidings.state.inputs import Inputs
 
 ARTICLES_PER_BATCH = 64  # in a replay, where each is embedded before the reads that follow it
 LIVE_ARTICLES_PER_BATCH = 128  # behind an import, a click waits for about four batches
 LIVE_PATIENCE = 0.1  # the longest that live events wait for another partition's backlog
 PATIENCE = 1.0  # the longest that any wait for a silent partition
+RETRY_SECONDS = 1.0  # for a source that cannot be decoded
+_REST_AFTER_FAILURE = 5  # times as long as it took, since the other partitions wait meanwhile
+log = logging.getLogger(__name__)
 
 
 class _Queue:
@@ -37,26 +41,19 @@ class _Queue:
         self.sent: list[float] = []
         self.unfetched = 0
         self.moved_at = time.monotonic()
-        is_articles = cursor.partition.topic is Topic.ARTICLES
-        self._event_in: Callable[..., Article | Interaction] = article_in if is_articles else interaction_in
+        self.paused_until = 0.0
 
-    def extend(self, records: Sequence[Record]) -> None:
+    def extend(self, records: Sequence[Record], decoded: Decoded) -> None:
         if not self.records:
             self.moved_at = time.monotonic()
-        wall, times, dropped = time.time(), self.times, dict[str, str]()
-        for record in records:
-            self.sent.append(sent := sent_at(record, wall))
-            try:
-                event = self._event_in(record, sent, dropped)
-            except Exception as error:
-                self.events.append(BadEventError(str(error) if isinstance(error, BadEventError) else blame(error)))
-                times.append(sent)
-            else:
-                self.events.append(event)
-                happened = event.at if isinstance(event, Interaction) else event.published_at
-                times.append(happened if happened and happened < sent else sent)
+        times = self.times
+        for event, sent in zip(decoded.events, decoded.sent, strict=True):
+            happened = event.at if type(event) is Interaction else event.published_at if type(event) is Article else 0
+            times.append(happened if happened and happened < sent else sent)
         self.records += records
-        metrics.report_dropped(dropped)
+        self.events += decoded.events
+        self.sent += decoded.sent
+        metrics.report_dropped(decoded.dropped)
         self.times = times if times == sorted(times) else list(accumulate(reversed(times), min))[::-1]
 
     def watermark(self) -> float:
@@ -83,9 +80,15 @@ class _Queue:
 
 class Feed:
     def __init__(
-        self, subscription: Subscription, cursors: Sequence[Cursor], batch_size: int, is_present: Callable[[], bool]
+        self,
+        subscription: Subscription,
+        inputs: Inputs,
+        cursors: Sequence[Cursor],
+        batch_size: int,
+        is_present: Callable[[], bool],
     ) -> None:
-        self._is_present = is_present
+        self._inputs, self._is_present = inputs, is_present
+        self._retry_at: dict[str, float] = {}  # by the name of a source
         self._subscription, self.cursors = subscription, cursors
         self._sizes: dict[AnyTopic, int] = {Topic.ARTICLES: ARTICLES_PER_BATCH, Topic.INTERACTIONS: batch_size}
         self._queues = {cursor.partition: _Queue(cursor) for cursor in cursors}
@@ -108,9 +111,16 @@ class Feed:
         self._sizes[Topic.ARTICLES] = LIVE_ARTICLES_PER_BATCH if is_present else ARTICLES_PER_BATCH
         known = min((queue.watermark() for queue in queues), default=0.0)
         can_go_on = any(queue.times and queue.times[0] <= known for queue in queues)
-        hungry = {each for each, queue in self._queues.items() if len(queue.records) <= 2 * self._sizes[each.topic]}
-        for partition, records in (await self._subscription.fetch(hungry, 0 if can_go_on else wait)).items():
-            self._queues[partition].extend(records)
+        now = time.monotonic()
+        hungry = {
+            partition
+            for partition, queue in self._queues.items()
+            if len(queue.records) <= 2 * self._sizes[partition.topic] and queue.paused_until <= now
+        }
+        fetched = await self._subscription.fetch(hungry, 0 if can_go_on else wait)
+        for partition in sorted(fetched):  # articles first, which interactions may name by URL
+            if fetched[partition]:
+                await self._decode(partition, fetched[partition])
         for partition, queue in self._queues.items():
             was_drained, queue.unfetched = not queue.unfetched, await self._subscription.unfetched(partition)
             if was_drained and not queue.records:
@@ -125,6 +135,22 @@ class Feed:
                     runs[topic].append(run)
                     room -= len(run.records)
         return Batch(runs[Topic.ARTICLES]), Batch(runs[Topic.INTERACTIONS])
+
+    async def _decode(self, partition: Partition, records: Sequence[Record]) -> None:
+        """While a schema registry is down, its source waits in Kafka, and the other partitions go on."""
+        queue, name, started = self._queues[partition], records[0].topic, time.monotonic()
+        if started >= self._retry_at.get(name, 0):
+            try:
+                decoded = await self._inputs.decode(partition.topic, records)
+            except UnavailableError as error:
+                log.log(logging.DEBUG if queue.paused_until else logging.WARNING, "waiting to read %s: %s", name, error)
+                now = time.monotonic()
+                self._retry_at[name] = now + max(RETRY_SECONDS, (now - started) * _REST_AFTER_FAILURE)
+            else:
+                queue.paused_until = 0.0
+                return queue.extend(records, decoded)
+        queue.paused_until = self._retry_at[name]
+        return self._subscription.seek(partition, records[0].offset)
 
     def _until(self) -> float:
         until = min((queue.watermark() for queue in self._queues.values()), default=0.0)

@@ -37,13 +37,12 @@ class Outbox:
     To make that known, whoever sends lists first names their readers in the journal.
     """
 
-    def __init__(self, broker: Broker, replica: Replica, namespace: str) -> None:
+    def __init__(self, broker: Broker, replica: Replica) -> None:
         self.id = os.urandom(8)
         self.last_sent: dict[str, tuple[str, ...]] = {}  # a reader's model and articles, if we sent their latest lists
         self.created: set[str] = set()  # the placements whose topics are known to exist
         self.owed: set[str] = set()  # readers whose last record on the topic may not be the current one
         self._broker, self._replica = broker, replica
-        self._topic_prefix = f"{namespace}." if namespace else ""
         self._encode_lines = msgspec.json.Encoder().encode_lines
         self._rivals: list[tuple[int, Entry]] = []  # others' lists and erasures since we last had none under way
         self._next_repair = 0.0
@@ -107,7 +106,7 @@ class Outbox:
         keys = [record.key and record.key[:_LONGEST_DEAD_KEY] for _, record, _ in rejected]
         values = [record.value and record.value[:MAX_RECORD_BYTES] for _, record, _ in rejected]
         if rejected:
-            await self._broker.send(Topic.DEAD_LETTER, keys, values, [self._headers(*letter) for letter in rejected])
+            await self._broker.send(Topic.DEAD_LETTER, keys, values, [self._headers(*each[1:]) for each in rejected])
             metrics.DEAD_LETTERS.inc(len(rejected))
 
     def tidy(self) -> None:
@@ -143,11 +142,11 @@ class Outbox:
         for user_id in self.last_sent.keys() & user_ids:
             del self.last_sent[user_id]
 
-    def _headers(self, partition: Partition, record: Record, cause: str) -> Headers:
+    def _headers(self, record: Record, cause: str) -> Headers:
         headers = {
             "cause": cause[:_LONGEST_CAUSE],
-            "topic": self._topic_prefix + partition.topic.value,
-            "partition": str(partition.number),
+            "topic": record.topic,
+            "partition": str(record.partition),
             "offset": str(record.offset),
         }
         if len(record.value or b"") > MAX_RECORD_BYTES or len(record.key or b"") > _LONGEST_DEAD_KEY:

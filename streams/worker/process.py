@@ -45,7 +45,7 @@ def run_worker(
                 await asyncio.to_thread(warm_kernels)
             if model:
                 await seed(control, model)
-            worker = Worker(control, shared, settings, kafka.namespace)
+            worker = Worker(control, shared, settings)
             gc.freeze()  # a full collection would otherwise walk every imported library, with events waiting
             gc.set_threshold(50_000)
             sys.setswitchinterval(0.0005)  # so that a thread that is embedding keeps no reply waiting

@@ -28,7 +28,8 @@ async def resume(subscription: Subscription, control: Control) -> list[Cursor]:
             log.error("Kafka has lost records of %s that Redis has; going on from its end", name)
             cursor = Cursor(partition, claim.topic_id, claim.end, claim.end, stored)
         is_logged = partition.topic is Topic.ARTICLES and await count_articles(control.store)  # in the changelog
-        if (lost := claim.start - max(cursor.applied, cursor.sent if is_logged else 0)) > 0:
+        is_new_source = claim.is_source and not (cursor.applied or cursor.sent)  # its past was never ours to count
+        if not is_new_source and (lost := claim.start - max(cursor.applied, cursor.sent if is_logged else 0)) > 0:
             log.error("Kafka no longer retains %s records of %s that Redis lacks; they cannot be rebuilt", lost, name)
             await note_loss(control.store, partition, lost)
         cursor.applied, cursor.sent = max(cursor.applied, claim.start), max(cursor.sent, claim.start)

@@ -54,12 +54,12 @@ log = logging.getLogger(__name__)
 
 
 class Worker:
-    def __init__(self, control: Control, shared: SharedSettings, settings: WorkerSettings, namespace: str = "") -> None:
+    def __init__(self, control: Control, shared: SharedSettings, settings: WorkerSettings) -> None:
         self.replica = Replica(control.store, shared)
         self.is_ready = False
         self.progressed_at = time.monotonic()
         self._control, self._settings = control, settings
-        self._outbox = Outbox(control.broker, self.replica, namespace)
+        self._outbox = Outbox(control.broker, self.replica)
         self._lists = ListMaker(self.replica, self._outbox)
         self._maintenance = Maintenance(self.replica, control)
         self._subscription = control.broker.subscribe()
@@ -130,7 +130,9 @@ class Worker:
         replica, control, maintenance = self.replica, self._control, self._maintenance
         await self._prepare()
         cursors = await resume(self._subscription, control)
-        feed = Feed(self._subscription, cursors, self._settings.batch_size, lambda: replica.clock.is_live)
+        feed = Feed(
+            self._subscription, control.inputs, cursors, self._settings.batch_size, lambda: replica.clock.is_live
+        )
         owned, of_articles = (
             {cursor.partition.number for cursor in cursors if cursor.partition.topic is topic}
             for topic in (Topic.INTERACTIONS, Topic.ARTICLES)

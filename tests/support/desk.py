@@ -73,13 +73,16 @@ class Desk:
         self.given, self.namespace, self.worker, self._task = {}, namespace, None, None
 
     def start(self, **settings):
-        self.worker = Worker(self.control, SharedSettings(self.given), WorkerSettings(**settings), self.namespace)
+        self.launch(**settings)
+        self.settle()
+
+    def launch(self, **settings):
+        self.worker = Worker(self.control, SharedSettings(self.given), WorkerSettings(**settings))
 
         async def spawn():
             return asyncio.create_task(self.worker.run())
 
         self._task = self.run(spawn())
-        self.settle()
 
     def stop(self):
         self.worker.stop()

@@ -1,6 +1,7 @@
 """What we need from Kafka. The embedded mode has the same in memory."""
 
-from collections.abc import AsyncGenerator, AsyncIterator, Mapping, Sequence
+from collections.abc import AsyncGenerator, Mapping, Sequence
+from dataclasses import dataclass
 from typing import NamedTuple, Protocol
 
 from tidings.brokers.settings import AnyTopic, Topic
@@ -19,12 +20,29 @@ class Partition(NamedTuple):
 
 
 class Record(Protocol):
+    topic: str
+    """Its name in Kafka, which tells a source's records from our own."""
+    partition: int
+    """Its number in that topic."""
     offset: int
     timestamp: int
     """In milliseconds."""
     key: bytes | None
     value: bytes | None
     headers: Sequence[tuple[str, bytes]]
+
+
+@dataclass(slots=True)
+class PlainRecord:
+    """One that did not come from Kafka."""
+
+    value: bytes | None
+    key: bytes | None = None
+    topic: str = ""
+    partition: int = 0
+    offset: int = 0
+    timestamp: int = 0
+    headers: Sequence[tuple[str, bytes]] = ()
 
 
 class TopicOffsets(NamedTuple):
@@ -42,6 +60,7 @@ class Assignment(NamedTuple):
     start: int
     end: int
     committed: int | None
+    is_source: bool = False
 
 
 class RebalanceError(Exception):
@@ -65,6 +84,9 @@ class Subscription(Protocol):
 
 
 class Broker(Protocol):
+    sources: Mapping[AnyTopic, str]
+    """By input, someone else's topic, whose partitions are numbered after our own. It is only ever read."""
+
     async def create_topics(self, *others: AnyTopic) -> None: ...
 
     async def send(
@@ -85,7 +107,7 @@ class Broker(Protocol):
     async def offset_at(self, partition: Partition, timestamp: int) -> int | None:
         """Of the first record that has this timestamp or a later one."""
 
-    def read(self, partition: Partition, start: int, end: int) -> AsyncIterator[Sequence[Record]]: ...
+    def read(self, partition: Partition, start: int, end: int) -> AsyncGenerator[Sequence[Record], None]: ...
 
     def follow(self, starts: Mapping[Partition, int]) -> AsyncGenerator[tuple[Partition, Sequence[Record]], None]:
         """For ever, outside any group. Raises `RebalanceError` if a partition no longer has the next record."""

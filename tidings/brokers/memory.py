@@ -4,10 +4,18 @@ import asyncio
 import contextlib
 import time
 from collections import defaultdict
-from collections.abc import AsyncGenerator, AsyncIterator, Mapping, Sequence
-from dataclasses import dataclass
+from collections.abc import AsyncGenerator, Mapping, Sequence
 
-from tidings.brokers.broker import INPUTS, Assignment, Headers, Partition, Record, Subscription, TopicOffsets
+from tidings.brokers.broker import (
+    INPUTS,
+    Assignment,
+    Headers,
+    Partition,
+    PlainRecord,
+    Record,
+    Subscription,
+    TopicOffsets,
+)
 from tidings.brokers.settings import AnyTopic, Topic
 
 KEPT_RECORDS = 50_000
@@ -15,18 +23,10 @@ _FETCHED_RECORDS = 5000
 _FOLLOW_SECONDS = 0.05
 
 
-@dataclass(slots=True)
-class _MemoryRecord:
-    offset: int
-    timestamp: int
-    key: bytes | None
-    value: bytes | None
-    headers: Sequence[tuple[str, bytes]]
-
-
 class MemoryBroker:
     def __init__(self) -> None:
-        self._records: dict[AnyTopic, list[_MemoryRecord]] = defaultdict(list)
+        self._records: dict[AnyTopic, list[PlainRecord]] = defaultdict(list)
+        self.sources: Mapping[AnyTopic, str] = {}  # no one else writes to memory
         self._starts = defaultdict[AnyTopic, int](int)
         self.topic_ids = defaultdict[AnyTopic, str](lambda: "memory")
         self.committed: dict[Partition, int] = {}
@@ -44,7 +44,7 @@ class MemoryBroker:
     ) -> None:
         records, now = self._records[topic], time.time_ns() // 1_000_000
         for key, value, entry in zip(keys, values, headers or [[]] * len(keys), strict=True):
-            records.append(_MemoryRecord(self.end(topic), now, key, value, entry))
+            records.append(PlainRecord(value, key, topic.value, 0, self.end(topic), now, entry))
         if topic not in (Topic.CONTROL, Topic.IDENTITIES):
             done = self.committed.get(Partition(topic, 0), 0) if topic in INPUTS else self.end(topic)
             if (surplus := done - self._starts[topic] - KEPT_RECORDS) > KEPT_RECORDS:
@@ -70,7 +70,7 @@ class MemoryBroker:
                     yield partition, records
             await asyncio.sleep(_FOLLOW_SECONDS)
 
-    async def read(self, partition: Partition, start: int, end: int) -> AsyncIterator[Sequence[Record]]:
+    async def read(self, partition: Partition, start: int, end: int) -> AsyncGenerator[Sequence[Record], None]:
         yield self.between(partition.topic, start, end)
 
     def subscribe(self) -> Subscription:

@@ -3,13 +3,15 @@
 import re
 from collections.abc import Iterator
 from enum import StrEnum
-from typing import Annotated, Literal, NamedTuple
+from typing import Annotated, ClassVar, Literal, NamedTuple
 
 from msgspec import Meta
 
+from tidings.codecs.sources import Source, Sources
 from tidings.settings import Settings
 
 _ADDRESS = re.compile(r"(?:[\w.-]+|\[[0-9a-fA-F:]+\])(?::(\d{1,5}))?")
+_REGISTRY = re.compile(rf"https?://{_ADDRESS.pattern}(?:/[\w./~%-]*)?")
 
 
 class Topic(StrEnum):
@@ -39,7 +41,14 @@ def list_topic(placement: str | None) -> AnyTopic:
     return PlacementTopic(placement) if placement else Topic.RECOMMENDATIONS
 
 
+def by_input(sources: Sources) -> dict[Topic, Source]:
+    both = {Topic.ARTICLES: sources.articles, Topic.INTERACTIONS: sources.interactions}
+    return {topic: source for topic, source in both.items() if source}
+
+
 class KafkaSettings(Settings, frozen=True, kw_only=True):
+    tables: ClassVar[tuple[str, ...]] = ("sources",)
+
     kafka: Annotated[str, Meta(description="Kafka brokers, as host:port[,...].")] = "127.0.0.1:9092"
     namespace: Annotated[
         str, Meta(description="A prefix for topics, consumer groups and Redis keys: letters, digits, - and _.")
@@ -62,6 +71,14 @@ class KafkaSettings(Settings, frozen=True, kw_only=True):
     topic_retention_days: Annotated[
         int, Meta(ge=1, le=36_500, description="How long new article and interaction topics keep their records.")
     ] = 100
+    sources: Annotated[
+        Sources | None,
+        Meta(description="Existing topics to read as well, and their mappings; see docs/topics.md. JSON in a flag."),
+    ] = None
+    schema_registry: Annotated[str, Meta(description="The URL of the schema registry, for a source in Avro.")] = ""
+    schema_registry_username: Annotated[str, Meta(description="Log in to the registry with this name or key.")] = ""
+    schema_registry_password: Annotated[str, Meta(description="Its password or secret: use the variable.")] = ""
+    schema_registry_ca_file: Annotated[str, Meta(description="PEM file of the authorities to trust for it.")] = ""
 
     def __post_init__(self) -> None:
         # These messages repeat no value: an address may have been typed with a password in it.
@@ -74,10 +91,20 @@ class KafkaSettings(Settings, frozen=True, kw_only=True):
             raise ValueError("`kafka_username` and `kafka_password` go together")
         if self.kafka_key_file and not self.kafka_cert_file:
             raise ValueError("`kafka_key_file` needs `kafka_cert_file`")
+        if self.schema_registry and not _REGISTRY.fullmatch(self.schema_registry):
+            raise ValueError("`schema_registry` is http[s]://host[:port][/path], with no login")
+        if bool(self.schema_registry_username) != bool(self.schema_registry_password):
+            raise ValueError("`schema_registry_username` and `schema_registry_password` go together")
+        names = [source.topic for source in by_input(self.sources or Sources()).values()]
+        if len(set(names)) < len(names):
+            raise ValueError("`sources` needs one topic for articles and another for interactions")
+        for name in names:
+            if name in map(self.topic, Topic) or name.startswith(self.topic(PlacementTopic(""))):
+                raise ValueError(f"Tidings writes to {name}, so it cannot be a source; give Tidings a `namespace`")
 
     def __rich_repr__(self) -> Iterator[tuple[str, object]]:  # type: ignore[override]
         for name in self.__struct_fields__:
-            yield name, "***" if name == "kafka_password" and self.kafka_password else getattr(self, name)
+            yield name, "***" if name.endswith("_password") and getattr(self, name) else getattr(self, name)
 
     @property
     def brokers(self) -> list[str]:

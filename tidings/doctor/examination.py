@@ -11,9 +11,11 @@ from tidings.doctor import state
 from tidings.doctor.findings import Finding
 from tidings.doctor.kafka import check_brokers, check_topic, check_workers
 from tidings.doctor.redis import check_memory, check_persistence
+from tidings.doctor.sources import check_source
 from tidings.engine.settings import EngineSettings
 from tidings.errors import TidingsError
 from tidings.state.backend import open_store
+from tidings.state.inputs import Inputs
 from tidings.state.settings import SharedSettings
 from tidings.stores.redis import RedisStore
 from tidings.stores.settings import RedisSettings
@@ -40,7 +42,15 @@ class Examination:
             await self._check("training", state.check_training(store))
             if has_topics:
                 stack.push_async_callback((broker := KafkaBroker(kafka)).close)
-                await self._check("lag", state.check_lag(broker, store))
+                if await self._examine_sources(broker, store, kafka):
+                    await self._check("lag", state.check_lag(broker, store))
+
+    async def _examine_sources(self, broker: KafkaBroker, store: RedisStore, kafka: KafkaSettings) -> bool:
+        try:
+            await (inputs := Inputs(broker, store, kafka)).refresh()
+        except TidingsError as error:
+            return self._note(Finding("FAIL", "source", str(error)))
+        return all([await self._check("source", check_source(broker, inputs, topic)) for topic in broker.sources])
 
     async def _examine_kafka(self, kafka: KafkaSettings, engine: EngineSettings) -> bool:
         try:

@@ -29,11 +29,6 @@ def plain_name(name: str) -> str:
     return re.sub(r"[\W_]+", "", name).casefold() or name.strip()
 
 
-def plain_word(word: str) -> str:
-    """The same for `Page View` and `page_view`, but not for `1` and `-1`."""
-    return re.sub(r"[\s_,=]+|(?<=\w)-", "", word).casefold()
-
-
 def words_of(name: str) -> list[str]:
     """`web`, `title` for `webTitle` and `web_title`."""
     return re.findall(r"[^\W_]+", re.sub(r"(?<=[a-z])(?=[A-Z])", " ", name).casefold())

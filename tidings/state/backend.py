@@ -32,7 +32,8 @@ async def connect(
         with contextlib.suppress(MigrationNeededError) if if_outdated else contextlib.nullcontext():
             await check_format(store)
         await broker.create_topics()
-        control = Control(broker, store)
+        control = Control(broker, store, kafka)
+        await control.inputs.refresh()
         if if_outdated:
             await if_outdated(control)
         yield control

@@ -7,7 +7,7 @@ import msgspec
 from msgspec.structs import replace
 
 from tidings.brokers.broker import Broker, Partition, Record
-from tidings.brokers.settings import AnyTopic, PlacementTopic, Topic
+from tidings.brokers.settings import AnyTopic, KafkaSettings, PlacementTopic, Topic
 from tidings.errors import TidingsError
 from tidings.placements import Placement
 from tidings.rules import Rule
@@ -17,6 +17,7 @@ from tidings.state.erasures import ERASURES
 from tidings.state.families import all_ids
 from tidings.state.format import check_format, same_format
 from tidings.state.identities import identity_keys
+from tidings.state.inputs import Inputs
 from tidings.state.journal import Entry
 from tidings.state.offsets import AppliedOffset
 from tidings.state.placements import PLACEMENTS, STREAMS
@@ -29,8 +30,9 @@ Tables = dict[str, dict[bytes, bytes | None]]
 
 
 class Control:
-    def __init__(self, broker: Broker, store: Store) -> None:
+    def __init__(self, broker: Broker, store: Store, kafka: KafkaSettings | None = None) -> None:
         self.broker, self.store = broker, store
+        self.inputs = Inputs(broker, store, kafka or KafkaSettings())
 
     async def write(self, records: ControlRecords) -> None:
         """Set fields of control tables, or delete them with None: in Kafka first, and then in the store."""
@@ -42,7 +44,9 @@ class Control:
         """Copy to the store what it lacks. Any process may, so a writer that dies half-way loses nothing."""
         while True:
             with contextlib.suppress(ConflictError):
-                return await self._sync()
+                await self._sync()
+                break
+        await self.inputs.refresh()
 
     async def forget(self, *user_ids: str) -> list[str]:
         """Remove readers' state and last lists, and keep their events so far out of rebuilds and training.
@@ -52,7 +56,7 @@ class Control:
         await self.sync()
         cutoff, ids = (
             await Cutoff.now(self.broker, Topic.INTERACTIONS),
-            await all_ids(self.broker, self.store, user_ids),
+            await all_ids(self.broker, self.store, self.inputs.codec, user_ids),
         )
         if len(ids) > len(user_ids):
             await self._delete_lists(ids)

@@ -9,7 +9,9 @@ import msgspec
 
 from tidings.brokers.broker import Broker, Partition, Record
 from tidings.brokers.settings import AnyTopic, Topic
+from tidings.codecs.codec import Codec
 from tidings.codecs.records import interaction_in, sent_at
+from tidings.codecs.translation import Translator
 from tidings.engine.export import export_reader
 from tidings.errors import BadEventError
 from tidings.state.control import Control
@@ -20,20 +22,27 @@ from tidings.state.replica import Replica
 
 async def export_all(control: Control, user_id: str) -> dict[str, Any]:
     """It reads the topics whole, since a producer need not key its records."""
-    broker, replica = control.broker, Replica(control.store)
-    ids = set(await all_ids(broker, control.store, [user_id]))
+    broker, codec, replica = control.broker, control.inputs.codec, Replica(control.store)
+    ids = set(await all_ids(broker, control.store, codec, [user_id]))
     keys, roster = set(map(str.encode, ids)), (await StoredReaders.read(replica, [user_id])).roster
-    events = [_held(record) async for record in _records(broker, Topic.INTERACTIONS) if _is_by(record, ids, keys)]
+    events = [
+        held
+        async for record in _records(broker, Topic.INTERACTIONS)
+        if (held := await _if_by(record, codec.translator(record.topic), ids, keys))
+    ]
     return msgspec.structs.asdict(export_reader(replica.engine, roster, user_id, replica.now())) | {
         "events": sorted(events, key=lambda event: event["sent_at"]),
         "lists": [
-            _held(record)
+            _held(record, _fields(record))
             for topic in await control.list_topics()
             async for record in _records(broker, topic)
             if record.value and record.key in keys
         ],
         "dead_letters": [
-            _held(each) async for each in _records(broker, Topic.DEAD_LETTER) if _is_dead_letter_of(each, ids, keys)
+            held
+            async for record in _records(broker, Topic.DEAD_LETTER)
+            if not _is_of_articles(origin := dict(record.headers).get("topic", b"").decode(errors="replace"), codec)
+            and (held := await _if_by(record, codec.translator(origin), ids, keys))
         ],
     }
 
@@ -46,6 +55,21 @@ async def _records(broker: Broker, topic: AnyTopic) -> AsyncIterator[Record]:
                 yield record
 
 
+async def _if_by(record: Record, source: Translator | None, ids: Set[str], keys: Set[bytes]) -> dict[str, Any] | None:
+    """A source's record is theirs even if the mapping passes it over."""
+    if source is None:
+        return _held(record, _fields(record)) if _is_by(record, ids, keys) else None
+    await source.format.prepare([record])
+    user_id = source.reader_of(record)
+    if not (record.key in keys if user_id is None else user_id in ids):
+        return None
+    try:
+        fields = source.document(record)
+    except BadEventError:
+        fields = _fields(record)
+    return _held(record, {"topic": record.topic, "record": fields})
+
+
 def _is_by(record: Record, ids: Set[str], keys: Set[bytes]) -> bool:
     try:
         return interaction_in(record, 0, {}).user_id in ids
@@ -54,9 +78,10 @@ def _is_by(record: Record, ids: Set[str], keys: Set[bytes]) -> bool:
         return str(fields["user_id"]) in ids if "user_id" in fields else record.key in keys
 
 
-def _is_dead_letter_of(record: Record, ids: Set[str], keys: Set[bytes]) -> bool:
+def _is_of_articles(topic_name: str, codec: Codec) -> bool:
     """An article's key may be the same as a reader's."""
-    return not dict(record.headers).get("topic", b"").endswith(Topic.ARTICLES.encode()) and _is_by(record, ids, keys)
+    source = codec.sources.articles
+    return topic_name.endswith(Topic.ARTICLES) or (source is not None and topic_name == source.topic)
 
 
 def _fields(record: Record) -> dict[str, Any]:
@@ -65,7 +90,7 @@ def _fields(record: Record) -> dict[str, Any]:
     return {"text": (record.value or b"").decode(errors="replace")}
 
 
-def _held(record: Record) -> dict[str, Any]:
+def _held(record: Record, fields: dict[str, Any]) -> dict[str, Any]:
     """As it was sent, with fields that Tidings does not know. One that gives no time has its record's."""
-    sent, fields = sent_at(record, time.time()), _fields(record)
+    sent = sent_at(record, time.time())
     return fields | {"at": fields.get("at") or sent, "sent_at": sent}

@@ -6,6 +6,7 @@ an article puts a *hold* on it, which lasts until a worker reaches that record.
 
 import asyncio
 import contextlib
+import logging
 import time
 from collections.abc import Container, Sequence
 
@@ -13,8 +14,8 @@ from msgspec.structs import replace
 
 from tidings.brokers.broker import Partition, RebalanceError, Record
 from tidings.brokers.settings import Topic
-from tidings.codecs.records import article_in, sent_at
-from tidings.errors import BadEventError, TidingsError, UnavailableError
+from tidings.errors import TidingsError, UnavailableError
+from tidings.events import Article
 from tidings.state.articles import StoredArticles
 from tidings.state.control import Control
 from tidings.state.format import check_format, same_format
@@ -25,6 +26,7 @@ from tidings.updates import is_deletion
 
 HEAD_START = 0.1  # for a worker with no backlog, which then leaves us nothing to do
 _RETRY_SECONDS, _CHECK_SECONDS = 0.5, 5
+log = logging.getLogger(__name__)
 
 
 class Lookahead:
@@ -36,11 +38,13 @@ class Lookahead:
         self._positions: dict[Partition, int] = {}
 
     async def catch_up(self) -> None:
-        """Up to the topic's present end."""
+        """Up to the topic's present end, as far as it can be decoded."""
         ends = await self._place()
         for partition, start in list(self._positions.items()):
-            async for records in self._control.broker.read(partition, start, ends[partition.number]):
-                await self._look_at(partition, records)
+            async with contextlib.aclosing(self._control.broker.read(partition, start, ends[partition.number])) as read:
+                async for records in read:
+                    if not await self._look_at(partition, records):
+                        break
 
     async def run(self) -> None:
         while True:
@@ -54,12 +58,15 @@ class Lookahead:
                 await asyncio.sleep(_RETRY_SECONDS)
 
     async def _follow(self) -> None:
+        stalled: set[Partition] = set()  # until the next round, so that they hold no other partition up
         async with contextlib.aclosing(self._control.broker.follow(self._positions)) as following:
             async for partition, records in following:
-                await self._look_at(partition, records)
+                if partition not in stalled and not await self._look_at(partition, records):
+                    stalled.add(partition)
 
     async def _place(self) -> list[int]:
         """Returns the topic's ends."""
+        await self._control.inputs.refresh()
         extent, stored = await self._control.broker.offsets(Topic.ARTICLES), await read_offsets(self._control.store)
         earlier, positions = self._positions if extent.id == self._topic_id else {}, {}
         for number, (start, end) in enumerate(zip(extent.starts, extent.ends, strict=True)):
@@ -75,23 +82,30 @@ class Lookahead:
         self._topic_id, self._positions = extent.id, positions
         return extent.ends
 
-    async def _look_at(self, partition: Partition, records: Sequence[Record]) -> None:
-        if hiding := _hiding(records):
+    async def _look_at(self, partition: Partition, records: Sequence[Record]) -> bool:
+        """Whether they could be decoded, which for a source may take a schema registry."""
+        try:
+            updates = (await self._control.inputs.decode(Topic.ARTICLES, records)).events
+        except TidingsError as error:
+            log.warning("withdrawals in %s are not read ahead: %s", records[0].topic, error)
+            return False
+        if hiding := _hiding(records, updates):
             origins = {name: Origin.of(self._topic_id, partition.number, record) for name, record in hiding.items()}
             await asyncio.sleep(max(0.0, min(HEAD_START, records[-1].timestamp / 1000 + HEAD_START - time.time())))
             await _hold(self._control, self._topic_id, origins)
         if records:
             self._positions[partition] = records[-1].offset + 1
+        return True
 
 
-def _hiding(records: Sequence[Record]) -> dict[str, Record]:
-    found, wall = {}, time.time()
-    for record in records:
-        with contextlib.suppress(BadEventError):
-            update = article_in(record, sent_at(record, wall), {})
-            if update.withdrawn or is_deletion(update) or (update.published_at or 0) > wall + 1:
-                found[update.article_id] = record
-    return found
+def _hiding(records: Sequence[Record], updates: Sequence[object]) -> dict[str, Record]:
+    wall = time.time()
+    return {
+        update.article_id: record
+        for record, update in zip(records, updates, strict=True)
+        if isinstance(update, Article)
+        and (update.withdrawn or is_deletion(update) or (update.published_at or 0) > wall + 1)
+    }
 
 
 async def _hold(control: Control, topic_id: str, origins: dict[str, Origin]) -> None:

@@ -7,23 +7,21 @@ from typing import Any
 import msgspec
 from msgspec.structs import asdict
 
+from tidings.codecs.sources import Sources
 from tidings.engine.settings import EngineSettings
-from tidings.errors import TidingsError
+from tidings.errors import SettingsConflictError
 from tidings.settings import variable_name
 from tidings.state import layout
 from tidings.state.control import Control
+from tidings.state.inputs import records_of
 from tidings.state.leases import Lease
-from tidings.state.tables import ControlTable
+from tidings.state.tables import ControlRecords, ControlTable
 from tidings.stores.store import Store
 
 _SETTINGS = ControlTable(layout.SETTINGS, object)
 _STORING = "storing the settings"
 # Whether lists carry reasons is each process's own affair.
 SHARED = tuple(name for name in EngineSettings.__struct_fields__ if name != "explain")
-
-
-class SettingsConflictError(TidingsError):
-    """A process was given another value than the deployment's."""
 
 
 class SharedSettings:
@@ -50,14 +48,19 @@ class SharedSettings:
         if await self._missing(control):
             async with Lease(control.store, _STORING).held():
                 if missing := await self._missing(control):
-                    await control.write(_SETTINGS.records(missing))
+                    await control.write(missing)
                     await self.refresh(control.store)
 
-    async def _missing(self, control: Control) -> dict[str, object]:
+    async def _missing(self, control: Control) -> ControlRecords:
         await control.sync()
         stored = await stored_settings(control.store)
         current = await self.refresh(control.store)
-        return {name: getattr(current, name) for name in SHARED if name not in stored}
+        missing = _SETTINGS.records({name: getattr(current, name) for name in SHARED if name not in stored})
+        control.inputs.codec.check()
+        if await control.inputs.refresh():
+            return missing
+        await _check_topics(control)
+        return {**missing, **records_of(control.inputs.codec.sources)}
 
 
 async def stored_settings(store: Store) -> dict[str, object]:
@@ -67,6 +70,19 @@ async def stored_settings(store: Store) -> dict[str, object]:
 async def change_settings(control: Control, values: Mapping[str, object]) -> None:
     async with Lease(control.store, _STORING).held():
         await control.write(_SETTINGS.records(values))
+
+
+async def change_sources(control: Control, sources: Sources) -> None:
+    async with Lease(control.store, _STORING).held():
+        control.inputs.use(sources)
+        await _check_topics(control)
+        await control.write(records_of(sources))
+
+
+async def _check_topics(control: Control) -> None:
+    """Before sources are stored, since a misspelt name would leave every worker waiting."""
+    for topic in control.broker.sources:
+        await control.broker.offsets(topic)
 
 
 def as_typed(value: object) -> str:

@@ -1,9 +1,9 @@
 """Sending articles and interactions. A request is checked whole, as a worker would, before any of it goes to Kafka."""
 
 import asyncio
+import contextlib
 import time
-from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from collections.abc import Callable
 from itertools import islice
 from typing import Annotated, TypeVar
 
@@ -13,14 +13,15 @@ from msgspec import Meta, Struct
 from streams.http.serving.access import Role
 from streams.http.serving.endpoints import endpoint
 from streams.http.serving.inputs import Records
-from streams.http.serving.problems import invalid
+from streams.http.serving.problems import ProblemError, invalid
 from streams.http.state.service import FOLLOW_SECONDS, Service
-from tidings.brokers.broker import Record
+from tidings.brokers.broker import PlainRecord, Record
 from tidings.brokers.settings import Topic
 from tidings.codecs.records import article_in, interaction_in
 from tidings.engine import lookups
 from tidings.errors import BadEventError, UnavailableError
 from tidings.events import Article, Interaction
+from tidings.words import KINDS, plain_word
 
 _REMEMBERED_TITLES = 50_000
 _WAIT_FOR_ARTICLE = 0.5  # its first record may have just gone through another server
@@ -37,15 +38,6 @@ class Accepted(Struct, omit_defaults=True):
 
     accepted: int
     ignored: Annotated[dict[str, str], Meta(description="Fields that the events apply without, and why.")] = {}
-
-
-@dataclass(slots=True)
-class _Unsent:
-    value: bytes | None
-    key: bytes | None = None
-    offset: int = 0
-    timestamp: int = 0
-    headers: Sequence[tuple[str, bytes]] = ()
 
 
 @endpoint("POST", "/v1/articles", Role.WRITE, 202)
@@ -69,11 +61,28 @@ async def send_articles(service: Service, records: Annotated[Records, Article]) 
 
 @endpoint("POST", "/v1/interactions", Role.WRITE, 202)
 async def send_interactions(service: Service, records: Annotated[Records, Interaction]) -> Accepted:
-    """Record what readers did. A read that is sent twice counts once, so a request can be retried."""
-    interactions, ignored = _checked(records, Interaction, interaction_in)
+    """Record what readers did. A read that is sent twice counts once, so a request can be retried.
+
+    `kind` takes the words that files do: `view`, `pageview` and `read` mean `click`, in any case or spacing.
+    """
+    try:
+        interactions, ignored = _checked(records, Interaction, interaction_in)
+    except ProblemError:  # only then, so that the usual words cost nothing
+        records = Records(list(map(_with_usual_kind, records.values)), records.is_batch)
+        interactions, ignored = _checked(records, Interaction, interaction_in)
     keys = [interaction.user_id.encode() for interaction in interactions]
     await service.control.broker.send(Topic.INTERACTIONS, keys, records.values)
     return Accepted(len(keys), ignored)
+
+
+def _with_usual_kind(value: bytes) -> bytes:
+    """The topic gets the word that its schema has. Anything that is wrong is left for the check to name."""
+    with contextlib.suppress(KeyError, msgspec.DecodeError, UnicodeError, RecursionError):
+        fields = _fields_of(value)
+        word = msgspec.json.decode(fields["kind"], type=str)
+        if (kind := KINDS[plain_word(word)]) != word:
+            return msgspec.json.encode({**fields, "kind": kind})
+    return value
 
 
 def _checked(
@@ -82,7 +91,7 @@ def _checked(
     events: list[E] = []
     now, ignored = time.time(), dict[str, str]()
     try:
-        events.extend(event_in(_Unsent(value), now, ignored) for value in records.values)
+        events.extend(event_in(PlainRecord(value), now, ignored) for value in records.values)
     except BadEventError as error:
         raise invalid(error, records.place(len(events))) from None
     known = frozenset(event_type.__struct_fields__) | {"type"}  # so that the lines of an event file can be sent

@@ -9,13 +9,13 @@ from streams.http.state.batcher import Batcher
 from streams.http.state.traffic import Traffic
 from tidings.brokers.broker import RebalanceError
 from tidings.engine.engine import Engine
-from tidings.errors import TidingsError, UnavailableError
+from tidings.errors import SettingsConflictError, TidingsError, UnavailableError
 from tidings.state.changelog import lacks_articles
 from tidings.state.control import Control
 from tidings.state.holds import Lookahead
 from tidings.state.identities import restore_identities
 from tidings.state.replica import ReloadNeededError, Replica
-from tidings.state.settings import SettingsConflictError, SharedSettings
+from tidings.state.settings import SharedSettings
 
 FOLLOW_SECONDS, VERIFY_SECONDS = 0.1, 0.25
 REBUILDING = "Redis is being rebuilt, and does not yet know which articles are hidden; this needs a running worker"

@@ -1,7 +1,6 @@
 import asyncio
 import random
 import time
-from types import SimpleNamespace
 
 import msgspec
 from hypothesis import given
@@ -12,11 +11,12 @@ from offline.retraining import window as windows
 from offline.retraining.settings import RetrainSettings
 from offline.retraining.tails import read_tail
 from offline.retraining.window import read_window
-from tidings.brokers.broker import TopicOffsets
+from tidings.brokers.broker import PlainRecord, TopicOffsets
 from tidings.brokers.settings import Topic
 from tidings.engine.settings import DAY
 from tidings.events import Article, Interaction, time_of
 from tidings.state import layout
+from tidings.state.backend import embedded
 from tidings.stores.store import Change
 
 
@@ -25,15 +25,16 @@ class Times:
 
     def __init__(self, partitions):
         self.partitions, self.records_read = partitions, 0
+        self.broker, self.inputs = self, embedded().inputs
 
     async def read(self, partition, start, end):
         self.records_read += end - start
         times = self.partitions[partition.number][start:end]
-        yield [SimpleNamespace(offset=start + step, timestamp=(1e9 + at) * 1000) for step, at in enumerate(times)]
+        yield [PlainRecord(b"", offset=start + step, timestamp=(1e9 + at) * 1000) for step, at in enumerate(times)]
 
     def tail(self, most, since):
         extent = TopicOffsets("id", [0] * len(self.partitions), list(map(len, self.partitions)))
-        reading = read_tail(self, Topic.INTERACTIONS, extent, lambda *given: (given[2], 0), most, lambda: 1e9 + since)
+        reading = read_tail(self, Topic.INTERACTIONS, extent, lambda *given: (given[3], 0), most, lambda: 1e9 + since)
         return [round(at - 1e9) for at, _ in asyncio.run(reading)]
 
 

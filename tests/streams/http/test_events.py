@@ -27,6 +27,14 @@ def test_events_are_in_kafka_as_sent_by_the_time_of_the_answer(site):
     assert [json.loads(each.value) for each in records_of(site, Topic.INTERACTIONS) if each.key == b"4711"] == [event]
 
 
+def test_kinds_have_the_words_of_files_and_reach_the_topic_in_its_own(site):
+    words = {"view": "click", "Page View": "click", "page_view": "click", "READ": "click", "Like": "like"}
+    events = [{"user_id": "wordy", "article_id": "x", "kind": word, "own": [1.5]} for word in words]
+    assert site.post("/v1/interactions", json=events).json()["accepted"] == len(words)
+    sent = [json.loads(each.value) for each in records_of(site, Topic.INTERACTIONS) if each.key == b"wordy"]
+    assert sent == [event | {"kind": words[event["kind"]]} for event in events]
+
+
 @pytest.mark.parametrize(
     "body", [f"[{ONE},{TWO}]", f"{ONE}\n{TWO}\n", f"{ONE}\r\n\r\n{TWO}", f"{ONE}{TWO}", f"\ufeff \n[{ONE},{TWO}]\n"]
 )
@@ -40,7 +48,7 @@ def test_bodies_as_curl_and_editors_make_them(site, body):
     [
         ("interactions", {"user_id": "u"}, "article_id"),
         ("interactions", {"user_id": "", "article_id": "a"}, "user_id"),
-        ("interactions", [json.loads(ONE), {"user_id": "u", "article_id": "a", "kind": "view"}], "[1].kind"),
+        ("interactions", [json.loads(ONE), {"user_id": "u", "article_id": "a", "kind": "glance"}], "[1].kind"),
         ("interactions", {"user_id": "u", "article_id": "a", "at": "2026-03-02 08:00"}, "at"),
         ("interactions", {"user_id": "u", "article_id": "a", "at": 7}, "at"),
         ("interactions", [7], "[0]"),
@@ -113,7 +121,7 @@ def test_erasure(site):
 def test_the_server_and_its_schema_accept_just_what_a_worker_does(embedded):
     api = embedded()
     ids = st.sampled_from(["a", 7, "", None, 1.5, True])
-    optional = {"kind": st.sampled_from(["like", "view", None]), "request_id": ids}
+    optional = {"kind": st.sampled_from(["like", "glance", None]), "request_id": ids}
     optional["at"] = st.sampled_from([None, 1.7e9, 1.7e12, "2024-01-01T00:00:00Z", 5, [1]])
     schema = api.validator({"$ref": "#/components/schemas/InteractionEvent"})
     refused = []

@@ -2,9 +2,9 @@ import time
 
 import pytest
 
-from streams.worker import feed
 from tests.support.desk import act, article, headline
 from tidings.brokers.settings import Topic
+from tidings.codecs import codec
 from tidings.engine.engine import Engine
 from tidings.models import Model
 
@@ -52,7 +52,7 @@ def test_a_bad_record_is_a_dead_letter_and_the_rest_flow_on(desk, topic, value, 
 @pytest.mark.parametrize("step", ["decode", "observe", "rank"])
 def test_an_interaction_that_makes_our_code_raise_is_set_aside(desk, monkeypatch, step):
     curses = {
-        "decode": (feed, "interaction_in", lambda record, *_: b"cursed" in record.value),
+        "decode": (codec, "interaction_in", lambda record, *_: b"cursed" in record.value),
         "observe": (Engine, "observe", lambda *given: any(event.user_id == "cursed" for event in given[3])),
         "rank": (Engine, "rank", lambda _, readers, *__: "cursed" in readers.user_ids),
     }

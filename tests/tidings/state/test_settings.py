@@ -7,7 +7,8 @@ from click.testing import CliRunner
 from streams.services import free_port
 from tests.support.desk import act, article
 from tidings.cli import main
-from tidings.state.settings import SettingsConflictError, change_settings, stored_settings
+from tidings.errors import SettingsConflictError
+from tidings.state.settings import change_settings, stored_settings
 
 
 @pytest.fixture

@@ -1,9 +1,11 @@
 """Every use of aiokafka's private and undocumented parts. Check each before raising its bound in pyproject.toml."""
 
 import asyncio
+import functools
 from collections.abc import Callable
 from typing import Any
 
+import aiokafka.client
 from aiokafka import AIOKafkaConsumer, AIOKafkaProducer, TopicPartition
 from aiokafka.conn import create_conn, get_ip_port_afi
 from aiokafka.protocol.metadata import MetadataRequest
@@ -19,6 +21,11 @@ class Positions:
         """Records still to fetch, up to `known_end` or the last stable offset that a fetch has reported since."""
         state = self._assignment.state_value(partition)
         return max(0, max(state.lso or 0, known_end) - state.position) if state.has_valid_position else 0
+
+
+def forbid_topic_creation() -> None:
+    """For the whole process. aiokafka has no option, and most brokers create any topic that it asks about."""
+    aiokafka.client.MetadataRequest = functools.partial(MetadataRequest, allow_auto_topic_creation=False)
 
 
 def on_metadata_update(consumer: AIOKafkaConsumer, callback: Callable[[], None]) -> None:

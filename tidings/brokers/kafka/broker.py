@@ -3,7 +3,7 @@
 import asyncio
 import contextlib
 import time
-from collections.abc import AsyncGenerator, AsyncIterator, Iterator, Mapping, Sequence
+from collections.abc import AsyncGenerator, AsyncIterator, Callable, Iterator, Mapping, Sequence
 from typing import Any
 
 from aiokafka import AIOKafkaConsumer, ConsumerRebalanceListener, TopicPartition
@@ -19,10 +19,11 @@ from tidings.brokers.broker import (
     Subscription,
     TopicOffsets,
 )
-from tidings.brokers.kafka.aiokafka_adapter import Positions, on_metadata_update, stop_consumer
+from tidings.brokers.kafka.aiokafka_adapter import Positions, forbid_topic_creation, on_metadata_update, stop_consumer
 from tidings.brokers.kafka.connection import check_connection, connection_options, kafka_errors
+from tidings.brokers.kafka.joined import Joined, describe_joined
 from tidings.brokers.kafka.producer import BatchProducer
-from tidings.brokers.kafka.topics import TopicInfo, describe_topics, ensure_topics, group_offsets
+from tidings.brokers.kafka.topics import ensure_topics, group_offsets
 from tidings.brokers.settings import AnyTopic, KafkaSettings, Topic
 from tidings.errors import UnavailableError
 
@@ -31,6 +32,7 @@ SESSION_SECONDS = 6  # the least that brokers allow by default; a dead worker's 
 _JOIN_SECONDS = 30
 _TOPIC_CHECK_SECONDS = 5
 _TOPICS_CHANGED = "a topic was created again or given more partitions"
+_SOURCES_CHANGED = "the deployment has other sources now"
 _REBALANCING = "the consumer group is rebalancing"
 _RECORD_GONE = "Kafka no longer has the next record to read"
 _LONG_FETCH_GAP_SECONDS = 1  # in a longer gap, a topic could be replaced without our seeing an error
@@ -40,6 +42,10 @@ class KafkaBroker:
     def __init__(self, settings: KafkaSettings, timeout: float = 10.0) -> None:
         self._settings, self._timeout = settings, timeout
         self._producer = BatchProducer(settings, timeout)
+        self.sources: Mapping[AnyTopic, str] = {}
+        self._own_partitions: dict[
+            AnyTopic, int
+        ] = {}  # as last seen by `offsets`, from which callers have their numbers
 
     async def create_topics(self, *others: AnyTopic) -> None:
         await asyncio.to_thread(ensure_topics, self._settings, (*Topic, *others))
@@ -54,24 +60,25 @@ class KafkaBroker:
         await self._producer.send(self._settings.topic(topic), keys, values, headers)
 
     async def offsets(self, topic: AnyTopic, uncommitted: bool = False) -> TopicOffsets:
-        (info,) = await _describe(self._settings, topic)
-        partitions = [TopicPartition(info.name, number) for number in range(info.partitions)]
+        (info,) = await describe_joined(self._settings, self.sources, topic)
+        self._own_partitions[topic], partitions = info.own.partitions, info.partitions
         options = {"isolation_level": "read_uncommitted"} if uncommitted else {}
         async with self._reader(partitions, **options) as consumer, asyncio.timeout(self._timeout):
             starts, ends = await consumer.beginning_offsets(partitions), await consumer.end_offsets(partitions)
         return TopicOffsets(info.id, [starts[each] for each in partitions], [ends[each] for each in partitions])
 
     async def worker_offsets(self, topic: AnyTopic) -> list[int]:
-        return await asyncio.to_thread(group_offsets, self._settings, WORKER_GROUP, topic)
+        names = list(filter(None, (self._settings.topic(topic), self.sources.get(topic))))
+        return await asyncio.to_thread(group_offsets, self._settings, WORKER_GROUP, names)
 
     async def offset_at(self, partition: Partition, timestamp: int) -> int | None:
-        wanted = self._named(partition)
+        wanted = await self._named(partition)
         async with self._reader([wanted]) as consumer, asyncio.timeout(self._timeout):
             found = (await consumer.offsets_for_times({wanted: timestamp}))[wanted]
         return found.offset if found else None
 
     async def follow(self, starts: Mapping[Partition, int]) -> AsyncGenerator[tuple[Partition, Sequence[Record]], None]:
-        partitions = {self._named(partition): partition for partition in starts}
+        partitions = {await self._named(partition): partition for partition in starts}
         async with self._reader(list(partitions), auto_offset_reset="none", fetch_max_wait_ms=500) as consumer:
             for each, partition in partitions.items():
                 consumer.seek(each, starts[partition])
@@ -82,10 +89,10 @@ class KafkaBroker:
             except kafka.OffsetOutOfRangeError as error:
                 raise RebalanceError(_RECORD_GONE) from error
 
-    async def read(self, partition: Partition, start: int, end: int) -> AsyncIterator[Sequence[Record]]:
+    async def read(self, partition: Partition, start: int, end: int) -> AsyncGenerator[Sequence[Record], None]:
         if start >= end:
             return
-        wanted = self._named(partition)
+        wanted = await self._named(partition)
         async with self._reader([wanted]) as consumer:
             consumer.seek(wanted, start)
             position = start
@@ -98,13 +105,19 @@ class KafkaBroker:
                 yield records if position <= end else [record for record in records if record.offset < end]
 
     def subscribe(self) -> Subscription:
-        return _GroupSubscription(self._settings, self._timeout)
+        return _GroupSubscription(self._settings, self._timeout, lambda: self.sources)
 
     async def close(self) -> None:
         await self._producer.stop()
 
-    def _named(self, partition: Partition) -> TopicPartition:
-        return TopicPartition(self._settings.topic(partition.topic), partition.number)
+    async def _named(self, partition: Partition) -> TopicPartition:
+        topic, number = partition
+        if source := self.sources.get(topic):
+            if topic not in self._own_partitions:
+                await self.offsets(topic)
+            if number >= self._own_partitions[topic]:
+                return TopicPartition(source, number - self._own_partitions[topic])
+        return TopicPartition(self._settings.topic(topic), number)
 
     @contextlib.asynccontextmanager
     async def _reader(self, partitions: list[TopicPartition], **options: Any) -> AsyncIterator[Any]:
@@ -135,16 +148,17 @@ class _RebalanceListener(ConsumerRebalanceListener):  # type: ignore[misc]
 class _GroupSubscription:
     _positions: Positions
 
-    def __init__(self, settings: KafkaSettings, timeout: float) -> None:
+    def __init__(self, settings: KafkaSettings, timeout: float, sources: Callable[[], Mapping[AnyTopic, str]]) -> None:
         self._settings, self._timeout = settings, timeout
-        self._topics = {settings.topic(topic): topic for topic in INPUTS}
+        self._wanted_sources, self._sources = sources, sources()
+        self._numbered: dict[TopicPartition, Partition] = {}
         self._consumer: Any = None
         self._group = _RebalanceListener()
         self._rebalances_at_claim = 0
         self._claimed: dict[Partition, TopicPartition] = {}
         self._ends: dict[Partition, int] = {}
         self._watch: asyncio.Task[None] | None = None
-        self._infos: list[TopicInfo] = []
+        self._infos: list[Joined] = []
         self._topic_check_due, self._fetched_at = False, 0.0
 
     async def claim(self) -> dict[Partition, Assignment]:
@@ -158,19 +172,27 @@ class _GroupSubscription:
             self._rebalances_at_claim, self._positions = self._group.rebalances, Positions(self._consumer)
             assigned = list(self._consumer.assignment())
             self._topic_check_due, self._fetched_at = False, time.monotonic()
-            self._infos = await _describe(self._settings, *INPUTS)
-            if any(len(self._consumer.partitions_for_topic(name) or ()) != count for name, _, count in self._infos):
+            self._infos = await self._describe()
+            parts = [part for info in self._infos for part in info.parts]
+            if any(len(self._consumer.partitions_for_topic(name) or ()) != count for name, _, count in parts):
                 raise UnavailableError(_TOPICS_CHANGED)  # the assignment was made without some of the partitions
-            ids = {info.name: info.id for info in self._infos}
+            ids = {part.name: info.id for info in self._infos for part in info.parts}
             async with asyncio.timeout(self._timeout):
                 starts = await self._consumer.beginning_offsets(assigned) if assigned else {}
                 ends = await self._consumer.end_offsets(assigned) if assigned else {}
                 committed = await asyncio.gather(*map(self._consumer.committed, assigned))
-        self._claimed = {Partition(self._topics[each.topic], each.partition): each for each in assigned}
+        self._numbered = {
+            each: Partition(topic, number)
+            for topic, info in zip(INPUTS, self._infos, strict=True)
+            for number, each in enumerate(info.partitions)
+        }
+        self._claimed = {self._numbered[each]: each for each in assigned}
         self._ends = {partition: ends[each] for partition, each in self._claimed.items()}
         self._watch = asyncio.create_task(self._watch_topics())
         return {
-            partition: Assignment(ids[each.topic], starts[each], ends[each], offset)
+            partition: Assignment(
+                ids[each.topic], starts[each], ends[each], offset, each.topic in self._sources.values()
+            )
             for (partition, each), offset in zip(self._claimed.items(), committed, strict=True)
         }
 
@@ -193,7 +215,7 @@ class _GroupSubscription:
             self._topic_check_due = False
             await self._check_topics()
         self._fetched_at = time.monotonic()
-        return {Partition(self._topics[each.topic], each.partition): records for each, records in fetched.items()}
+        return {self._numbered[each]: records for each, records in fetched.items()}
 
     async def unfetched(self, partition: Partition) -> int:
         return self._positions.lag(self._claimed[partition], self._ends[partition])
@@ -211,8 +233,13 @@ class _GroupSubscription:
             await stop_consumer(consumer)
 
     async def _join(self) -> None:
+        if self._sources != self._wanted_sources():
+            await self.close()
+            self._sources = self._wanted_sources()
         if self._consumer is None:
             await check_connection(self._settings)
+            if self._sources:
+                await self._describe()  # to name one that is missing, for which the consumer would only wait
             self._consumer = _consumer(
                 self._settings,
                 group_id=self._settings.prefixed(WORKER_GROUP),
@@ -222,7 +249,9 @@ class _GroupSubscription:
                 heartbeat_interval_ms=500,
             )
             self._group = _RebalanceListener()
-            self._consumer.subscribe(list(self._topics), listener=self._group)
+            self._consumer.subscribe(
+                [*map(self._settings.topic, INPUTS), *self._sources.values()], listener=self._group
+            )
             on_metadata_update(self._consumer, self._request_topic_check)
             await self._consumer.start()
 
@@ -235,6 +264,11 @@ class _GroupSubscription:
             self._watch.result()
         if self._group.rebalances != self._rebalances_at_claim:
             raise RebalanceError(_REBALANCING)
+        if self._sources != self._wanted_sources():
+            raise RebalanceError(_SOURCES_CHANGED)
+
+    async def _describe(self) -> list[Joined]:
+        return await describe_joined(self._settings, self._sources, *INPUTS)
 
     async def _watch_topics(self) -> None:
         while True:
@@ -243,7 +277,7 @@ class _GroupSubscription:
 
     async def _check_topics(self) -> None:
         """The consumer itself would neither report a dead broker nor tell a recreated topic from the old one."""
-        if await _describe(self._settings, *INPUTS) != self._infos:
+        if await self._describe() != self._infos:
             raise UnavailableError(_TOPICS_CHANGED)
 
     def _stop_watching(self) -> None:
@@ -263,6 +297,7 @@ class _GroupSubscription:
 
 
 def _consumer(settings: KafkaSettings, **options: Any) -> Any:
+    forbid_topic_creation()
     usual = {
         "enable_auto_commit": False,
         "isolation_level": "read_committed",
@@ -272,12 +307,3 @@ def _consumer(settings: KafkaSettings, **options: Any) -> Any:
         "retry_backoff_ms": 50,
     }
     return AIOKafkaConsumer(**connection_options(settings) | usual | options)
-
-
-async def _describe(settings: KafkaSettings, *topics: AnyTopic) -> list[TopicInfo]:
-    found = await asyncio.to_thread(describe_topics, settings, {*Topic, *topics})
-    if missing := [settings.topic(topic) for topic in (*topics, *Topic) if topic not in found]:
-        raise UnavailableError(
-            f"Kafka has no topic {missing[0]}; check --namespace, or run `tidings worker` to create it"
-        )
-    return [found[topic] for topic in topics]

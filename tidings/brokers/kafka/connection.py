@@ -19,7 +19,7 @@ _CONNECT_SECONDS = 4
 # Error codes of Kafka's protocol, which both libraries give as `errno`.
 _LOGIN_REFUSED = {33, 34, 58}
 _TOO_LARGE = "raise the topic's max.message.bytes, or send a smaller record"
-_GRANT = "grant this Kafka user access to the namespace's topics and groups"
+_GRANT = "grant this Kafka user access to the namespace's topics and groups, and let it read any source"
 _ASK_LESS = "set --partitions, --replication and --topic-retention-days to what the cluster allows"
 _REMEDIES = {10: _TOO_LARGE, 18: _TOO_LARGE, 87: "give each record of a compacted topic a key"}
 _REMEDIES |= dict.fromkeys((29, 30, 31), _GRANT) | dict.fromkeys((37, 38, 40, 44), _ASK_LESS)

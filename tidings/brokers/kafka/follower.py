@@ -7,8 +7,9 @@ from typing import Any
 from kafka import KafkaConsumer, TopicPartition
 
 from tidings.brokers.kafka.connection import connection_options, kafka_errors
-from tidings.brokers.kafka.topics import describe_topics, ensure_topics
+from tidings.brokers.kafka.topics import describe_names, ensure_topics, missing_source
 from tidings.brokers.settings import AnyTopic, KafkaSettings
+from tidings.codecs.sources import Source
 from tidings.errors import UnavailableError
 
 _CHECK_SECONDS = 10
@@ -16,13 +17,21 @@ _WAIT_MS = 100
 
 
 class Follower:
-    """Reads every partition, starting about `backlog` records before the end, or with `None` at the beginning."""
+    """Reads every partition, starting about `backlog` records before the end, or with `None` at the beginning.
 
-    def __init__(self, settings: KafkaSettings, topic: AnyTopic, backlog: int | None) -> None:
+    One of our own topics is created if it is missing, and a source is not.
+    """
+
+    def __init__(self, settings: KafkaSettings, topic: AnyTopic | Source, backlog: int | None) -> None:
         self._settings = settings
-        self._topics = ensure_topics(settings, [topic])
+        if not isinstance(topic, Source):
+            self._info = ensure_topics(settings, [topic])[topic]
+        elif found := describe_names(settings, [topic.topic]):
+            self._info = found[topic.topic]
+        else:
+            raise UnavailableError(missing_source(topic.topic))
         self._checked_at = time.monotonic()
-        self._name, _, count = self._topics[topic]
+        self._name, _, count = self._info
         self._partitions = [TopicPartition(self._name, number) for number in range(count)]
         with kafka_errors(settings):
             self._consumer = KafkaConsumer(
@@ -60,6 +69,6 @@ class Follower:
     def _check_topic(self) -> None:
         """To the consumer, a dead broker or a replaced topic looks like a quiet one."""
         if time.monotonic() - self._checked_at > _CHECK_SECONDS:
-            if describe_topics(self._settings, self._topics) != self._topics:
+            if describe_names(self._settings, [self._name]).get(self._name) != self._info:
                 raise UnavailableError(f"the topic {self._name} was deleted or repartitioned; start reading again")
             self._checked_at = time.monotonic()

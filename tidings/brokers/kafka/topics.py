@@ -1,7 +1,7 @@
 """Creating our topics, and telling a recreated topic from the one before it."""
 
 import time
-from collections.abc import Collection, Iterator
+from collections.abc import Collection, Iterator, Sequence
 from contextlib import contextmanager
 from typing import Any, NamedTuple
 
@@ -42,10 +42,20 @@ def describe_topics(settings: KafkaSettings, topics: Collection[AnyTopic] = tupl
         return _describe(admin, settings, topics)
 
 
-def group_offsets(settings: KafkaSettings, group: str, topic: AnyTopic) -> list[int]:
-    """By partition, what a consumer group has committed, or 0."""
+def describe_names(settings: KafkaSettings, names: Collection[str]) -> dict[str, TopicInfo]:
+    """Those that exist, whoever's they are."""
     with admin_client(settings) as admin:
-        name, _, count = _describe(admin, settings, [topic]).get(topic) or ("", "", 0)
+        return _describe_names(admin, names)
+
+
+def missing_source(name: str) -> str:
+    return f"Kafka has no topic {name}, and Tidings does not create a source; check its `topic` in `sources`"
+
+
+def group_offsets(settings: KafkaSettings, group: str, names: Sequence[str]) -> list[int]:
+    """For each partition of one topic after another, what a consumer group has committed, or 0."""
+    with admin_client(settings) as admin:
+        infos = _describe_names(admin, names)
         committed, deadline = None, time.monotonic() + _WAIT_SECONDS
         while committed is None:
             try:
@@ -54,8 +64,9 @@ def group_offsets(settings: KafkaSettings, group: str, topic: AnyTopic) -> list[
                 if not error.retriable or time.monotonic() > deadline:
                     raise
                 time.sleep(0.1)
-    found = {each.partition: at.offset for each, at in committed.items() if each.topic == name}
-    return [max(0, found.get(number, 0)) for number in range(count)]
+    found = {(each.topic, each.partition): at.offset for each, at in committed.items()}
+    counts = {name: infos[name].partitions for name in names if name in infos}
+    return [max(0, found.get((name, number), 0)) for name, count in counts.items() for number in range(count)]
 
 
 def topic_config(settings: KafkaSettings, topic: AnyTopic) -> dict[str, str]:
@@ -90,13 +101,17 @@ def admin_client(settings: KafkaSettings) -> Iterator[Any]:
 
 def _describe(admin: Any, settings: KafkaSettings, topics: Collection[AnyTopic]) -> dict[AnyTopic, TopicInfo]:
     by_name = {settings.topic(topic): topic for topic in topics}
+    return {by_name[name]: info for name, info in _describe_names(admin, by_name).items()}
+
+
+def _describe_names(admin: Any, names: Collection[str]) -> dict[str, TopicInfo]:
     found = {}
-    for answer in admin.describe_topics(list(by_name)):
+    for answer in admin.describe_topics(list(names)):
         name, error = answer["name"], for_code(answer["error_code"])
         if error is TopicAuthorizationFailedError:
             raise error(name)
         if error is NoError:
-            found[by_name[name]] = TopicInfo(name, str(answer["topic_id"]), len(answer["partitions"]))
+            found[name] = TopicInfo(name, str(answer["topic_id"]), len(answer["partitions"]))
     return found
 
 

@@ -4,6 +4,8 @@ import sys
 from typing import TYPE_CHECKING, Any
 
 import click
+import msgspec
+import tomli_w
 
 from tidings.brokers.settings import KafkaSettings
 from tidings.cli.control import with_control
@@ -29,6 +31,8 @@ def command(words: tuple[str, ...], kafka: KafkaSettings, redis: RedisSettings) 
         for name in SHARED:
             line = f"{name} = {as_typed(stored[name])}" if name in stored else f"# {name}: the first worker stores it"
             click.echo(line)
+        if control.broker.sources:
+            click.echo("\n" + tomli_w.dumps({"sources": msgspec.to_builtins(control.inputs.codec.sources)}), nl=False)
 
     async def change(control: "Control", name: str, value: Any) -> None:
         before: Any = (await stored_settings(control.store)).get(name, value)

@@ -30,10 +30,11 @@ def command(
     """Show readers' lists as they are written, with titles."""
     from tidings.brokers.kafka.titles import Titles
     from tidings.client import Client, Erased
+    from tidings.state.inputs import sources_in_kafka
 
     with contextlib.suppress(KeyboardInterrupt), Client(kafka) as client:
         updates = client.lists(readers or None, from_beginning, placement=placement)
-        with contextlib.closing(Titles(kafka)) as titles:
+        with contextlib.closing(Titles(kafka, sources=sources_in_kafka(kafka))) as titles:
             click.echo(f"Following {kafka.topic(list_topic(placement))}. Ctrl-C stops.", err=True)
             for update in itertools.islice(updates, count):
                 if isinstance(update, Erased):

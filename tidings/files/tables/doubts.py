@@ -5,7 +5,7 @@ from collections.abc import Collection, Iterator
 from functools import cached_property
 
 from tidings.errors import TidingsError
-from tidings.files.options import extended, plain_name, plain_word
+from tidings.files.options import extended, plain_name
 from tidings.files.settings import FileSettings
 from tidings.files.tables import cells
 from tidings.files.tables.columns import IGNORE, ColumnChoices, Columns, sort_of
@@ -14,8 +14,8 @@ from tidings.files.tables.fields import TIME_FIELD
 from tidings.files.tables.headers import likely_column
 from tidings.files.tables.table import Rows, Table
 from tidings.files.tables.time_doubts import TIME_NAME, time_doubts
-from tidings.files.tables.words import KINDS
 from tidings.files.text import MISSING, NO_READER
+from tidings.words import KINDS, plain_word
 
 # These match names in the form of `plain_name`.
 _KIND = re.compile(

@@ -16,8 +16,9 @@ from tidings.files.tables.doubts import Doubts, fits
 from tidings.files.tables.headers import no_columns
 from tidings.files.tables.records import Fields, RecordReader
 from tidings.files.tables.table import Rows, Table
-from tidings.files.tables.words import SKIP, RowFilter
+from tidings.files.tables.words import RowFilter
 from tidings.files.text import MISSING
+from tidings.words import SKIP
 
 
 def read(table: Table, context: ReadContext) -> Iterator[Entry]:

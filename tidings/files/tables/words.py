@@ -6,12 +6,11 @@ from typing import get_args
 
 from tidings.errors import TidingsError
 from tidings.events import Kind
-from tidings.files.options import extended, pairs, plain_name, plain_word
+from tidings.files.options import extended, pairs, plain_name
 from tidings.files.settings import FileSettings
 from tidings.files.text import MISSING
+from tidings.words import KINDS, SKIP, plain_word
 
-SKIP = "skip"
-KINDS: dict[str, str] = {kind: kind for kind in get_args(Kind)} | dict.fromkeys(("view", "pageview", "read"), "click")
 _MAX_UNKNOWN = 50
 _plain = lru_cache(maxsize=1000)(plain_word)
 
