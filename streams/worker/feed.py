@@ -17,7 +17,7 @@ from tidings.brokers.broker import Partition, Record, Subscription
 from tidings.brokers.settings import AnyTopic, Topic
 from tidings.codecs.codec import Decoded
 from tidings.engine.clock import NEAR_WALL
-from tidings.errors import UnavailableError
+from tidings.errors import TidingsError
 from tidings.events import Article, Interaction
 from tidings.state.inputs import Inputs
 
@@ -137,12 +137,12 @@ class Feed:
         return Batch(runs[Topic.ARTICLES]), Batch(runs[Topic.INTERACTIONS])
 
     async def _decode(self, partition: Partition, records: Sequence[Record]) -> None:
-        """While a schema registry is down, its source waits in Kafka, and the other partitions go on."""
+        """While a schema registry is down, or was not given, its source waits in Kafka, and the other partitions go on."""
         queue, name, started = self._queues[partition], records[0].topic, time.monotonic()
         if started >= self._retry_at.get(name, 0):
             try:
                 decoded = await self._inputs.decode(partition.topic, records)
-            except UnavailableError as error:
+            except TidingsError as error:
                 log.log(logging.DEBUG if queue.paused_until else logging.WARNING, "waiting to read %s: %s", name, error)
                 now = time.monotonic()
                 self._retry_at[name] = now + max(RETRY_SECONDS, (now - started) * _REST_AFTER_FAILURE)

@@ -41,6 +41,7 @@ def run_worker(
         nonlocal worker
         async with connect(kafka, redis, if_outdated=migrate_if_quick) as control:
             await shared.store_missing(control)  # first: a worker that disagrees must change nothing
+            control.inputs.codec.check()
             with explaining_slow_kernels():
                 await asyncio.to_thread(warm_kernels)
             if model:

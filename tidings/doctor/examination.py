@@ -9,7 +9,7 @@ from tidings.brokers.kafka.topics import describe_topics
 from tidings.brokers.settings import KafkaSettings, Topic
 from tidings.doctor import state
 from tidings.doctor.findings import Finding
-from tidings.doctor.kafka import check_brokers, check_topic, check_workers
+from tidings.doctor.kafka import check_brokers, check_source_topic, check_topic, check_workers
 from tidings.doctor.redis import check_memory, check_persistence
 from tidings.doctor.sources import check_source
 from tidings.engine.settings import EngineSettings
@@ -42,14 +42,18 @@ class Examination:
             await self._check("training", state.check_training(store))
             if has_topics:
                 stack.push_async_callback((broker := KafkaBroker(kafka)).close)
-                if await self._examine_sources(broker, store, kafka):
+                if await self._examine_sources(broker, store, kafka, shared.current):
                     await self._check("lag", state.check_lag(broker, store))
 
-    async def _examine_sources(self, broker: KafkaBroker, store: RedisStore, kafka: KafkaSettings) -> bool:
+    async def _examine_sources(
+        self, broker: KafkaBroker, store: RedisStore, kafka: KafkaSettings, engine: EngineSettings
+    ) -> bool:
         try:
             await (inputs := Inputs(broker, store, kafka)).refresh()
         except TidingsError as error:
             return self._note(Finding("FAIL", "source", str(error)))
+        if name := broker.sources.get(Topic.INTERACTIONS):
+            await self._check("topic", asyncio.to_thread(check_source_topic, kafka, engine, name))
         return all([await self._check("source", check_source(broker, inputs, topic)) for topic in broker.sources])
 
     async def _examine_kafka(self, kafka: KafkaSettings, engine: EngineSettings) -> bool:

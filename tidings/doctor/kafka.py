@@ -6,10 +6,11 @@ from kafka.admin import ConfigResource, ConfigResourceType
 
 from tidings.brokers.broker import INPUTS
 from tidings.brokers.kafka.broker import WORKER_GROUP
-from tidings.brokers.kafka.topics import TopicInfo, admin_client
+from tidings.brokers.kafka.topics import TopicInfo, admin_client, describe_names
 from tidings.brokers.settings import KafkaSettings, Topic
 from tidings.doctor.findings import Finding
 from tidings.engine.settings import DAY, EngineSettings
+from tidings.errors import TidingsError
 
 _KEPT_FOR_EVER = {
     Topic.CONTROL: "models and erasures",
@@ -27,10 +28,16 @@ def check_topic(kafka: KafkaSettings, engine: EngineSettings, topic: Topic, info
     if info is None:
         text = f"{kafka.topic(topic)} does not exist; check --namespace, or run `tidings worker` to create it"
         return Finding("FAIL", "topic", text)
-    with admin_client(kafka) as admin:
-        described = admin.describe_configs([ConfigResource(ConfigResourceType.TOPIC, info.name)], config_filter="all")
-    config = {name: entry["value"] for name, entry in described["topic"][info.name].items()}
-    return _judge_topic(topic, info, config, engine)
+    return _judge_topic(topic, info, _config(kafka, info.name), engine)
+
+
+def check_source_topic(kafka: KafkaSettings, engine: EngineSettings, name: str) -> Finding:
+    """For a source of interactions, since articles are rebuilt from the changelog. It is not ours to fail."""
+    try:
+        finding = _judge_topic(Topic.INTERACTIONS, describe_names(kafka, [name])[name], _config(kafka, name), engine)
+    except (TidingsError, KeyError):
+        return Finding("warn", "topic", f"cannot see how long {name} keeps its records; ask its owner")
+    return finding if finding.status == "ok" else Finding("warn", "topic", f"{finding.text}, if its owner agrees")
 
 
 def check_workers(kafka: KafkaSettings) -> Finding:
@@ -44,6 +51,12 @@ def check_workers(kafka: KafkaSettings) -> Finding:
     if group["group_state"] != "Stable":
         return Finding("warn", "workers", "they are sharing the partitions anew; if that lasts, see their logs")
     return Finding("ok", "workers", f"{len(group['members'])} running")
+
+
+def _config(kafka: KafkaSettings, topic_name: str) -> dict[str, str]:
+    with admin_client(kafka) as admin:
+        described = admin.describe_configs([ConfigResource(ConfigResourceType.TOPIC, topic_name)], config_filter="all")
+    return {name: entry["value"] for name, entry in described["topic"][topic_name].items()}
 
 
 def _judge_topic(topic: Topic, info: TopicInfo, config: Mapping[str, str], engine: EngineSettings) -> Finding:

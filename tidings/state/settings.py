@@ -56,9 +56,9 @@ class SharedSettings:
         stored = await stored_settings(control.store)
         current = await self.refresh(control.store)
         missing = _SETTINGS.records({name: getattr(current, name) for name in SHARED if name not in stored})
-        control.inputs.codec.check()
         if await control.inputs.refresh():
             return missing
+        control.inputs.codec.check()
         await _check_topics(control)
         return {**missing, **records_of(control.inputs.codec.sources)}
 

@@ -232,4 +232,6 @@ def test_the_command_tries_a_mapping_and_stores_it_only_when_asked(room, run_tid
     assert sources_in_kafka(room.kafka) == Sources()
     assert run_tidings("sources", "--store", "--sources", json.dumps(room.sources)).returncode == 0
     assert 'preset = "segment"' in run_tidings("settings").stdout
-    assert "1 article, 0 passed over, 1 refused" in run_tidings("doctor").stdout
+    findings = run_tidings("doctor").stdout
+    assert "1 article, 0 passed over, 1 refused" in findings
+    assert f"{room.web} keeps 7 days" in findings

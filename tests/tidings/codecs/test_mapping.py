@@ -1,10 +1,14 @@
 import json
+import re
+import tomllib
+from pathlib import Path
 
 import pytest
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
 from tidings.brokers.settings import KafkaSettings
+from tidings.codecs.codec import Codec
 from tidings.errors import TidingsError
 from tidings.events import Article, Interaction
 from tidings.settings import read_settings_file
@@ -139,3 +143,10 @@ def test_the_file_and_the_variable_say_the_same(tmp_path, monkeypatch):
     assert KafkaSettings.load() == from_file != KafkaSettings()
     with pytest.raises(TidingsError, match="bad setting"):
         KafkaSettings.load(sources="cms")
+
+
+def test_the_manuals_settings_are_valid():
+    page = (Path(__file__).parents[3] / "docs" / "topics.md").read_text()
+    for text in re.findall(r"```toml\n(\[sources.*?)```", page, re.DOTALL):
+        kafka = KafkaSettings.load(tomllib.loads(text))
+        Codec(kafka).use(kafka.sources)

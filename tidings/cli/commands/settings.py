@@ -44,6 +44,7 @@ def command(words: tuple[str, ...], kafka: KafkaSettings, redis: RedisSettings) 
                 click.echo(warning, err=True)
         await change_settings(control, {name: value})
 
+    kafka = msgspec.structs.replace(kafka, sources=None)  # a settings file that disagrees must not hide what is stored
     match words:
         case ():
             with_control(show, kafka, redis)
