@@ -26,7 +26,6 @@ LIVE_ARTICLES_PER_BATCH = 128  # behind an import, a click waits for about four 
 LIVE_PATIENCE = 0.1  # the longest that live events wait for another partition's backlog
 PATIENCE = 1.0  # the longest that any wait for a silent partition
 RETRY_SECONDS = 1.0  # for a source that cannot be decoded
-_REST_AFTER_FAILURE = 5  # times as long as it took, since the other partitions wait meanwhile
 log = logging.getLogger(__name__)
 
 
@@ -88,7 +87,6 @@ class Feed:
         is_present: Callable[[], bool],
     ) -> None:
         self._inputs, self._is_present = inputs, is_present
-        self._retry_at: dict[str, float] = {}  # by the name of a source
         self._subscription, self.cursors = subscription, cursors
         self._sizes: dict[AnyTopic, int] = {Topic.ARTICLES: ARTICLES_PER_BATCH, Topic.INTERACTIONS: batch_size}
         self._queues = {cursor.partition: _Queue(cursor) for cursor in cursors}
@@ -137,20 +135,18 @@ class Feed:
         return Batch(runs[Topic.ARTICLES]), Batch(runs[Topic.INTERACTIONS])
 
     async def _decode(self, partition: Partition, records: Sequence[Record]) -> None:
-        """While a schema registry is down, or was not given, its source waits in Kafka, and the other partitions go on."""
-        queue, name, started = self._queues[partition], records[0].topic, time.monotonic()
-        if started >= self._retry_at.get(name, 0):
-            try:
-                decoded = await self._inputs.decode(partition.topic, records)
-            except TidingsError as error:
-                log.log(logging.DEBUG if queue.paused_until else logging.WARNING, "waiting to read %s: %s", name, error)
-                now = time.monotonic()
-                self._retry_at[name] = now + max(RETRY_SECONDS, (now - started) * _REST_AFTER_FAILURE)
-            else:
-                queue.paused_until = 0.0
-                return queue.extend(records, decoded)
-        queue.paused_until = self._retry_at[name]
-        return self._subscription.seek(partition, records[0].offset)
+        """A source that lacks its schema registry waits in Kafka, and the other partitions go on."""
+        queue = self._queues[partition]
+        try:
+            decoded = await self._inputs.decode(partition.topic, records)
+        except TidingsError as error:
+            if not queue.paused_until:
+                log.warning("waiting to read %s: %s", records[0].topic, error)
+            queue.paused_until = time.monotonic() + RETRY_SECONDS
+            self._subscription.seek(partition, records[0].offset)
+        else:
+            queue.paused_until = 0.0
+            queue.extend(records, decoded)
 
     def _until(self) -> float:
         until = min((queue.watermark() for queue in self._queues.values()), default=0.0)

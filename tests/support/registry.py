@@ -16,11 +16,14 @@ class MockRegistry(ThreadingHTTPServer):
     def __init__(self):
         super().__init__(("127.0.0.1", 0), _Handler)
         self.url, self.fault, self.schemas, self.requests = f"http://127.0.0.1:{self.server_port}", None, {}, []
+        self.is_answering = threading.Event()
+        self.is_answering.set()
 
 
 class _Handler(BaseHTTPRequestHandler):
     def do_GET(self):
         self.server.requests.append(self.headers)
+        self.server.is_answering.wait()
         found = self.server.schemas.get(self.path)
         self._answer(*self.server.fault or ((200, found) if found else (404, {"error_code": 40403})))
 
@@ -44,6 +47,7 @@ def mock_registry():
     with MockRegistry() as server:
         threading.Thread(target=server.serve_forever, args=[0.01], daemon=True).start()
         yield server
+        server.is_answering.set()
         server.shutdown()
 
 

@@ -1,6 +1,10 @@
 """Reads schemas from a registry that has Confluent's API."""
 
+import asyncio
+import math
 import ssl
+import time
+from concurrent.futures import Future, ThreadPoolExecutor
 from urllib.parse import quote
 
 import httpx
@@ -11,6 +15,8 @@ from tidings.brokers.settings import KafkaSettings
 from tidings.errors import TidingsError, UnavailableError
 
 TIMEOUT_SECONDS = 3.0
+_BRIEF_SECONDS = 0.02
+_SILENT = "does not answer; check that it is running"
 _NO_SUCH_SCHEMA = 40403
 
 
@@ -38,20 +44,37 @@ class SchemaRegistry:
             self._tls = ssl.create_default_context(cafile=settings.schema_registry_ca_file or None)
         except OSError as error:
             raise TidingsError(f"cannot load --schema-registry-ca-file ({error}); give a PEM file") from None
+        self._threads = ThreadPoolExecutor(2, "schema-registry")
+        self._asking: dict[int, Future[list[Schema] | UnavailableError]] = {}
+        self._silent_at = -math.inf
 
     async def schemas(self, schema_id: int) -> list[Schema]:
         """Those that it refers to, and then the schema itself. None at all if the registry says that there is none.
 
-        Every other failure is an `UnavailableError`, since it says nothing against the record that has this id.
+        Every other failure is an `UnavailableError`, since it says nothing against the record that has this id. Once
+        the registry has let a request time out, callers do not wait for the next: it goes on, for a later call.
         """
+        if schema_id not in self._asking:
+            self._asking[schema_id] = self._threads.submit(self._ask, schema_id)
+        asking, is_silent = self._asking[schema_id], time.monotonic() < self._silent_at + 3 * TIMEOUT_SECONDS
+        await asyncio.wait([asyncio.wrap_future(asking)], timeout=_BRIEF_SECONDS if is_silent else None)
+        if not asking.done():
+            raise self._unavailable(_SILENT)
+        self._asking.pop(schema_id, None)
+        if isinstance(found := asking.result(), UnavailableError):
+            raise found
+        return found
+
+    def _ask(self, schema_id: int) -> list[Schema] | UnavailableError:
         try:
-            async with httpx.AsyncClient(auth=self._login, verify=self._tls, timeout=TIMEOUT_SECONDS) as client:
-                answer = await client.get(path := f"{self._address}/schemas/ids/{schema_id}")
+            with httpx.Client(auth=self._login, verify=self._tls, timeout=TIMEOUT_SECONDS) as client:
+                answer = client.get(f"{self._address}/schemas/ids/{schema_id}")
+                self._silent_at = -math.inf
                 if answer.status_code == 404 and _error_code(answer) == _NO_SUCH_SCHEMA:
                     return []
-                found: dict[str, Schema] = {}
-                await self._collect(client, path, answer, found, {path})
-                return list(found.values())
+                return self._with_references(client, answer, set())
+        except httpx.TimeoutException:
+            self._silent_at, problem = time.monotonic(), _SILENT
         except httpx.HTTPStatusError as error:
             status = error.response.status_code
             check = "--schema-registry-username and its password" if status in (401, 403) else "--schema-registry"
@@ -60,18 +83,19 @@ class SchemaRegistry:
             problem = "did not answer with a schema; check --schema-registry"
         except httpx.HTTPError as error:
             problem = f"cannot be reached ({str(error) or type(error).__name__}); check that it is running"
-        raise UnavailableError(f"the schema registry at {self._address} {problem}")
+        return self._unavailable(problem)
 
-    async def _collect(
-        self, client: httpx.AsyncClient, path: str, answer: httpx.Response, found: dict[str, Schema], asked: set[str]
-    ) -> None:
-        schema = msgspec.json.decode(answer.raise_for_status().content, type=Schema)
+    def _with_references(self, client: httpx.Client, answer: httpx.Response, asked: set[str]) -> list[Schema]:
+        schema, found = msgspec.json.decode(answer.raise_for_status().content, type=Schema), []
         for reference in schema.references or ():
-            other = f"{self._address}/subjects/{quote(reference.subject, safe='')}/versions/{reference.version}"
-            if other not in asked:
-                asked.add(other)
-                await self._collect(client, other, await client.get(other), found, asked)
-        found[path] = schema
+            url = f"{self._address}/subjects/{quote(reference.subject, safe='')}/versions/{reference.version}"
+            if url not in asked:
+                asked.add(url)
+                found += self._with_references(client, client.get(url), asked)
+        return [*found, schema]
+
+    def _unavailable(self, problem: str) -> UnavailableError:
+        return UnavailableError(f"the schema registry at {self._address} {problem}")
 
 
 def _error_code(answer: httpx.Response) -> int | None:

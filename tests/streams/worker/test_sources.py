@@ -6,6 +6,7 @@ import time
 
 import msgspec
 import pytest
+from aiokafka.protocol.metadata import MetadataRequest
 from kafka import KafkaProducer, TopicPartition
 from kafka.admin import ConfigResource, ConfigResourceType
 
@@ -186,6 +187,15 @@ def test_a_source_that_is_missing_is_named_and_neither_created_nor_stored(room):
     with pytest.raises(UnavailableError, match=f"no topic {name}, and Tidings does not create"):
         desk.run(SharedSettings().store_missing(desk.control))
     assert (describe_names(room.kafka, [name]), sources_in_kafka(room.kafka)) == ({}, Sources())
+
+
+def test_a_broker_that_creates_topics_on_request_is_never_asked_to(room, monkeypatch):
+    built, original = [], MetadataRequest.build
+    monkeypatch.setattr(MetadataRequest, "build", lambda *given: built.append(original(*given)) or built[-1])
+    desk = room.process(room.sources)
+    built.clear()
+    desk.start()
+    assert {each.allow_auto_topic_creation for each in built if room.cms in (each.topics or ())} == {False}
 
 
 def test_while_the_registry_is_down_its_source_waits_and_our_own_topics_go_on(room, mock_registry):

@@ -8,6 +8,7 @@ import pytest
 
 from tests.support.registry import framed, record_schema, register
 from tidings.brokers.settings import KafkaSettings
+from tidings.codecs import schema_registry
 from tidings.errors import TidingsError, UnavailableError
 from tidings.events import Article
 from tidings.updates import deletion
@@ -85,6 +86,20 @@ def test_a_registry_that_has_stopped(reading, mock_registry):
     mock_registry.server_close()
     with pytest.raises(UnavailableError, match="cannot be reached"):
         reading("articles", SOURCE, schema_registry=mock_registry.url)(framed(1, STORY, FERRY))
+
+
+def test_a_silent_registry_is_waited_for_once_and_then_asked_in_the_background(reading, mock_registry, monkeypatch):
+    read = reading("articles", SOURCE, schema_registry=mock_registry.url)
+    value = framed(register(mock_registry.url, "s", STORY), STORY, FERRY)
+    mock_registry.is_answering.clear()
+    for timeout in (0.05, 60, 60):
+        monkeypatch.setattr(schema_registry, "TIMEOUT_SECONDS", timeout)
+        with pytest.raises(UnavailableError, match="does not answer"):
+            read(value)
+    mock_registry.is_answering.set()
+    monkeypatch.setattr(schema_registry, "_BRIEF_SECONDS", 60)
+    assert read(value) == Article("7", "Ferry")
+    assert len(mock_registry.requests) <= 2
 
 
 def test_the_login_is_sent_and_never_shown(reading, mock_registry):

@@ -32,17 +32,20 @@ def command(
     from tidings.client import Client, Erased
     from tidings.state.inputs import sources_in_kafka
 
-    with contextlib.suppress(KeyboardInterrupt), Client(kafka) as client:
-        updates = client.lists(readers or None, from_beginning, placement=placement)
-        with contextlib.closing(Titles(kafka, sources=sources_in_kafka(kafka))) as titles:
-            click.echo(f"Following {kafka.topic(list_topic(placement))}. Ctrl-C stops.", err=True)
-            for update in itertools.islice(updates, count):
-                if isinstance(update, Erased):
-                    erasure = json.dumps({"user_id": update.user_id, "erased": True})
-                    click.echo(erasure if as_json else f"{printable(update.user_id)} was erased\n")
-                else:
-                    show = _as_json if as_json else _as_text
-                    click.echo(show(update, titles.of([item.article_id for item in update.items])))
+    with contextlib.suppress(KeyboardInterrupt), Client(kafka) as client, contextlib.ExitStack() as stack:
+        updates, titles = client.lists(readers or None, from_beginning, placement=placement), None
+        click.echo(f"Following {kafka.topic(list_topic(placement))}. Ctrl-C stops.", err=True)
+        for update in itertools.islice(updates, count):
+            if isinstance(update, Erased):
+                erasure = json.dumps({"user_id": update.user_id, "erased": True})
+                click.echo(erasure if as_json else f"{printable(update.user_id)} was erased\n")
+            else:
+                # Only now is it certain that a worker has run, and has stored the sources.
+                titles = titles or stack.enter_context(
+                    contextlib.closing(Titles(kafka, sources=sources_in_kafka(kafka)))
+                )
+                show = _as_json if as_json else _as_text
+                click.echo(show(update, titles.of([item.article_id for item in update.items])))
 
 
 def _as_json(ranked: RankedList, titles: list[str | None]) -> str:
