@@ -20,6 +20,7 @@ from streams.http.serving.inputs import MAX_BATCH, MAX_BODY_BYTES, MAX_QUERY_BYT
 from streams.http.serving.problems import Problem
 from tidings.codecs.lenient import DEFINITIONS, Json, lenient_schema
 from tidings.events import Id
+from tidings.words import kinds_pattern
 
 _REF = "#/components/schemas/{name}"
 _ABOUT = "A server without keys needs none. Percent-encode ids in paths, slashes too."
@@ -50,6 +51,8 @@ def _schemas(endpoints: Sequence[Endpoint]) -> dict[str, Json]:
         if "records" in each.types:
             name, event = _event_of(each)
             schemas[name] = lenient_schema(_schema(event), _REF) | {"title": name}
+            if kind := schemas[name]["properties"].get("kind"):
+                kind["anyOf"].append({"title": "The words of files", "type": "string", "pattern": kinds_pattern()})
     return schemas | DEFINITIONS
 
 

@@ -121,7 +121,7 @@ def test_erasure(site):
 def test_the_server_and_its_schema_accept_just_what_a_worker_does(embedded):
     api = embedded()
     ids = st.sampled_from(["a", 7, "", None, 1.5, True])
-    optional = {"kind": st.sampled_from(["like", "glance", None]), "request_id": ids}
+    optional = {"kind": st.sampled_from(["like", "Page View", "glance", None]), "request_id": ids}
     optional["at"] = st.sampled_from([None, 1.7e9, 1.7e12, "2024-01-01T00:00:00Z", 5, [1]])
     schema = api.validator({"$ref": "#/components/schemas/InteractionEvent"})
     refused = []
