@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Mapping
 from html import escape
+from pathlib import Path
 from urllib.parse import quote, urlencode
 
 from examples.newspaper.recommender import Box
@@ -9,6 +10,7 @@ from examples.newspaper.sessions import Session
 from examples.newspaper.stories import Story
 
 Stories = Mapping[str, Story]
+STYLE = Path(__file__).with_name("style.css").read_text()
 
 
 def front_page(session: Session, stories: Stories, top: Box, most_read: Box) -> str:

@@ -5,7 +5,6 @@ from contextlib import suppress
 from dataclasses import dataclass
 from http import HTTPStatus
 from http.cookies import SimpleCookie
-from pathlib import Path
 from urllib.parse import parse_qsl
 from wsgiref.types import StartResponse, WSGIEnvironment
 
@@ -15,7 +14,6 @@ from examples.newspaper.sessions import Session, Sessions
 from examples.newspaper.stories import Story
 
 COOKIE = "harbour_session"
-_STYLE = Path(__file__).with_name("style.css").read_bytes()
 _LONGEST_FORM, _LONGEST_NAME, _LONGEST_ID = 4096, 40, 512
 
 
@@ -36,7 +34,7 @@ class Site:
     def __call__(self, environ: WSGIEnvironment, start_response: StartResponse) -> Iterable[bytes]:
         if environ["PATH_INFO"] == "/style.css":
             start_response("200 OK", [("Content-Type", "text/css")])
-            return [_STYLE]
+            return [pages.STYLE.encode()]
         cookie = SimpleCookie(environ.get("HTTP_COOKIE", "")).get(COOKIE)
         session = self._sessions.resume(cookie.value if cookie else "")
         answer = self._route(session, environ["REQUEST_METHOD"], environ["PATH_INFO"], _fields(environ))

@@ -37,12 +37,12 @@ class Run(Generic[E]):
 
     cursor: Cursor
     records: list[Record]
-    events: list[E | BadEventError]
+    events: list[E | BadEventError | None]  # None for one that is passed over
     sent: list[float]  # when each record was
     lag: int
     written: StoredOffset | None = None
 
-    def __iter__(self) -> Iterator[tuple[Record, E | BadEventError]]:
+    def __iter__(self) -> Iterator[tuple[Record, E | BadEventError | None]]:
         return zip(self.records, self.events, strict=True)
 
     def next_offset(self) -> StoredOffset:
@@ -103,7 +103,8 @@ class Batch(Generic[E]):
         for run in self.runs:
             is_articles = run.cursor.partition.topic is Topic.ARTICLES
             for record in run.records if is_articles else run.records[-1:]:
-                found |= ignored_fields(record.value or b"", Article if is_articles else Interaction)
+                if record.topic.endswith(run.cursor.partition.topic.value):  # a mapping passes fields over on purpose
+                    found |= ignored_fields(record.value or b"", Article if is_articles else Interaction)
         return dict(islice(found.items(), MOST_IGNORED))
 
     def stats(self, wall: float) -> BatchStats:

@@ -7,7 +7,7 @@ from tidings.events import EARLIEST_TIME, IDENTITY_KINDS, Article, Interaction, 
 from tidings.updates import deletion
 
 LONGEST_EMBARGO = 365 * DAY
-_MOST_CLOCK_SKEW = 60.0
+_MOST_CLOCK_SKEW, _MOST_REFRESH_LEAD = 60.0, 600.0
 
 
 def sent_at(record: Record, wall: float) -> float:
@@ -26,7 +26,9 @@ def article_in(record: Record, sent: float, dropped: dict[str, str]) -> Article:
         raise BadEventError("Object missing required field `title`, or another to update; use `clear` to unset one")
     if (article.published_at or 0) > sent + LONGEST_EMBARGO:
         raise BadEventError("Expected a time less than a year ahead - at `$.published_at`")
-    if article.refreshed_at:  # from a fast clock, it would be offered again to those who have just read it
+    if (article.refreshed_at or 0) > sent + _MOST_REFRESH_LEAD:  # each edit that repeated it would be a refresh
+        article.refreshed_at, dropped["refreshed_at"] = None, "Expected a time that has come - at `$.refreshed_at`"
+    elif article.refreshed_at:  # from a fast clock, it would be offered again to those who have just read it
         article.refreshed_at = min(article.refreshed_at, sent)
     return article
 

@@ -58,11 +58,21 @@ def article(engine: Engine, article_id: str) -> Article | None:
     return engine.catalogue.article(article_id)
 
 
-def titles(engine: Engine, article_ids: Sequence[str]) -> list[str | None]:
+def articles(engine: Engine, article_ids: Sequence[str]) -> list[Article | None]:
+    rows = engine.catalogue.rows_of(article_ids)
     return [
-        item.article.title if item.article else None
-        for item in detailed(engine, [Item(name, 0) for name in article_ids])
+        None if row == MISSING else known
+        for row, known in zip(rows.tolist(), engine.catalogue.articles[rows], strict=True)
     ]
+
+
+def titles(engine: Engine, article_ids: Sequence[str]) -> list[str | None]:
+    return [known.title if known else None for known in articles(engine, article_ids)]
+
+
+def all_ids(engine: Engine) -> list[str]:
+    """In the order of their arrival."""
+    return list(filter(None, engine.catalogue.ids[: engine.catalogue.size]))
 
 
 def detailed(engine: Engine, items: Sequence[Item]) -> list[ListItem]:

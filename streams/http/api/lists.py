@@ -79,7 +79,7 @@ async def recommend_by_body(service: Service, body: Visit) -> Recommendations:
 async def page(service: Service, body: Page) -> PageLists:
     """Several placements' lists for one page, with no story twice."""
     request = ListRequest(text_of(body.user_id), body.queries(service.replica.engine), tuple(map(str, body.read)))
-    return PageLists([_answer(service, *each, body.details) for each in await _ranked(service, request)])
+    return PageLists([_answer(service, *each, body.details) for each in await ranked_for(service, request)])
 
 
 @endpoint("POST", "/v1/rank", Role.READ)
@@ -87,7 +87,7 @@ async def rank(service: Service, body: Candidates) -> Recommendations:
     """Your candidates in order, read or not. Hidden and muted ones are dropped, and unknown ones go last."""
     query = Query(explain=body.explain, context=labels_in(body.context))
     request = ListRequest(text_of(body.user_id), (query,), tuple(map(str, body.read)), list(map(str, body.candidates)))
-    return _answer(service, *(await _ranked(service, request))[0], body.details)
+    return _answer(service, *(await ranked_for(service, request))[0], body.details)
 
 
 @endpoint("GET", "/v1/articles/{article_id}", Role.READ, errors=_UNKNOWN_ARTICLE, also=(Role.EDITOR,))
@@ -124,7 +124,7 @@ async def _engine_that_shows(service: Service, caller: Caller, article_id: str) 
     return engine
 
 
-async def _ranked(service: Service, request: ListRequest) -> list[Answer]:
+async def ranked_for(service: Service, request: ListRequest) -> list[Answer]:
     try:
         if not request.is_heavy(service.replica.engine):
             return await service.batcher.ask(request)
@@ -139,7 +139,9 @@ async def _recommendations(
 ) -> Recommendations:
     # The page before may have come from a process that was further along the journal.
     engine = await service.current_engine() if options.cursor else service.replica.engine
-    (answer,) = await _ranked(service, ListRequest(text_of(user_id), (options.query(engine),), tuple(map(str, read))))
+    (answer,) = await ranked_for(
+        service, ListRequest(text_of(user_id), (options.query(engine),), tuple(map(str, read)))
+    )
     return _answer(service, *answer, options.details, options.cursor or "")
 
 

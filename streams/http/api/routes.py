@@ -5,6 +5,7 @@ from typing import Annotated
 import msgspec
 
 from streams.http.api import (
+    browser,
     changes,
     events,
     experiments,
@@ -29,7 +30,7 @@ async def openapi(service: Service) -> Annotated[Reply, "application/json"]:
     return Reply(msgspec.json.encode(document(ENDPOINTS)))
 
 
-_MODULES = (lists, readers, events, placements, rules, experiments, results, changes, overview, health, pages)
+_MODULES = (lists, readers, events, browser, placements, rules, experiments, results, changes, overview, health, pages)
 ENDPOINTS: list[Endpoint] = [
     *(each for module in _MODULES for each in vars(module).values() if isinstance(each, Endpoint)),
     openapi,

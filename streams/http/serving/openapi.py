@@ -20,12 +20,14 @@ from streams.http.serving.inputs import MAX_BATCH, MAX_BODY_BYTES, MAX_QUERY_BYT
 from streams.http.serving.problems import Problem
 from tidings.codecs.lenient import DEFINITIONS, Json, lenient_schema
 from tidings.events import Id
+from tidings.words import kinds_pattern
 
 _REF = "#/components/schemas/{name}"
 _ABOUT = "A server without keys needs none. Percent-encode ids in paths, slashes too."
 _SECURITY: dict[str, spec.SecurityScheme | spec.Reference] = {
     "bearer": spec.SecurityScheme("http", scheme="bearer"),
     "header": spec.SecurityScheme("apiKey", name="X-API-Key", security_scheme_in="header"),
+    "public": spec.SecurityScheme("apiKey", name="key", security_scheme_in="query"),
 }
 
 
@@ -50,6 +52,8 @@ def _schemas(endpoints: Sequence[Endpoint]) -> dict[str, Json]:
         if "records" in each.types:
             name, event = _event_of(each)
             schemas[name] = lenient_schema(_schema(event), _REF) | {"title": name}
+            if kind := schemas[name]["properties"].get("kind"):
+                kind["anyOf"].append({"title": "The words of files", "type": "string", "pattern": kinds_pattern()})
     return schemas | DEFINITIONS
 
 
@@ -63,7 +67,9 @@ def _operation(endpoint: Endpoint) -> spec.Operation:
         tags=[endpoint.function.__module__.rpartition(".")[2]],
         summary=summary,
         description=" ".join([*more, "Needs no key." if is_open else f"Needs the {keys} key."]),
-        security=[] if is_open else [{name: []} for name in _SECURITY],
+        security=[]
+        if is_open
+        else [{name: []} for name in _SECURITY if (name == "public") == (endpoint.role is Role.PUBLIC)],
         parameters=[*_parameters(endpoint)],
         request_body=_request_body(endpoint),
         responses={str(endpoint.status): _success(endpoint), **errors},
@@ -115,6 +121,8 @@ def _errors(endpoint: Endpoint) -> list[tuple[int, str]]:
     takes_body = bool(endpoint.types.keys() & {"body", "records"})
     if endpoint.role is not Role.ANYONE:
         errors |= {401: "The key is missing or wrong.", 503: "Kafka or Redis is out of reach; try again."}
+    if endpoint.role is Role.PUBLIC:
+        errors |= {403: "The origin is not listed, or the token is refused.", 429: "This address asks too often."}
     if takes_body or endpoint.path_ids or "query" in endpoint.types:
         errors[400] = "Bad input; `field` names it."
     if "query" in endpoint.types:

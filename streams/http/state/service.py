@@ -6,19 +6,20 @@ import logging
 
 from streams.http.serving.access import Caller
 from streams.http.serving.metrics import RequestMetrics
+from streams.http.state.addresses import Addresses
 from streams.http.state.batcher import Batcher
 from streams.http.state.ignored import IgnoredLately
 from streams.http.state.traffic import Traffic
 from tidings.brokers.broker import RebalanceError
 from tidings.engine.engine import Engine
-from tidings.errors import TidingsError, UnavailableError
+from tidings.errors import SettingsConflictError, TidingsError, UnavailableError
 from tidings.state.changelog import lacks_articles
 from tidings.state.changes import change_records
 from tidings.state.control import Control
 from tidings.state.holds import Lookahead
 from tidings.state.identities import restore_identities
 from tidings.state.replica import ReloadNeededError, Replica
-from tidings.state.settings import SettingsConflictError, SharedSettings
+from tidings.state.settings import SharedSettings
 from tidings.state.tables import ControlRecords
 
 FOLLOW_SECONDS, VERIFY_SECONDS = 0.1, 0.25
@@ -39,7 +40,7 @@ class Service:
         self._logged: str | None = None
         self._is_verified = False
         self._holding: asyncio.Task[None] | None = None
-        self.ignored = IgnoredLately()
+        self.ignored, self.addresses = IgnoredLately(), Addresses(self.replica)
         self.replica.listeners += [self.traffic.note, self.ignored.note]
 
     def check_store(self) -> None:

@@ -9,12 +9,20 @@ from streams.http.settings import ServerSettings
 from tidings.errors import TidingsError
 
 KEYS = {"read": "r-secret", "write": "w-secret", "editor": "e-secret", "admin": "a-secret"}
-OPEN = {"/", "/console/{name}", "/healthz", "/readyz", "/openapi.json"}
+OPEN = {"/", "/console/{name}", "/healthz", "/readyz", "/openapi.json", "/tidings.js"}
+FOR_PUBLIC_KEY = {f"/v1/browser/{name}" for name in ("visitor", "lists", "events")}
 FOR_READ_KEY = {"/v1/recommendations", "/v1/page", "/v1/rank", "/v1/trending", "/metrics"}
 FOR_READ_KEY |= {"/v1/articles/{article_id}", "/v1/articles/{article_id}/similar"}
 FOR_READ_KEY |= {f"/v1/users/{{user_id}}/{name}" for name in ("recommendations", "interests", "preferences")}
 FOR_WRITE_KEY = {"/v1/articles", "/v1/interactions", "/v1/users/{user_id}/merge", "/v1/users/{user_id}/preferences"}
-FOR_EDITOR_KEY = {"/v1/articles/{article_id}", "/v1/rules", "/v1/rules/{rule_id}", "/v1/changes", "/v1/ignored-fields"}
+FOR_EDITOR_KEY = {
+    "/v1/articles",
+    "/v1/articles/{article_id}",
+    "/v1/rules",
+    "/v1/rules/{rule_id}",
+    "/v1/changes",
+    "/v1/ignored-fields",
+}
 FOR_EDITOR_KEY |= {"/v1/placements", "/v1/placements/{name}", "/v1/report", "/v1/report.csv"}
 FOR_EDITOR_KEY |= {"/v1/experiments", "/v1/experiments/{name}", "/v1/experiments/{name}/stop"}
 
@@ -33,7 +41,7 @@ def let_in(api, headers):
 
 def test_each_key_opens_its_own_endpoints(embedded):
     api = embedded(**{f"{role}_key": key for role, key in KEYS.items()})
-    everything = set(api.document["paths"])
+    everything = set(api.document["paths"]) - FOR_PUBLIC_KEY
     assert let_in(api, {}) == let_in(api, {"authorization": "Bearer r-secre"}) == OPEN
     assert let_in(api, {"authorization": "Bearer r-secret"}) == OPEN | FOR_READ_KEY
     assert let_in(api, {"x-api-key": "e-secret"}) == OPEN | FOR_EDITOR_KEY
@@ -57,7 +65,7 @@ def test_without_keys_other_sites_are_refused(embedded):
         assert let_in(api, {"origin": origin}) == OPEN
     assert let_in(api, {"sec-fetch-site": "cross-site"}) == let_in(api, {"sec-fetch-site": "same-site"}) == OPEN
     for headers in ({"origin": api.url, "sec-fetch-site": "same-origin"}, {"host": "localhost:9"}, {"host": "[::1]"}):
-        assert let_in(api, headers) == set(api.document["paths"])
+        assert let_in(api, headers) == set(api.document["paths"]) - FOR_PUBLIC_KEY
 
 
 def test_an_open_address_needs_a_key():
