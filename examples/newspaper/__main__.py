@@ -1,4 +1,4 @@
-"""`python -m examples.newspaper serve`, and `python -m examples.newspaper newsletter FILE`."""
+"""`python -m examples.newspaper` with `serve`, `static` or `newsletter FILE`."""
 
 from dataclasses import replace
 from pathlib import Path
@@ -11,6 +11,7 @@ import click
 from examples.newspaper.newsletter import letters
 from examples.newspaper.recommender import Recommender, TidingsDownError
 from examples.newspaper.site import Site
+from examples.newspaper.static import StaticSite
 from examples.newspaper.stories import load_stories
 
 
@@ -37,6 +38,17 @@ def serve(port: int, url: str, key: str) -> None:
         except TidingsDownError:
             click.echo("Tidings has not been sent the stories. Start this again once it is up.", err=True)
         click.echo(f"The Harbour Post is at {site_url}")
+        server.serve_forever()
+
+
+@main.command()
+@click.option("--port", default=8080, show_default=True)
+@click.option("--tidings", "url", default="http://127.0.0.1:8000", show_default=True, help="Where `tidings serve` is.")
+@click.option("--key", envvar="TIDINGS_PUBLIC_KEY", required=True, show_envvar=True)
+def static(port: int, url: str, key: str) -> None:
+    """Serve the paper with only a feed, at /feed.xml, and the browser script."""
+    with make_server("127.0.0.1", port, StaticSite(load_stories(), url, key), ThreadingServer) as server:
+        click.echo(f"The Harbour Post is at http://127.0.0.1:{server.server_port}")
         server.serve_forever()
 
 

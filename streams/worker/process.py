@@ -41,11 +41,12 @@ def run_worker(
         nonlocal worker
         async with connect(kafka, redis, if_outdated=migrate_if_quick) as control:
             await shared.store_missing(control)  # first: a worker that disagrees must change nothing
+            control.inputs.codec.check()
             with explaining_slow_kernels():
                 await asyncio.to_thread(warm_kernels)
             if model:
                 await seed(control, model)
-            worker = Worker(control, shared, settings, kafka.namespace)
+            worker = Worker(control, shared, settings)
             gc.freeze()  # a full collection would otherwise walk every imported library, with events waiting
             gc.set_threshold(50_000)
             sys.setswitchinterval(0.0005)  # so that a thread that is embedding keeps no reply waiting

@@ -17,7 +17,7 @@ from tidings.engine.engine import Engine
 from tidings.engine.lookups import ListItem, detailed
 from tidings.engine.placing import UnknownPlacementError
 from tidings.engine.query import Query
-from tidings.engine.reach import unknown_fields
+from tidings.engine.reach import doubts
 from tidings.events import Article, Item, RankedList
 from tidings.selectors import ANY_ARTICLE
 
@@ -79,7 +79,7 @@ async def recommend_by_body(service: Service, body: Visit) -> Recommendations:
 async def page(service: Service, body: Page) -> PageLists:
     """Several placements' lists for one page, with no story twice."""
     request = ListRequest(text_of(body.user_id), body.queries(service.replica.engine), tuple(map(str, body.read)))
-    return PageLists([_answer(service, *each, body.details) for each in await _ranked(service, request)])
+    return PageLists([_answer(service, *each, body.details) for each in await ranked_for(service, request)])
 
 
 @endpoint("POST", "/v1/rank", Role.READ)
@@ -87,7 +87,7 @@ async def rank(service: Service, body: Candidates) -> Recommendations:
     """Your candidates in order, read or not. Hidden and muted ones are dropped, and unknown ones go last."""
     query = Query(explain=body.explain, context=labels_in(body.context))
     request = ListRequest(text_of(body.user_id), (query,), tuple(map(str, body.read)), list(map(str, body.candidates)))
-    return _answer(service, *(await _ranked(service, request))[0], body.details)
+    return _answer(service, *(await ranked_for(service, request))[0], body.details)
 
 
 @endpoint("GET", "/v1/articles/{article_id}", Role.READ, errors=_UNKNOWN_ARTICLE, also=(Role.EDITOR,))
@@ -124,7 +124,7 @@ async def _engine_that_shows(service: Service, caller: Caller, article_id: str) 
     return engine
 
 
-async def _ranked(service: Service, request: ListRequest) -> list[Answer]:
+async def ranked_for(service: Service, request: ListRequest) -> list[Answer]:
     try:
         if not request.is_heavy(service.replica.engine):
             return await service.batcher.ask(request)
@@ -139,7 +139,9 @@ async def _recommendations(
 ) -> Recommendations:
     # The page before may have come from a process that was further along the journal.
     engine = await service.current_engine() if options.cursor else service.replica.engine
-    (answer,) = await _ranked(service, ListRequest(text_of(user_id), (options.query(engine),), tuple(map(str, read))))
+    (answer,) = await ranked_for(
+        service, ListRequest(text_of(user_id), (options.query(engine),), tuple(map(str, read)))
+    )
     return _answer(service, *answer, options.details, options.cursor or "")
 
 
@@ -149,7 +151,7 @@ def _answer(
     """Without a cursor, not even an empty one, it has no next page."""
     engine = service.replica.engine
     following = None if cursor is None else next_cursor(cursor, ranked.items, query.n or engine.settings.list_length)
-    answer = Recommendations(**asdict(ranked), next=following, warnings=_warnings(engine, query))
+    answer = Recommendations(**asdict(ranked), next=following, warnings=_warnings(engine, query, ranked.at))
     if details:
         answer.items = detailed(engine, ranked.items)
     return answer
@@ -161,5 +163,8 @@ def _selection(engine: Engine, items: list[Item], filters: Filters) -> Selection
     return Selection(shown, following, _warnings(engine, Query(where=filters.selector())))
 
 
-def _warnings(engine: Engine, query: Query) -> list[str]:
-    return unknown_fields(engine, query.fields()) if query.quotas or query.where != ANY_ARTICLE else []
+def _warnings(engine: Engine, query: Query, now: float = 0) -> list[str]:
+    found = doubts(engine, query) if query.quotas or query.where != ANY_ARTICLE else []
+    if query.article_id and not lookups.is_visible(engine, query.article_id, now):
+        found.append("there is no such `article_id`, so the list is not about it")
+    return found

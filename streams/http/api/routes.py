@@ -5,6 +5,7 @@ from typing import Annotated
 import msgspec
 
 from streams.http.api import (
+    browser,
     changes,
     dead_letters,
     events,
@@ -36,7 +37,7 @@ async def openapi(service: Service) -> Annotated[Reply, "application/json"]:
 
 
 _MODULES = (
-    *(lists, readers, events),
+    *(lists, readers, events, browser),
     *(stories, placements, previews, rules, experiments, results, changes),
     *(site, overview, reader_lookup, models, dead_letters, health, pages),
 )

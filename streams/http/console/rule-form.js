@@ -11,7 +11,7 @@ import { site, timeAt, wall } from "./site.js";
 import { storyPicker } from "./story-search.js";
 
 const ACTIONS = {
-  pin: { done: "Pinned", hint: "A pin puts it first, or at the position that you give, for everyone who has not read it." },
+  pin: { done: "Pinned", hint: "A pin puts a story first, or at a position, for everyone who has not read it. Of several, it takes the newest." },
   boost: { done: "Boosted", hint: "A boost multiplies its odds. A factor below 1 plays it down." },
   block: { done: "Blocked", hint: "A block keeps it out of lists for a time, even if it is pinned." },
 };

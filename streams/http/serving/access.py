@@ -7,6 +7,7 @@ from enum import Enum
 from typing import NamedTuple
 
 from streams.http.serving.problems import ProblemError
+from streams.http.serving.public import PublicAccess
 from streams.http.settings import ServerSettings
 
 Headers = dict[bytes, bytes]
@@ -17,6 +18,7 @@ _LOOPBACK_HOST = re.compile(rb"(localhost\.?|127(\.\d{1,3}){3}|\[::1\])(:\d+)?",
 
 class Role(Enum):
     ANYONE = "anyone"
+    PUBLIC = "public"
     READ = "read"
     WRITE = "write"
     EDITOR = "editor"
@@ -52,7 +54,8 @@ class Access:
             Role.EDITOR: settings.editor_key,
             Role.ADMIN: settings.admin_key,
         }
-        self._keys = [(key.encode(), role) for role, key in keys.items() if key]
+        self._keys = [(key.encode(), role) for role, key in (keys | {Role.PUBLIC: settings.public_key}).items() if key]
+        self.public = PublicAccess(settings)
 
     def check(self, headers: Headers, role: Role, others: Sequence[Role] = ()) -> Caller:
         """`others` are let in too."""

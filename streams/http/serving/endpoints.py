@@ -3,7 +3,8 @@
     @endpoint("GET", "/v1/articles/{article_id}/similar", Role.READ)
     async def similar(service: Service, article_id: str, query: ListOptions) -> Selection: ...
 
-`query` and `body` are Structs; `records`, annotated with an event type, is a body of events; `caller` says who asks.
+`query` and `body` are Structs; `records`, annotated with an event type, is a body of events; `caller` says who asks,
+and for the public key, `public` checks tokens.
 """
 
 import re
@@ -63,9 +64,10 @@ class Reply:
     media_type: bytes = JSON
     status: int = 200
     headers: Sequence[tuple[bytes, bytes]] = ()
+    cache_control: bytes = b"no-store"
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
-        headers = [(b"cache-control", b"no-store"), (b"x-content-type-options", b"nosniff"), *self.headers]
+        headers = [(b"cache-control", self.cache_control), (b"x-content-type-options", b"nosniff"), *self.headers]
         if self.status != 204:
             headers += [(b"content-type", self.media_type), (b"content-length", b"%d" % len(self.body))]
         await send({"type": "http.response.start", "status": self.status, "headers": headers})

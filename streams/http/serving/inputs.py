@@ -14,6 +14,7 @@ from streams.http.serving.problems import ProblemError, invalid
 from tidings.events import MAX_ID_LENGTH
 
 MAX_BODY_BYTES = 4 * 1024 * 1024
+MAX_PUBLIC_BYTES = 64 * 1024  # which is also the most that a closing page can send
 MAX_BATCH = 10_000
 MAX_QUERY_BYTES = 16 * 1024
 

@@ -84,6 +84,14 @@ def test_an_export_has_the_events_of_every_id_and_nobody_elses(paper):
     assert [each["user_id"] for each in held["dead_letters"]] == ["cookie"]
 
 
+def test_an_export_has_nothing_of_the_erased_person_who_had_the_browser_before(paper):
+    paper.run(paper.control.forget("ann"))
+    paper.wait(0.01)
+    paper.tell(identify("carl", "cookie"), act("cookie", 9))
+    held = paper.run(export_all(paper.control, "carl"))
+    assert {event.get("article_id") for event in held["events"]} == {None, "a9"}
+
+
 def test_a_streamed_placement_has_pushes_retractions_and_erasures(paper):
     def last(user_id):
         values = [each.value for each in paper.records(PlacementTopic("front")) if each.key == user_id.encode()]
