@@ -125,7 +125,7 @@ def _why_not_placed(engine: Engine, rows: Array, now: float, name: str) -> str |
             unmet = {"not": "excludes it", "any": "has no alternative that it meets"}
             return f"the placement's filter {unmet.get(field, f'leaves it out by “{field}”')}"
     if placement.max_age and engine.catalogue.tables.listings["dated"][rows[0]] < now - placement.max_age:
-        return f"it is older than the placement's {placement.max_age / HOUR:.3g} hours"
+        return f"it is older than the {round(placement.max_age / HOUR, 2):g} h that the placement allows"
     pins = (rule for rule in engine.editorial.rules if rule.action == "pin" and rule.placement in (None, name))
     is_barred = any(not (each.most or each.by) and _matches(engine, each.where, rows) for each in placement.quotas)
     if is_barred and not any(_matches(engine, rule.selector, rows) for rule in pins):

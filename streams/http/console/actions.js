@@ -4,7 +4,7 @@
 
 import { call } from "./api.js";
 import { fill, find, h } from "./dom.js";
-import { pause } from "./polling.js";
+import { pause, refreshNow } from "./polling.js";
 
 const REPEAT_MILLISECONDS = 500; // a second press within this time is part of the first
 const TOAST_MILLISECONDS = 12_000;
@@ -16,38 +16,49 @@ let toastTimer;
 
 export function button(label, action, kind) {
   const onclick = (event) => event.detail > 1 || once(label, action, (error) => toast(error.message, { failed: true }));
-  return h("button", { type: "button", class: kind, "data-action": label, onclick }, label);
+  return showBusy(h("button", { type: "button", class: kind, onclick }, label));
 }
 
-/** `submit` is its button. An error stays beside the fields. */
-export function form(action, submit, ...children) {
+/** `buttons` is the one that submits, or a row that starts with it. An error stays beside the fields. */
+export function form(action, buttons, ...children) {
+  const submit = showBusy(buttons.querySelector("button") ?? buttons);
   const output = h("output.failed", { role: "alert" });
   function onsubmit(event) {
     event.preventDefault();
-    submit.dataset.action = submit.textContent;
     if (!busy.has(submit.textContent)) output.value = "";
     once(submit.textContent, action, (error) => (output.value = error.message));
   }
-  return h("form", { onsubmit }, children, output, submit.parentNode ?? submit);
+  return h("form", { onsubmit }, children, output, buttons);
 }
 
 /** Every button with this label waits: the next row's may slide under a second click. */
 async function once(label, action, onError) {
   if (busy.has(label)) return;
-  const [repeats, alike] = [pause(REPEAT_MILLISECONDS), document.querySelectorAll(`[data-action="${CSS.escape(label)}"]`)];
-  busy.add(label);
-  for (const each of alike) each.ariaDisabled = "true";
+  const repeats = pause(REPEAT_MILLISECONDS);
+  setBusy(label, true);
   try {
     const done = await action();
     if (done) toast(done.text ?? done, { undo: done.undo });
+    refreshNow();
+    await repeats;
   } catch (error) {
     fill(find("#toast"));
     onError(error);
+    refreshNow();
   }
-  dispatchEvent(new Event("acted"));
-  await repeats;
-  busy.delete(label);
-  for (const each of alike) each.ariaDisabled = null;
+  setBusy(label, false);
+}
+
+function setBusy(label, isBusy) {
+  if (isBusy) busy.add(label);
+  else busy.delete(label);
+  for (const each of document.querySelectorAll("[data-acts]")) showBusy(each);
+}
+
+function showBusy(node) {
+  node.toggleAttribute("data-acts", true);
+  node.ariaDisabled = busy.has(node.textContent) ? "true" : null;
+  return node;
 }
 
 export function toast(text, { undo, failed, stays = failed } = {}) {
@@ -71,7 +82,12 @@ export function confirmed(question, consequence, verb, kind = "danger") {
     { "aria-labelledby": "question" },
     h("h2", { id: "question" }, question),
     h("p", {}, consequence),
-    h("div.buttons", {}, h("button", { onclick: answer("") }, "Cancel"), h("button", { class: kind, onclick: answer("yes") }, verb)),
+    h(
+      "div.buttons",
+      {},
+      h("button", { onclick: answer("") }, "Cancel"),
+      h("button", { class: kind, onclick: answer("yes") }, verb),
+    ),
   );
   document.body.append(dialog);
   dialog.showModal();
@@ -96,7 +112,9 @@ export async function insist(method, path, body) {
       if (method === "DELETE" && error.status === 404) return null;
       if (!UNCERTAIN.has(error.status)) throw error;
       if (performance.now() - started > INSIST_MILLISECONDS) {
-        throw new Error(`Not confirmed, and it may yet take effect. It is safe to do it again. The cause: ${error.message}`);
+        throw new Error(
+          `Not confirmed, and it may yet take effect. It is safe to do it again. The cause: ${error.message}`,
+        );
       }
       toast("Not confirmed yet. Still trying…", { stays: true });
       await pause(1000);

@@ -23,11 +23,16 @@ export async function refreshBanner() {
 }
 
 function show() {
-  const rows = troubles.filter(({ status, subject }) => status === "FAIL" || !sessionStorage.getItem(`${DISMISSED}-${subject}`));
+  const rows = troubles.filter(
+    ({ status, subject }) => status === "FAIL" || !sessionStorage.getItem(`${DISMISSED}-${subject}`),
+  );
   // The text has figures that change, and an alert that changes is read out again.
   const lines = rows.map(({ status, subject }) => ({ status, subject }));
   sync(find("#banner"), lines, line);
-  rows.forEach(({ subject, text }, place) => (find("#banner").children[place].querySelector("p").textContent = `${subject}: ${text}`));
+  rows.forEach(
+    ({ subject, text }, place) =>
+      (find("#banner").children[place].querySelector("p").textContent = `${subject}: ${text}`),
+  );
 }
 
 function line({ status, subject }) {

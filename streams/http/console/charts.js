@@ -7,13 +7,22 @@ const MOST_LABELS = 12;
 
 /** Figures with their captions, as pairs. */
 export const figures = (pairs) =>
-  h("dl.figures", {}, pairs.map(([caption, value]) => h("div", {}, h("dt", {}, caption), h("dd", {}, value))));
+  h(
+    "dl.figures",
+    {},
+    pairs.map(([caption, value]) => h("div", {}, h("dt", {}, caption), h("dd", {}, value))),
+  );
 
 /**
  * A column for each point `{label, short, value, detail, partial}`. Pointing, touching or the arrow keys read one out.
  */
 export function columns(title, format, initial = -1) {
-  const [readout, plot, scale, labels] = [h("p.hint", { "aria-live": "polite" }), h("div.plot"), h("div.scale"), h("div.labels")];
+  const [readout, plot, scale, labels] = [
+    h("p.hint", { "aria-live": "polite" }),
+    h("div.plot"),
+    h("div.scale"),
+    h("div.labels"),
+  ];
   let [points, chosen, drawn] = [[], undefined, undefined];
 
   function choose(place) {
@@ -22,8 +31,12 @@ export function columns(title, format, initial = -1) {
   }
   function readOut() {
     const point = points[chosen] ?? points.at(initial);
-    for (const [place, column] of [...plot.children].entries()) column.classList.toggle("chosen", points[place] === point);
-    setText(readout, point ? [`${point.label}: ${format(point.value)}`, point.detail].filter(Boolean).join(" · ") : "Nothing yet.");
+    for (const [place, column] of [...plot.children].entries())
+      column.classList.toggle("chosen", points[place] === point);
+    setText(
+      readout,
+      point ? [`${point.label}: ${format(point.value)}`, point.detail].filter(Boolean).join(" · ") : "Nothing yet.",
+    );
   }
   function onpointermove({ clientX }) {
     const { left, width } = plot.getBoundingClientRect();
@@ -38,16 +51,33 @@ export function columns(title, format, initial = -1) {
     if (latest.length !== points.length) chosen = undefined;
     points = latest;
     const top = roundTop(Math.max(0, ...points.map(({ value }) => value ?? 0)));
-    fill(plot, points.map(({ value, partial }) => h(partial ? "div.partial" : "div", { "--height": (value ?? 0) / top })));
-    fill(scale, [top, top / 2, 0].map((value) => h("span", {}, format(value))));
+    fill(
+      plot,
+      points.map(({ value, partial }) => h(partial ? "div.partial" : "div", { "--height": (value ?? 0) / top })),
+    );
+    fill(
+      scale,
+      [top, top / 2, 0].map((value) => h("span", {}, format(value))),
+    );
     const eachFits = points.length <= MOST_LABELS && points.every(({ short }) => short);
     labels.classList.toggle("each", eachFits);
-    fill(labels, eachFits ? points.map(({ short }) => h("span", {}, short)) : [points[0], points.at(-1)].map(({ label }) => h("span", {}, label)));
+    fill(
+      labels,
+      eachFits
+        ? points.map(({ short }) => h("span", {}, short))
+        : [points[0], points.at(-1)].map(({ label }) => h("span", {}, label)),
+    );
     readOut();
   }
 
   const listeners = { onpointermove, onpointerdown: onpointermove, onkeydown };
-  const chart = h("div.chart", { tabindex: 0, role: "group", "aria-label": `${title}. Use the arrow keys.`, ...listeners }, scale, plot, labels);
+  const chart = h(
+    "div.chart",
+    { tabindex: 0, role: "group", "aria-label": `${title}. Use the arrow keys.`, ...listeners },
+    scale,
+    plot,
+    labels,
+  );
   return { node: h("section.card", {}, h("h2", {}, title), readout, chart), show };
 }
 
@@ -67,7 +97,12 @@ export function intervals(rows) {
     const place = { "--from": at(low), "--to": high === null ? 1 : at(high), "--at": at(estimate ?? low) };
     const range = high === null ? `at least ${change(low)}` : `${change(low)} to ${change(high)}`;
     return [
-      h("p", {}, h("span", { dir: "auto" }, name), h("span", {}, h("strong", {}, estimate !== null && change(estimate)), ` (${range})`)),
+      h(
+        "p",
+        {},
+        h("span", { dir: "auto" }, name),
+        h("span", {}, h("strong", {}, estimate !== null && change(estimate)), ` (${range})`),
+      ),
       h(`div.track.${tone}`, { ...place, "aria-hidden": "true" }, h(high === null ? "i.endless" : "i"), h("b")),
     ];
   }

@@ -1,7 +1,8 @@
 import { get } from "./api.js";
 import { card, h, setText, sync } from "./dom.js";
-import { ignoredFields } from "./ignored-fields.js";
 import { count, date, number } from "./format.js";
+import { ignoredFields } from "./ignored-fields.js";
+import { refreshNow } from "./polling.js";
 
 const [PAGE, GLIMPSE] = [50, 240];
 
@@ -15,7 +16,7 @@ export function deadLetters() {
       move();
       newer.disabled = older.disabled = true;
       scrollTo(0, 0);
-      dispatchEvent(new Event("acted"));
+      refreshNow();
     }
     return h("button", { onclick, disabled: true }, label);
   };
@@ -27,7 +28,10 @@ export function deadLetters() {
     if (depth !== cursors.length) return;
     [next, newer.disabled, older.disabled, pager.hidden] = [answer.next, !depth, !answer.next, !depth && !answer.next];
     const page = pager.hidden ? "" : ` This is page ${depth + 1}.`;
-    setText(total, `Records that workers could not use, newest first. The topic holds ${count(answer.total, "record")}.${page}`);
+    setText(
+      total,
+      `Records that workers could not use, newest first. The topic holds ${count(answer.total, "record")}.${page}`,
+    );
     sync(list, answer.latest, letter);
     await ignored.refresh();
   }

@@ -2,12 +2,26 @@
 
 import { confirmed, form, insist } from "./actions.js";
 import { h } from "./dom.js";
-import { field, named, nameInput, numberIn, numberInput, parseObject, repeated, select, setOptions, textInput } from "./fields.js";
+import {
+  field,
+  named,
+  nameInput,
+  numberIn,
+  numberInput,
+  parseObject,
+  repeated,
+  select,
+  setOptions,
+  textInput,
+} from "./fields.js";
 import { number } from "./format.js";
 import { RANKERS } from "./placement-form.js";
 
 const ORDERS = { ...RANKERS, external: "The site's own box" };
-const FIRST_VARIANTS = [{ name: "most-read", ranker: "trending" }, { name: "personal", ranker: "default" }];
+const FIRST_VARIANTS = [
+  { name: "most-read", ranker: "trending" },
+  { name: "personal", ranker: "default" },
+];
 
 export function variantInWords({ name, share, ranker, explore_share, ...others }) {
   const exploration = Number.isFinite(explore_share) && `${number(100 * explore_share)}% exploration`;
@@ -28,8 +42,18 @@ export function experimentForm() {
     scrollTo(0, 0);
     return `Started ${chosen} on ${plan.placement}.`;
   }
-  const fields = form(start, h("button.primary", {}, "Start"), h("div.row", {}, field("Name", name), field("Placement", placement)), variants.node);
-  const none = h("p.empty", {}, "It needs a placement on which no other runs. ", h("a.link", { href: "#placements" }, "See the placements"));
+  const fields = form(
+    start,
+    h("button.primary", {}, "Start"),
+    h("div.row", {}, field("Name", name), field("Placement", placement)),
+    variants.node,
+  );
+  const none = h(
+    "p.empty",
+    {},
+    "It needs a placement on which no other runs. ",
+    h("a.link", { href: "#placements" }, "See the placements"),
+  );
   fields.hidden = none.hidden = true;
   function offer(free, names) {
     [fields.hidden, none.hidden, taken] = [!free.length, free.length > 0, names];
@@ -44,7 +68,13 @@ function variantRow(variant = {}) {
   const ranker = select([["", "The placement's"], ...Object.entries(ORDERS)], variant.ranker);
   const explore = numberInput({ min: 0, max: 100, step: "any", placeholder: "Unchanged" });
   const others = textInput({ class: "code", placeholder: '{"n": 4}', spellcheck: "false" });
-  const fields = [field("Variant", name), field("Parts of the readers", share), field("Order", ranker), field("Exploration, in %", explore), field("Other fields, as JSON", others)];
+  const fields = [
+    field("Variant", name),
+    field("Parts of the readers", share),
+    field("Order", ranker),
+    field("Exploration, in %", explore),
+    field("Other fields, as JSON", others),
+  ];
   const value = () => ({
     name: name.value.trim(),
     share: numberIn(share),

@@ -17,10 +17,19 @@ export function experiments() {
     const [{ experiments }, { placements }] = await Promise.all([get("experiments"), get("placements")]);
     const running = experiments.filter(({ stopped_at }) => !stopped_at);
     const ordered = [...running, ...experiments.filter(({ stopped_at }) => stopped_at)];
-    sync(list, ordered.map(({ variants, verdict, ...settled }) => settled), (settled) => cards.set(settled.name, experimentCard(settled)).get(settled.name).node);
+    sync(
+      list,
+      ordered.map(({ variants, verdict, ...settled }) => settled),
+      (settled) => cards.set(settled.name, experimentCard(settled)).get(settled.name).node,
+    );
     for (const each of ordered) cards.get(each.name).show(each);
-    const free = placements.map(({ name }) => name).filter((name) => !running.some(({ placement }) => placement === name));
-    starting.offer(free, experiments.map(({ name }) => name));
+    const free = placements
+      .map(({ name }) => name)
+      .filter((name) => !running.some(({ placement }) => placement === name));
+    starting.offer(
+      free,
+      experiments.map(({ name }) => name),
+    );
   }
   const hint = "A placement's readers are split among variants. The first is the control, which the others must beat.";
   return { refresh, nodes: [list, card("New experiment", hint, starting.node)] };
@@ -30,15 +39,28 @@ function experimentCard({ name, placement, started_at, stopped_at, adopted, plan
   const outcome = view(({ variants, verdict }) => outcomeOf(plan, variants, verdict));
   let winner;
   const stop = (adopt) => async () => {
-    const caveat = adopt && adopt !== winner ? ` ${winner ? `The winner is ${quoted(winner)}.` : "There is no winner yet."}` : "";
-    const effect = adopt ? `Every reader of ${placement} gets ${quoted(adopt)}.` : `Every reader gets ${placement} as it is set.`;
+    const caveat =
+      adopt && adopt !== winner ? ` ${winner ? `The winner is ${quoted(winner)}.` : "There is no winner yet."}` : "";
+    const effect = adopt
+      ? `Every reader of ${placement} gets ${quoted(adopt)}.`
+      : `Every reader gets ${placement} as it is set.`;
     const question = adopt ? `Stop ${name}, and adopt ${quoted(adopt)}?` : `Stop ${name}?`;
-    if (!(await confirmed(question, `${effect}${caveat} The figures are kept, but it cannot go on afterwards.`, adopt ? "Adopt" : "Stop", "primary"))) return;
+    if (
+      !(await confirmed(
+        question,
+        `${effect}${caveat} The figures are kept, but it cannot go on afterwards.`,
+        adopt ? "Adopt" : "Stop",
+        "primary",
+      ))
+    )
+      return;
     await insist("POST", `experiments/${inPath(name)}/stop`, { adopt });
     return `Stopped ${name}. ${effect}`;
   };
   const adopters = new Map(
-    plan.variants.filter(({ ranker }) => ranker !== "external").map((each) => [each.name, button(`Adopt ${quoted(each.name)}…`, stop(each.name))]),
+    plan.variants
+      .filter(({ ranker }) => ranker !== "external")
+      .map((each) => [each.name, button(`Adopt ${quoted(each.name)}…`, stop(each.name))]),
   );
   const period = stopped_at ? `from ${date(started_at)} to ${date(stopped_at)}` : `since ${date(started_at)}`;
   const node = card(
@@ -69,11 +91,14 @@ function outcomeOf(plan, variants, { winner, sentence, split_as_planned }) {
   ]);
   function chart(title, measure) {
     const lifts = variants.filter((each) => each[measure]).map((each) => ({ name: each.name, lift: each[measure] }));
-    return lifts.length > 0 && h("div", {}, h("h3", {}, `${title}, against ${quoted(variants[0].name)}`), intervals(lifts));
+    return (
+      lifts.length > 0 && h("div", {}, h("h3", {}, `${title}, against ${quoted(variants[0].name)}`), intervals(lifts))
+    );
   }
   return [
     h("p", { class: `verdict large ${winner ? "good" : split_as_planned ? "" : "bad"}` }, sentence),
-    split_as_planned && h("div.columns.halves", {}, chart("Clicks per reader", "lift"), chart("Click rate", "click_rate_lift")),
+    split_as_planned &&
+      h("div.columns.halves", {}, chart("Clicks per reader", "lift"), chart("Click rate", "click_rate_lift")),
     fixedTable(HEADINGS, rows),
   ];
 }

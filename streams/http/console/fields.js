@@ -40,7 +40,10 @@ export const select = (options, chosen, attributes) => setOptions(h("select", at
 export function setOptions(node, options, chosen = node.value) {
   if (node.optionsText === JSON.stringify(options)) return node;
   node.optionsText = JSON.stringify(options);
-  return fill(node, options.map(([value, text]) => h("option", { value, selected: value === chosen }, text)));
+  return fill(
+    node,
+    options.map(([value, text]) => h("option", { value, selected: value === chosen }, text)),
+  );
 }
 
 export const named = (names) => names.map((name) => [name, name]);
@@ -48,14 +51,19 @@ export const named = (names) => names.map((name) => [name, name]);
 /** Radio buttons side by side. */
 export function choice(label, options, chosen) {
   const name = `choice-${++made}`;
-  const option = ([value, text]) => h("label", {}, h("input", { type: "radio", name, value, checked: value === chosen }), text);
+  const option = ([value, text]) =>
+    h("label", {}, h("input", { type: "radio", name, value, checked: value === chosen }), text);
   const node = h("div.choice", { role: "radiogroup", "aria-label": label }, options.map(option));
   return { node, value: () => node.querySelector(":checked").value };
 }
 
 export function suggestions(values = []) {
   const node = h("datalist", { id: `suggestions-${++made}` });
-  const show = (texts) => fill(node, texts.map((value) => h("option", { value })));
+  const show = (texts) =>
+    fill(
+      node,
+      texts.map((value) => h("option", { value })),
+    );
   show(values);
   return { node, id: node.id, show };
 }
@@ -63,7 +71,11 @@ export function suggestions(values = []) {
 /** Rows that can be added and removed. `makeRow(item)` gives a row's `node` and its `value()`. */
 export function repeated(items, makeRow, { noun, least = 0, most = Infinity }) {
   const [rows, list] = [new Set(), h("div.repeated")];
-  const adder = h("button.plain", { type: "button", onclick: () => changed(add().querySelector("input, select")) }, `Add a ${noun}`);
+  const adder = h(
+    "button.plain",
+    { type: "button", onclick: () => changed(add().querySelector("input, select")) },
+    `Add a ${noun}`,
+  );
   function add(item) {
     const row = makeRow(item);
     function onclick() {
@@ -71,7 +83,12 @@ export function repeated(items, makeRow, { noun, least = 0, most = Infinity }) {
       line.remove();
       changed(adder);
     }
-    const line = h("div", {}, row.node, h("button.remove", { type: "button", "aria-label": `Remove this ${noun}`, onclick }, "×"));
+    const line = h(
+      "div",
+      {},
+      row.node,
+      h("button.remove", { type: "button", "aria-label": `Remove this ${noun}`, onclick }, "×"),
+    );
     rows.add(row);
     return list.appendChild(line);
   }

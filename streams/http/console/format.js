@@ -14,19 +14,28 @@ export const sum = (values) => values.reduce((total, value) => total + value, 0)
 
 /** In the site's time zone. */
 export const date = (seconds) =>
-  new Date(seconds * 1000).toLocaleString("en-GB", { dateStyle: "medium", timeStyle: "short", timeZone: site.time_zone });
+  new Date(seconds * 1000).toLocaleString("en-GB", {
+    dateStyle: "medium",
+    timeStyle: "short",
+    timeZone: site.time_zone,
+  });
 
 /** A day such as "2026-03-02", which is the same in every zone. */
 export const dayName = (day) =>
   new Date(day).toLocaleDateString("en-GB", { weekday: "short", day: "numeric", month: "short", timeZone: "UTC" });
 
 export function duration(seconds) {
-  const units = [["d", 86_400], ["h", 3600], ["min", 60], ["s", 1]];
+  const units = [
+    ["d", 86_400],
+    ["h", 3600],
+    ["min", 60],
+    ["s", 1],
+  ];
   const [unit, size] = units.find(([, size]) => seconds >= size) ?? ["ms", 0.001];
   return `${Math.round(seconds / size)} ${unit}`;
 }
 
-export const hours = (value) => (value === null ? NONE : duration(Math.max(1, value * 3600)));
+export const hours = (value) => (Number.isFinite(value) ? duration(Math.max(1, value * 3600)) : NONE);
 
 /** By the engine's time, which articles and reads go by. */
 export function ago(time) {

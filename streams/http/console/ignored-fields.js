@@ -10,8 +10,18 @@ export function ignoredFields() {
   async function refresh() {
     const { fields } = await get("ignored-fields");
     node.hidden = !fields.length;
-    sync(list, fields.map((each) => ({ ...each, last_seen: date(each.last_seen) })), ({ name, type, cause, last_seen }) =>
-      h("li", {}, h("code", {}, name), " ", tag(type), h("p.quiet", {}, `${capital(cause)}. Last seen ${last_seen}.`)),
+    sync(
+      list,
+      fields.map((each) => ({ ...each, last_seen: date(each.last_seen) })),
+      ({ name, type, cause, last_seen }) =>
+        h(
+          "li",
+          {},
+          h("code", {}, name),
+          " ",
+          tag(type),
+          h("p.quiet", {}, `${capital(cause)}. Last seen ${last_seen}.`),
+        ),
     );
   }
   return { node, refresh };

@@ -15,7 +15,9 @@ export function headlines({ empty, ranked = false, onChoose, isMarked = () => fa
     id: article_id,
     title: article?.title ?? article_id,
     cluster,
-    facts: [article?.section, when ?? (article?.published_at && ago(article.published_at)), note].filter(Boolean).join(" · "),
+    facts: [article?.section, when ?? (article?.published_at && ago(article.published_at)), note]
+      .filter(Boolean)
+      .join(" · "),
     reasons: reasons.map(({ signal, text }) => ({ signal, text })),
     flag,
     marked: isMarked(article_id),
@@ -30,7 +32,11 @@ function headline({ id, title, cluster, facts, reasons, flag, marked }, onChoose
     ? h("button.title", { ...attributes, type: "button", onclick }, title)
     : h("a.title", { ...attributes, href: address("stories", id) }, title);
   const tags = [flag && tag(flag, "bad"), reasons.map(({ signal, text }) => tag(text, TONES[signal]))];
-  return h(marked ? "li.marked" : "li", tint(cluster), h("div", {}, text, h("div.facts", {}, h("span", {}, facts), tags)));
+  return h(
+    marked ? "li.marked" : "li",
+    tint(cluster),
+    h("div", {}, text, h("div.facts", {}, h("span", {}, facts), tags)),
+  );
 }
 
 export function interests(empty) {

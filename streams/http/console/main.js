@@ -35,10 +35,17 @@ function open() {
   const page = mayOpen(entry) ? entry.make(id) : closedPage();
   fill(find("main"), h("h1", {}, entry.title), page.nodes);
   document.title = `${entry.title} · Tidings`;
-  sync(find("nav"), PAGES.filter(mayOpen).map(({ name, title, role }) => ({ name, title, role })), navigationLink);
+  sync(
+    find("nav"),
+    PAGES.filter(mayOpen).map(({ name, title, role }) => ({ name, title, role })),
+    navigationLink,
+  );
   for (const link of find("nav").children) link.ariaCurrent = link.hash === `#${entry.name}` ? "page" : null;
   async function refresh() {
-    const error = await page.refresh().then(() => undefined, (error) => error);
+    const error = await page.refresh().then(
+      () => undefined,
+      (error) => error,
+    );
     if (current.page === page) showTrouble({ page: error });
   }
   showTrouble({ page: undefined });
@@ -48,7 +55,9 @@ function open() {
 const navigationLink = ({ name, title, role }) => h("a", { href: `#${name}`, "data-role": role }, title);
 
 const closedPage = () => ({
-  nodes: site.role ? [card("This page needs the admin key", "The editor's key opens no reader's data and no machinery.")] : [],
+  nodes: site.role
+    ? [card("This page needs the admin key", "The editor's key opens no reader's data and no machinery.")]
+    : [],
   refresh: async () => {},
 });
 
@@ -84,7 +93,10 @@ function showState() {
   const replay = site.wall - site.now > REPLAY_SECONDS && `replaying ${date(site.now)}`;
   const model = site.model === "none" ? "no model yet" : `model ${site.model}`;
   setText(find("#state"), [count(site.articles, "article"), model, replay].filter(Boolean).join(" · "));
-  setText(find("#notice"), [`Times are in ${site.time_zone}.`, site.notice && `Demo. ${site.notice}`].filter(Boolean).join(" "));
+  setText(
+    find("#notice"),
+    [`Times are in ${site.time_zone}.`, site.notice && `Demo. ${site.notice}`].filter(Boolean).join(" "),
+  );
   setText(find("#sign-out"), `Sign out (${site.role})`);
   find("#sign-out").hidden = !hasKey();
 }
@@ -102,7 +114,7 @@ function refreshAll() {
 
 const frame = poll(refreshFrame, FRAME_SECONDS);
 addEventListener("hashchange", navigate);
-addEventListener("acted", refreshAll);
+addEventListener("outdated", refreshAll);
 addEventListener("beforeunload", (event) => current?.page.hasUnsaved?.() && event.preventDefault());
 document.addEventListener("visibilitychange", refreshAll);
 find("#skip").addEventListener("click", () => find("main").focus());

@@ -10,7 +10,10 @@ export function clusterMap(onChoose) {
   let drawnFor;
   function show(model, clusters, chosen) {
     // Drawn again only when sizes have really changed, so that the map holds still.
-    const shape = [model, ...clusters.map(({ cluster, articles }) => [cluster, Math.round(Math.log2(articles))])].join();
+    const shape = [
+      model,
+      ...clusters.map(({ cluster, articles }) => [cluster, Math.round(Math.log2(articles))]),
+    ].join();
     if (shape !== drawnFor) node.replaceChildren(...packed(clusters).map((circle) => bubble(circle, onChoose)));
     drawnFor = shape;
     const mostRead = Math.max(1e-9, ...clusters.map(({ reads }) => reads));

@@ -13,7 +13,11 @@ const SWITCH = "The model in service goes on until a worker has embedded every s
 
 export function models() {
   const state = view(stateOf);
-  const published = table(["Model", "Published", "Made of", figure("Size"), figure("Click rate"), ""], "There is no model yet, so lists hold what is fresh and popular.", modelCells);
+  const published = table(
+    ["Model", "Published", "Made of", figure("Size"), figure("Click rate"), ""],
+    "There is no model yet, so lists hold what is fresh and popular.",
+    modelCells,
+  );
   const decisions = table(["Decision", "When", "Reason", figure("nDCG@10")], "None yet.", (decision) => [
     decisionInWords(decision),
     h("time", {}, date(decision.at)),
@@ -27,12 +31,26 @@ export function models() {
     decisions.show(answer.decisions);
   }
   const hint = "A click rate covers the last few days and all placements. Only an experiment compares like with like.";
-  return { refresh, nodes: [card("Training", "", state.node), card("Published models", hint, published.node), card("Decisions", "", decisions.node)] };
+  return {
+    refresh,
+    nodes: [
+      card("Training", "", state.node),
+      card("Published models", hint, published.node),
+      card("Decisions", "", decisions.node),
+    ],
+  };
 }
 
 function stateOf({ wanted, rollback, trainer, isSwitching }) {
   async function rollBack() {
-    if (!(await confirmed(`Roll back to ${rollback}?`, `${SWITCH} Trainers then pause, so that they do not undo it.`, "Roll back"))) return;
+    if (
+      !(await confirmed(
+        `Roll back to ${rollback}?`,
+        `${SWITCH} Trainers then pause, so that they do not undo it.`,
+        "Roll back",
+      ))
+    )
+      return;
     await post("models/rollback", { leaving: wanted });
     return `Rolling back from ${wanted} to ${rollback}.`;
   }
@@ -62,6 +80,7 @@ function modelCells({ id, serving, isWanted, published_at, size, info, feedback 
 
 function decisionInWords({ outcome, model, previous }) {
   const code = (id) => h("code", {}, id);
-  if (outcome === "rolled back") return ["Rolled back ", previous && ["from ", code(previous), " "], "to ", code(model)];
+  if (outcome === "rolled back")
+    return ["Rolled back ", previous && ["from ", code(previous), " "], "to ", code(model)];
   return model ? [`${capital(outcome)} `, code(model)] : `A training ${outcome}`;
 }

@@ -33,7 +33,10 @@ export function overview() {
   async function refresh() {
     const status = await get("status");
     showTraffic(tiles, status);
-    setText(size, `${count(status.articles, "article")} can be recommended to ${count(status.readers, "known reader")}.`);
+    setText(
+      size,
+      `${count(status.articles, "article")} can be recommended to ${count(status.readers, "known reader")}.`,
+    );
     if (performance.now() - mappedAt < MAP_MILLISECONDS) return;
     [answer, mappedAt] = [await get("clusters"), performance.now()];
     showClusters();
@@ -44,8 +47,17 @@ export function overview() {
     refresh,
     nodes: [
       size,
-      h("div.tiles", {}, tiles.map(({ node }) => node)),
-      h("div.columns.wide-first", {}, card("Clusters", hint, map.node), h("section.card", {}, heading, facts, leaders.node)),
+      h(
+        "div.tiles",
+        {},
+        tiles.map(({ node }) => node),
+      ),
+      h(
+        "div.columns.wide-first",
+        {},
+        card("Clusters", hint, map.node),
+        h("section.card", {}, heading, facts, leaders.node),
+      ),
     ],
   };
 }
@@ -59,14 +71,23 @@ function showTraffic([throughput, delay, lag, dead], status) {
   const worst = Math.max(...delays.slice(-RECENT_SECONDS));
   throughput.show(number(sum(events.slice(-RECENT_SECONDS)) / RECENT_SECONDS), "events a second", events, number);
   delay.show(worst ? duration(worst) : "–", `the longest in ${RECENT_SECONDS} s`, delays, duration);
-  lag.show(number(status.lag), "records to read", seconds.map((each) => each.lag), number);
+  lag.show(
+    number(status.lag),
+    "records to read",
+    seconds.map((each) => each.lag),
+    number,
+  );
   dead.show(number(sum(letters)), "in the last minute", letters, number);
 }
 
 /** A figure, over a bar for each second. The scale ignores a lone spike, which is drawn cut off. */
 function tile(title) {
   const [figure, unit, peak, bars] = [h("strong"), h("span"), h("span.peak"), h("path")];
-  const chart = h("svg", { viewBox: `0 0 ${CHARTED_SECONDS} 20`, preserveAspectRatio: "none", "aria-hidden": "true" }, bars);
+  const chart = h(
+    "svg",
+    { viewBox: `0 0 ${CHARTED_SECONDS} 20`, preserveAspectRatio: "none", "aria-hidden": "true" },
+    bars,
+  );
   function show(value, caption, series, format) {
     const sorted = series.filter(Boolean).toSorted((a, b) => b - a);
     const top = Math.min(sorted[0], 4 * sorted[sorted.length >> 1]) || 1;

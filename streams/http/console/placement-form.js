@@ -3,7 +3,17 @@
 import { button, confirmed, form, insist } from "./actions.js";
 import { get, unlessMissing } from "./api.js";
 import { address, h } from "./dom.js";
-import { field, inUnits, nameInput, numberIn, numberInput, repeated, select, suggestions, textInput } from "./fields.js";
+import {
+  field,
+  inUnits,
+  nameInput,
+  numberIn,
+  numberInput,
+  repeated,
+  select,
+  suggestions,
+  textInput,
+} from "./fields.js";
 import { selectorEditor } from "./selectors.js";
 
 export const RANKERS = { default: "Personal", trending: "Most read", latest: "Newest", paper: "The paper's recipe" };
@@ -23,7 +33,10 @@ export function placementForm(saved, vocabulary, reload) {
   );
   const stream = h("input", { type: "checkbox", checked: saved.stream });
   const where = selectorEditor(saved.where, vocabulary);
-  const limits = repeated(saved.limits ?? [], (limit) => quotaRow(limit, vocabulary), { noun: "quota", most: MOST_QUOTAS });
+  const limits = repeated(saved.limits ?? [], (limit) => quotaRow(limit, vocabulary), {
+    noun: "quota",
+    most: MOST_QUOTAS,
+  });
 
   const draft = () => ({
     n: numberIn(length),
@@ -67,18 +80,27 @@ export function placementForm(saved, vocabulary, reload) {
   }
 
   async function remove() {
-    if (!(await confirmed(`Delete ${saved.name}?`, "A page of your site that asks for it will get an error.", "Delete"))) return;
+    if (
+      !(await confirmed(`Delete ${saved.name}?`, "A page of your site that asks for it will get an error.", "Delete"))
+    )
+      return;
     await insist("DELETE", `placements/${saved.name}`);
     savedDraft = undefined;
     location.hash = "placements";
     return { text: `Deleted ${saved.name}.`, undo: () => restore(fieldsOf(saved)) };
   }
 
-  const [submit, state] = [h("button.primary", {}, "Save"), h("span.quiet", { hidden: true }, "Not saved yet")];
-  h("div.buttons", {}, submit, saved.name && button("Delete…", remove, "wary"), state);
+  const state = h("span.quiet", { hidden: true }, "Not saved yet");
+  const buttons = h(
+    "div.buttons",
+    {},
+    h("button.primary", {}, "Save"),
+    saved.name && button("Delete…", remove, "wary"),
+    state,
+  );
   const node = form(
     save,
-    submit,
+    buttons,
     !saved.name && field("Name", name, "Your site asks for the list by this name."),
     h("div.row", {}, field("Length", length), field("Order", ranker), field("Oldest, in hours", age)),
     h("fieldset", {}, h("legend", {}, "Only stories where"), where.node),
@@ -100,9 +122,21 @@ function quotaRow(limit = { by: "section", max: 2 }, vocabulary) {
   const [least, most] = [limit.min, limit.max].map((value) => numberInput({ value, min: 0, max: 1000 }));
   const by = textInput({ value: limit.by, list: fields.id, placeholder: "In all" });
   const where = selectorEditor(limit.where, vocabulary);
-  const bounds = h("div.row.tight", {}, field("At least", least), field("At most", most), field("For each", by), fields.node);
+  const bounds = h(
+    "div.row.tight",
+    {},
+    field("At least", least),
+    field("At most", most),
+    field("For each", by),
+    fields.node,
+  );
   return {
     node: h("div.group", {}, bounds, where.node),
-    value: () => ({ by: by.value.trim() || undefined, where: where.value(), min: numberIn(least), max: numberIn(most) }),
+    value: () => ({
+      by: by.value.trim() || undefined,
+      where: where.value(),
+      min: numberIn(least),
+      max: numberIn(most),
+    }),
   };
 }

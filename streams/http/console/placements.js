@@ -13,7 +13,13 @@ export const placements = (name) => (name ? editor(name) : listing());
 function listing() {
   const empty = "There are none yet. Make one for each box on your site, such as the front page's or “read next”.";
   const all = table(["Name", "Holds", "Order", figure("Length"), figure("Stories to choose from")], empty, (each) => [
-    [link("placements", each.name), " ", each.stream && tag("streamed"), " ", each.experiment && tag("experiment", "strong")],
+    [
+      link("placements", each.name),
+      " ",
+      each.stream && tag("streamed"),
+      " ",
+      each.experiment && tag("experiment", "strong"),
+    ],
     [summary(each), each.warning && h("p.failed", {}, capital(each.warning))],
     RANKERS[each.ranker],
     each.n ?? "Default",
@@ -24,7 +30,10 @@ function listing() {
     all.show(placements.map((each) => ({ ...each, experiment: running.get(each.name) })));
   }
   const adder = h("div.buttons", {}, h("a.button.primary", { href: `#placements/${NEW}` }, "New placement"));
-  return { refresh, nodes: [card("Your site's boxes", "A placement says what kind of list a box holds.", all.node, adder)] };
+  return {
+    refresh,
+    nodes: [card("Your site's boxes", "A placement says what kind of list a box holds.", all.node, adder)],
+  };
 }
 
 function summary({ where, max_age, limits }) {
@@ -53,7 +62,13 @@ function editor(name) {
     editing = placementForm(saved, vocabulary, () => (editing = undefined));
     previewing = preview(editing.draft, saved.name, vocabulary);
     editing.node.addEventListener("input", previewing.soon);
-    const caveat = running.has(name) && h("p.warning", {}, `The experiment ${running.get(name)} runs here. A change applies to its variants too, and blurs its result.`);
+    const caveat =
+      running.has(name) &&
+      h(
+        "p.warning",
+        {},
+        `The experiment ${running.get(name)} runs here. A change applies to its variants too, and blurs its result.`,
+      );
     fill(node, card(saved.name ?? "New placement", "", caveat, editing.node), previewing.node);
   }
   async function refresh() {

@@ -1,5 +1,8 @@
 export const pause = (milliseconds) => new Promise((resume) => setTimeout(resume, milliseconds));
 
+/** Has the frame and the open page refreshed at once. */
+export const refreshNow = () => dispatchEvent(new Event("outdated"));
+
 /** Calls `look` again and again while the tab is in view. Calls never overlap, so no old answer lands on a newer. */
 export function poll(look, seconds) {
   let [timer, isLooking, isWanted, isStopped] = [undefined, false, false, false];

@@ -12,8 +12,11 @@ const LULL_MILLISECONDS = 200;
 
 /** `draft()` gives the placement. The rules of the one called `name` apply. */
 export function preview(draft, name, vocabulary) {
-  const reader = select([["", "A new visitor"], ...vocabulary.sections.map((section) => [section, `A reader of ${section}`])]);
-  const page = storyPicker("On the page of");
+  const reader = select([
+    ["", "A new visitor"],
+    ...vocabulary.sections.map((section) => [section, `A reader of ${section}`]),
+  ]);
+  const [read, page] = [storyPicker("Who has also read"), storyPicker("On the page of")];
   const list = headlines({ empty: "This list would be empty.", ranked: true });
   const [note, trouble] = [h("p.hint", { "aria-live": "polite" }), h("p.failed", { role: "alert" })];
 
@@ -28,11 +31,19 @@ export function preview(draft, name, vocabulary) {
     setText(trouble, error.message);
     list.node.classList.add("stale");
   }
-  const ask = () => post("preview", { placement: draft(), name, interest: reader.value || undefined, article_id: page.value()?.id });
+  const invented = () => ({ interest: reader.value || undefined, read: read.value() && [read.value().id] });
+  const ask = () => post("preview", { placement: draft(), name, article_id: page.value()?.id, ...invented() });
   const refresh = latest(ask, show, fail);
 
   const hint = "It follows your changes before you save them, and counts in no result.";
-  const node = card("Preview", hint, h("div.target", {}, field("For", reader), page.node), note, trouble, list.node);
+  const node = card(
+    "Preview",
+    hint,
+    h("div.row", {}, field("For", reader), read.node, page.node),
+    note,
+    trouble,
+    list.node,
+  );
   reader.addEventListener("change", () => refresh());
   node.addEventListener("picked", () => refresh());
   return { node, refresh, soon: () => refresh(LULL_MILLISECONDS) };

@@ -14,16 +14,31 @@ export function reference() {
     const operations = Object.entries(paths).flatMap(([path, methods]) =>
       Object.entries(methods).map(([method, operation]) => ({ path, method: method.toUpperCase(), ...operation })),
     );
-    const section = ([name, members]) => card(capital(name.replaceAll("_", " ")), "", members.map((each) => entry(each, components.schemas)));
+    const section = ([name, members]) =>
+      card(
+        capital(name.replaceAll("_", " ")),
+        "",
+        members.map((each) => entry(each, components.schemas)),
+      );
     fill(groups, [...Map.groupBy(operations, ({ tags }) => tags[0])].map(section));
   }
   function oninput({ target }) {
     const words = target.value.toLowerCase().split(/\s+/);
-    for (const each of groups.querySelectorAll(".endpoint")) each.hidden = !words.every((word) => each.firstChild.textContent.toLowerCase().includes(word));
+    for (const each of groups.querySelectorAll(".endpoint"))
+      each.hidden = !words.every((word) => each.firstChild.textContent.toLowerCase().includes(word));
     for (const group of groups.children) group.hidden = !group.querySelector(".endpoint:not([hidden])");
   }
-  const hint = ["Send a key as ", h("code", {}, "Authorization: Bearer KEY"), ". For a code generator, there is ", h("a.link", { href: "openapi.json" }, "openapi.json"), "."];
-  return { refresh, nodes: [card("HTTP endpoints", hint, field("Find an endpoint", textInput({ type: "search", oninput }))), groups] };
+  const hint = [
+    "Send a key as ",
+    h("code", {}, "Authorization: Bearer KEY"),
+    ". For a code generator, there is ",
+    h("a.link", { href: "openapi.json" }, "openapi.json"),
+    ".",
+  ];
+  return {
+    refresh,
+    nodes: [card("HTTP endpoints", hint, field("Find an endpoint", textInput({ type: "search", oninput }))), groups],
+  };
 }
 
 /** Texts mark code with backticks. */
@@ -44,17 +59,31 @@ function entry({ method, path, summary, description, parameters = [], requestBod
     security.length && '-H "Authorization: Bearer $KEY"',
     requestBody && "-d @body.json",
   ];
-  const inputs = parameters.map((each) => [each.name, { ...(each.schema ?? schemaIn(each)), description: each.description }, each.required]);
-  const heading = [tag(method, method === "GET" ? "good" : method === "DELETE" ? "bad" : "strong"), h("code", {}, path), h("span.quiet", {}, prose(summary))];
+  const inputs = parameters.map((each) => [
+    each.name,
+    { ...(each.schema ?? schemaIn(each)), description: each.description },
+    each.required,
+  ]);
+  const heading = [
+    tag(method, method === "GET" ? "good" : method === "DELETE" ? "bad" : "strong"),
+    h("code", {}, path),
+    h("span.quiet", {}, prose(summary)),
+  ];
   return folded("details.endpoint", heading, () => [
     h("p", {}, prose(description)),
     h("pre", {}, curl.filter(Boolean).join(" ")),
     inputs.length > 0 && [h("h3", {}, "Parameters"), fieldTable(inputs, schemas)],
     requestBody && [h("h3", {}, "Body"), h("p", {}, requestBody.description), shapeOf(schemaIn(requestBody), schemas)],
     h("h3", {}, `Answer: ${status} ${success.description}`),
-    schemaIn(success) ? shapeOf(schemaIn(success), schemas) : h("p", {}, Object.keys(success.content ?? {})[0] ?? "It has no body."),
+    schemaIn(success)
+      ? shapeOf(schemaIn(success), schemas)
+      : h("p", {}, Object.keys(success.content ?? {})[0] ?? "It has no body."),
     h("h3", {}, "Errors"),
-    h("dl.pairs", {}, errors.map(([code, { description }]) => [h("dt", {}, code), h("dd", {}, prose(description))])),
+    h(
+      "dl.pairs",
+      {},
+      errors.map(([code, { description }]) => [h("dt", {}, code), h("dd", {}, prose(description))]),
+    ),
   ]);
 }
 
@@ -79,7 +108,10 @@ function fieldTable(fields, schemas) {
   const row = ([name, schema, isRequired]) => [
     [h("code", {}, name), " ", isRequired && tag("required")],
     typeOf(schema),
-    [prose(schema.description), objectIn(schema, schemas) && folded("details", "Its fields", () => shapeOf(schema, schemas))],
+    [
+      prose(schema.description),
+      objectIn(schema, schemas) && folded("details", "Its fields", () => shapeOf(schema, schemas)),
+    ],
   ];
   return fixedTable(["Name", "Type", "Meaning"], fields.map(row));
 }

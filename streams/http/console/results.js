@@ -6,10 +6,17 @@ import { columns, figures } from "./charts.js";
 import { card, h, link, save, view } from "./dom.js";
 import { choice, field, named, select, setOptions } from "./fields.js";
 import { count, dayName, duration, hours, number, percent, sum } from "./format.js";
+import { refreshNow } from "./polling.js";
 import { addDays, site } from "./site.js";
 import { figure, table } from "./tables.js";
 
-const SPANS = [["1", "Today"], ["7", "7 days"], ["30", "30 days"], ["90", "90 days"], ["400", "400 days"]];
+const SPANS = [
+  ["1", "Today"],
+  ["7", "7 days"],
+  ["30", "30 days"],
+  ["90", "90 days"],
+  ["400", "400 days"],
+];
 const SHOWN_STORIES = 10;
 const COUNTS = [figure("Shown"), figure("Clicks"), figure("Click rate")];
 
@@ -19,8 +26,16 @@ export function results(name) {
   const span = choice("Period", SPANS, "7");
   const placement = select([["", "All lists"], ...named(name ? [name] : [])], name);
   const totals = view(totalsOf);
-  const [clicks, rates, positions] = [columns("Clicks by day", number), columns("Click rate by day", percent), columns("Click rate by position", percent, 0)];
-  const stories = table(["Story", ...COUNTS], "None yet.", (each) => [link("stories", each.article_id, each.title ?? each.article_id), ...counts(each)]);
+  const [clicks, rates, positions] = [
+    columns("Clicks by day", number),
+    columns("Click rate by day", percent),
+    columns("Click rate by position", percent, 0),
+  ];
+  const stories = table(["Story", figure("Age when shown"), ...COUNTS], "None yet.", (each) => [
+    link("stories", each.article_id, each.title ?? each.article_id),
+    hours(each.age_hours),
+    ...counts(each),
+  ]);
   const boxes = table(["Placement", "Variant", "Model", figure("Lists"), ...COUNTS], "None yet.", (each) => [
     each.placement ?? "Plain list",
     each.variant ? `${each.variant} (${each.experiment})` : "–",
@@ -28,30 +43,58 @@ export function results(name) {
     number(each.lists),
     ...counts(each),
   ]);
-  const daily = table(["Day", figure("Readers"), ...COUNTS, figure("Median story age"), figure("New stories shown")], "None yet.", (each) => [
-    dayName(each.day),
-    number(each.readers),
-    ...counts(each),
-    hours(each.median_age_hours),
-    percent(each.new_articles_shown),
-  ]);
-  const nothing = h("p.warning", { hidden: true }, "Nothing was counted in this period. Results come from the impressions and clicks that your site sends with a list's request_id.");
+  const daily = table(
+    ["Day", figure("Readers"), ...COUNTS, figure("Median story age"), figure("New stories shown")],
+    "None yet.",
+    (each) => [
+      dayName(each.day),
+      number(each.readers),
+      ...counts(each),
+      hours(each.median_age_hours),
+      percent(each.new_articles_shown),
+    ],
+  );
+  const nothing = h(
+    "p.warning",
+    { hidden: true },
+    "Nothing was counted in this period. Results come from the impressions and clicks that your site sends with a list's request_id.",
+  );
 
+  let shown = {};
   const query = () => ({ placement: placement.value, since: addDays(site.today, 1 - span.value()) });
 
   async function refresh() {
     const asked = query();
+    // A long period costs the server more, and changes less: it is kept for a second for each of its days.
+    if (shown.query === JSON.stringify(asked) && performance.now() - shown.at < span.value() * 1000) return;
     const [{ today, total, days }, { placements }] = await Promise.all([get("report", asked), get("placements")]);
-    const names = [...placements.map((each) => each.name), ...days.flatMap(({ rows }) => rows.map((row) => row.placement)), placement.value];
+    const names = [
+      ...placements.map((each) => each.name),
+      ...days.flatMap(({ rows }) => rows.map((row) => row.placement)),
+      placement.value,
+    ];
     setOptions(placement, [["", "All lists"], ...named([...new Set(names.filter(Boolean))].sort())]);
+    shown = { query: JSON.stringify(asked), at: performance.now() };
     nothing.hidden = days.length > 0;
     totals.show({ ...total, readers: days.length ? sum(days.map((day) => day.readers)) / days.length : 0 });
     const calendar = everyDay(asked.since, today, days);
-    clicks.show(calendar.map((day) => ({ ...day, value: day.clicks ?? 0, detail: day.readers && count(day.readers, "reader") })));
-    rates.show(calendar.map((day) => ({ ...day, value: day.click_rate, detail: day.impressions && `of ${number(day.impressions)} shown` })));
+    clicks.show(
+      calendar.map((day) => ({ ...day, value: day.clicks ?? 0, detail: day.readers && count(day.readers, "reader") })),
+    );
+    rates.show(
+      calendar.map((day) => ({
+        ...day,
+        value: day.click_rate,
+        detail: day.impressions && `of ${number(day.impressions)} shown`,
+      })),
+    );
     positions.show(added(days, "positions", (each) => each.position).map(positionPoint));
     stories.show(mostShown(added(days, "stories", (each) => each.article_id)).slice(0, SHOWN_STORIES));
-    boxes.show(mostShown(added(days, "rows", (each) => JSON.stringify([each.placement, each.experiment, each.variant, each.model]))));
+    boxes.show(
+      mostShown(
+        added(days, "rows", (each) => JSON.stringify([each.placement, each.experiment, each.variant, each.model])),
+      ),
+    );
     daily.show(days.toReversed().map(brief));
   }
 
@@ -60,11 +103,16 @@ export function results(name) {
     return "Saved tidings-results.csv.";
   }
 
-  const onchange = () => dispatchEvent(new Event("acted"));
   return {
     refresh,
     nodes: [
-      h("div.toolbar", { onchange }, span.node, field("Placement", placement), button("Download CSV", download)),
+      h(
+        "div.toolbar",
+        { onchange: refreshNow },
+        span.node,
+        field("Placement", placement),
+        button("Download CSV", download),
+      ),
       nothing,
       h("section.card", {}, totals.node),
       h("div.columns.thirds", {}, clicks.node, rates.node, positions.node),
@@ -82,7 +130,14 @@ const totalsOf = ({ readers, lists, impressions, clicks, click_rate, reading_sec
     ["Stories shown", number(impressions)],
     ["Clicks", number(clicks)],
     ["Click rate", percent(click_rate)],
-    ["Reading time", reading_seconds >= 86_400 ? `${number(reading_seconds / 3600)} h` : reading_seconds ? duration(reading_seconds) : "–"],
+    [
+      "Reading time",
+      reading_seconds >= 86_400
+        ? `${number(reading_seconds / 3600)} h`
+        : reading_seconds
+          ? duration(reading_seconds)
+          : "–",
+    ],
   ]);
 
 const brief = ({ rows, positions, stories, ...figures }) => figures;
@@ -101,9 +156,21 @@ function everyDay(since, today, days) {
 
 /** The days' `part`s, with the counts of those that have one key added up. */
 function added(days, part, keyOf) {
-  return [...Map.groupBy(days.flatMap((day) => day[part]), keyOf).values()].map((alike) => {
+  return [
+    ...Map.groupBy(
+      days.flatMap((day) => day[part]),
+      keyOf,
+    ).values(),
+  ].map((alike) => {
     const total = (name) => sum(alike.map((each) => each[name] ?? 0));
-    return { ...brief(alike.at(-1)), lists: total("lists"), impressions: total("impressions"), clicks: total("clicks") };
+    const age_hours = sum(alike.map((each) => (each.age_hours ?? NaN) * each.impressions)) / total("impressions");
+    return {
+      ...brief(alike.at(-1)),
+      age_hours,
+      lists: total("lists"),
+      impressions: total("impressions"),
+      clicks: total("clicks"),
+    };
   });
 }
 

@@ -8,7 +8,18 @@ import { inWords } from "./selectors.js";
 import { wall } from "./site.js";
 import { table } from "./tables.js";
 
-const SETTABLE = ["action", "until", "starts_at", "article_id", "section", "tag", "where", "placement", "factor", "position"];
+const SETTABLE = [
+  "action",
+  "until",
+  "starts_at",
+  "article_id",
+  "section",
+  "tag",
+  "where",
+  "placement",
+  "factor",
+  "position",
+];
 
 export const putRule = (rule) =>
   insist("PUT", `rules/${inPath(rule.rule_id)}`, Object.fromEntries(SETTABLE.map((name) => [name, rule[name]])));
@@ -29,9 +40,14 @@ function cells(rule) {
   const { action, article_id, title, factor = 2, position, placement, matches, warning, isWaiting } = rule;
   async function end() {
     await deleteRule(rule);
-    return { text: `Ended the ${action} of ${targetOf(rule)}.`, undo: () => putRule(rule).then(() => `The ${action} is back.`) };
+    return {
+      text: `Ended the ${action} of ${targetOf(rule)}.`,
+      undo: () => putRule(rule).then(() => `The ${action} is back.`),
+    };
   }
-  const reach = warning ? h("p.failed", {}, `${capital(warning)}`) : !article_id && matches >= 0 && h("p.quiet", {}, count(matches, "story", "stories"));
+  const reach = warning
+    ? h("p.failed", {}, `${capital(warning)}`)
+    : !article_id && matches >= 0 && h("p.quiet", {}, count(matches, "story", "stories"));
   const effect = { pin: position ? `Pin at ${position}` : "Pin", boost: `Boost × ${factor}`, block: "Block" }[action];
   return [
     [article_id ? link("stories", article_id, title ?? article_id) : capital(targetOf(rule)), reach],

@@ -3,7 +3,12 @@
 import { fill, h } from "./dom.js";
 import { field, parseObject, repeated, select, suggestions, textInput } from "./fields.js";
 
-const TESTS = [["is", "is"], ["not", "is not"], ["gte", "is at least"], ["lte", "is at most"]];
+const TESTS = [
+  ["is", "is"],
+  ["not", "is not"],
+  ["gte", "is at least"],
+  ["lte", "is at most"],
+];
 const BOUNDS = { gte: "at least", gt: "over", lte: "at most", lt: "under" };
 const TEXT_FIELDS = new Set(["article_id", "section", "tags", "url"]);
 
@@ -13,8 +18,14 @@ export function inWords(where) {
   const words = Object.entries(where ?? {}).map(([name, value]) => {
     if (name === "not") return `not (${inWords(value)})`;
     if (name === "any") return `(${value.map(inWords).join(" or ")})`;
-    if (isObject(value)) return `${name} is ${Object.entries(value).map(([bound, at]) => `${BOUNDS[bound]} ${at}`).join(" and ")}`;
-    return `${name} is ${[value].flat().map((each) => each ?? "not set").join(" or ")}`;
+    if (isObject(value))
+      return `${name} is ${Object.entries(value)
+        .map(([bound, at]) => `${BOUNDS[bound]} ${at}`)
+        .join(" and ")}`;
+    return `${name} is ${[value]
+      .flat()
+      .map((each) => each ?? "not set")
+      .join(" or ")}`;
   });
   return words.join(" and ") || "every story";
 }
@@ -30,7 +41,11 @@ export function selectorEditor(where, vocabulary) {
     fill(node, rows.node);
   }
   function asJson(selector) {
-    const text = h("textarea.code", { rows: 4, spellcheck: "false" }, JSON.stringify(selector, null, 1).replace(/\s*\n\s*/g, " "));
+    const text = h(
+      "textarea.code",
+      { rows: 4, spellcheck: "false" },
+      JSON.stringify(selector, null, 1).replace(/\s*\n\s*/g, " "),
+    );
     read = () => parseObject(text.value, "The filter");
     fill(node, field("Selector, as JSON", text));
     return text;
@@ -50,10 +65,17 @@ export function selectorEditor(where, vocabulary) {
 
 function conditionRow({ name = "section", test = "is", text = "" } = {}, vocabulary) {
   const [fields, values] = [suggestions(vocabulary.fields), suggestions()];
-  const suggest = () => values.show({ section: vocabulary.sections, tags: vocabulary.tags }[subject.value] ?? ["true", "false"]);
+  const suggest = () =>
+    values.show({ section: vocabulary.sections, tags: vocabulary.tags }[subject.value] ?? ["true", "false"]);
   const subject = textInput({ value: name, list: fields.id, "aria-label": "Field", required: true, oninput: suggest });
   const verb = select(TESTS, test, { "aria-label": "Test" });
-  const object = textInput({ value: text, list: values.id, "aria-label": "Values", placeholder: "one, or several with commas", required: true });
+  const object = textInput({
+    value: text,
+    list: values.id,
+    "aria-label": "Values",
+    placeholder: "one, or several with commas",
+    required: true,
+  });
   suggest();
   return {
     node: h("div.condition", {}, subject, verb, object, fields.node, values.node),
@@ -64,7 +86,11 @@ function conditionRow({ name = "section", test = "is", text = "" } = {}, vocabul
 function selectorOf(conditions) {
   const [where, excluded] = [{}, []];
   for (const { name, test, text } of conditions) {
-    const values = text.split(",").map((each) => each.trim()).filter(Boolean).map((each) => typed(name, each));
+    const values = text
+      .split(",")
+      .map((each) => each.trim())
+      .filter(Boolean)
+      .map((each) => typed(name, each));
     const value = values.length > 1 ? values : values[0];
     if (!values.length) continue;
     if (test === "not") excluded.push({ [name]: value });
@@ -82,13 +108,16 @@ function typed(name, text) {
 
 /** Null unless the conditions give the very same selector back. */
 function conditionsOf({ not, ...wanted }) {
-  const conditions = (test) => ([name, value]) =>
-    isObject(value)
-      ? Object.entries(value).map(([bound, at]) => ({ name, test: bound, text: String(at) }))
-      : [{ name, test, text: [value].flat().map(String).join(", ") }];
+  const conditions =
+    (test) =>
+    ([name, value]) =>
+      isObject(value)
+        ? Object.entries(value).map(([bound, at]) => ({ name, test: bound, text: String(at) }))
+        : [{ name, test, text: [value].flat().map(String).join(", ") }];
   const excluded = not ? (not.any ?? [not]).flatMap(Object.entries) : [];
   const all = [...Object.entries(wanted).flatMap(conditions("is")), ...excluded.flatMap(conditions("not"))];
-  const plain = (selector) => JSON.stringify(selector, (key, value) => (key !== "any" && value?.length === 1 ? value[0] : value));
+  const plain = (selector) =>
+    JSON.stringify(selector, (key, value) => (key !== "any" && value?.length === 1 ? value[0] : value));
   try {
     const isKnown = all.every(({ test }) => TESTS.some(([known]) => known === test));
     return isKnown && plain(selectorOf(all)) === plain({ ...wanted, not }) ? all : null;

@@ -23,14 +23,18 @@ export function signIn() {
     }
     dialog.close();
   }
-  const submit = h("button.primary", {}, "Open the console");
-  h("div.buttons", {}, submit, h("a.link", { href: "#api", onclick: () => dialog.close() }, "Read about the API"));
+  const wayOut = h("a.link", { href: "#api", onclick: () => dialog.close() }, "Read about the API");
+  const buttons = h("div.buttons", {}, h("button.primary", {}, "Open the console"), wayOut);
   const dialog = h(
     "dialog",
     { "aria-labelledby": "key-heading", oncancel: (event) => event.preventDefault() },
     h("h2", { id: "key-heading" }, "This server needs a key"),
-    h("p", {}, "Give the editor's key or the admin key: TIDINGS_EDITOR_KEY or TIDINGS_ADMIN_KEY on the server. It is kept in this tab only."),
-    form(tryKey, submit, field("Key", key)),
+    h(
+      "p",
+      {},
+      "Give the editor's key or the admin key: TIDINGS_EDITOR_KEY or TIDINGS_ADMIN_KEY on the server. It is kept in this tab only.",
+    ),
+    form(tryKey, buttons, field("Key", key)),
   );
   document.body.append(dialog);
   dialog.showModal();

@@ -15,11 +15,23 @@ export function storySearch({ label, words = "", most, list, onType = () => {} }
   const note = h("p.hint", { "aria-live": "polite" });
   function show({ items, total }) {
     const part = total > items.length ? `, of which the first ${items.length} are here` : "";
-    found.node.dataset.empty = input.value.trim() ? "No story has these words in its headline." : "There are no stories yet.";
+    found.node.dataset.empty = input.value.trim()
+      ? "No story has these words in its headline."
+      : "There are no stories yet.";
     setText(note, input.value.trim() ? `${count(total, "story", "stories")}${part}.` : "The newest stories.");
-    found.show(items.map((item) => ({ ...item, note: count(item.reads, "read"), flag: item.obstacle && capital(item.obstacle) })));
+    found.show(
+      items.map((item) => ({
+        ...item,
+        note: count(item.reads, "read"),
+        flag: item.obstacle && capital(item.obstacle),
+      })),
+    );
   }
-  const search = latest(() => get("articles", { q: input.value, n: most }), show, (error) => setText(note, error.message));
+  const search = latest(
+    () => get("articles", { q: input.value, n: most }),
+    show,
+    (error) => setText(note, error.message),
+  );
   function oninput() {
     onType(input.value);
     search(LULL_MILLISECONDS);
@@ -29,7 +41,14 @@ export function storySearch({ label, words = "", most, list, onType = () => {} }
     event.preventDefault();
     found.node.querySelector("a, button")?.focus();
   }
-  const input = textInput({ type: "search", value: words, maxlength: 2000, placeholder: "Headline, id or URL", oninput, onkeydown });
+  const input = textInput({
+    type: "search",
+    value: words,
+    maxlength: 2000,
+    placeholder: "Words of a headline",
+    oninput,
+    onkeydown,
+  });
   return { box: field(label, input), results: h("div.results", {}, note, found.node), input, refresh: search };
 }
 

@@ -14,7 +14,10 @@ export function story(articleId) {
   const heading = h("h2.headline", { dir: "auto", tabindex: -1, "data-focus": true });
   const [about, counts, removal] = [view(aboutOf), view(countsOf), view(removalOf)];
   const places = table(["Placement", "Standing", figure("Shown"), figure("Clicks")], "", placeCells);
-  const [rules, adding] = [ruleTable("No rule applies to it."), ruleForm({ story: () => ({ id: articleId, title: heading.textContent }) })];
+  const [rules, adding] = [
+    ruleTable("No rule applies to it."),
+    ruleForm({ story: () => ({ id: articleId, title: heading.textContent }) }),
+  ];
   const rest = [
     card("Where it stands", "For a new visitor, with today's counts. Each reader's own list differs.", places.node),
     card("Steer it", "", adding.node),
@@ -30,7 +33,11 @@ export function story(articleId) {
     const title = article.title ?? articleId;
     setText(heading, title);
     about.show({ article, obstacle, keywords, age: article.published_at && ago(article.published_at) });
-    counts.show({ reads, shown: sum(placements.map((each) => each.impressions)), clicks: sum(placements.map((each) => each.clicks)) });
+    counts.show({
+      reads,
+      shown: sum(placements.map((each) => each.impressions)),
+      clicks: sum(placements.map((each) => each.clicks)),
+    });
     removal.show({ id: articleId, title, isWithdrawn: Boolean(article.withdrawn) });
     places.show(placements);
     rules.show(standing.rules.map((rule) => ({ ...rule, title: rule.article_id && title })));
@@ -42,7 +49,9 @@ export function story(articleId) {
 const standingOf = (id) => get("standing", { article_id: id }).catch(unlessMissing);
 
 function aboutOf({ article, obstacle, keywords, age }) {
-  const source = /^https?:\/\//i.test(article.url ?? "") && h("a.link", { href: article.url, target: "_blank", rel: "noopener noreferrer" }, "Open on the site");
+  const source =
+    /^https?:\/\//i.test(article.url ?? "") &&
+    h("a.link", { href: article.url, target: "_blank", rel: "noopener noreferrer" }, "Open on the site");
   const times = { Published: article.published_at, Refreshed: article.refreshed_at, Expires: article.expires_at };
   const fields = [
     ["Id", article.article_id],
@@ -51,17 +60,43 @@ function aboutOf({ article, obstacle, keywords, age }) {
     ["Priority", article.priority],
     ["Evergreen", article.evergreen && "yes"],
     ["Cluster", subject(keywords)],
-    ...Object.entries(article.attributes ?? {}).map(([name, value]) => [`attributes.${name}`, [value].flat().join(", ")]),
+    ...Object.entries(article.attributes ?? {}).map(([name, value]) => [
+      `attributes.${name}`,
+      [value].flat().join(", "),
+    ]),
   ].filter(([, value]) => value);
   return [
-    h("div.facts", {}, h("span", {}, [article.section, age, `id ${article.article_id}`].filter(Boolean).join(" · ")), source),
-    h(obstacle ? "p.verdict.bad" : "p.verdict.good", {}, obstacle ? `Not shown, because ${obstacle}.` : "It can be recommended."),
-    h("details", {}, h("summary", {}, "All its fields"), h("dl.pairs", {}, fields.map(([name, value]) => [h("dt", {}, name), h("dd", { dir: "auto" }, value)]))),
+    h(
+      "div.facts",
+      {},
+      h("span", {}, [article.section, age, `id ${article.article_id}`].filter(Boolean).join(" · ")),
+      source,
+    ),
+    h(
+      obstacle ? "p.verdict.bad" : "p.verdict.good",
+      {},
+      obstacle ? `Not shown, because ${obstacle}.` : "It can be recommended.",
+    ),
+    h(
+      "details",
+      {},
+      h("summary", {}, "All its fields"),
+      h(
+        "dl.pairs",
+        {},
+        fields.map(([name, value]) => [h("dt", {}, name), h("dd", { dir: "auto" }, value)]),
+      ),
+    ),
   ];
 }
 
 const countsOf = ({ reads, shown, clicks }) =>
-  figures([["Reads in all", number(reads)], ["Shown today", number(shown)], ["Clicks today", number(clicks)], ["Click rate today", percent(clicks / shown)]]);
+  figures([
+    ["Reads in all", number(reads)],
+    ["Shown today", number(shown)],
+    ["Clicks today", number(clicks)],
+    ["Click rate today", percent(clicks / shown)],
+  ]);
 
 function placeCells({ placement, obstacle, position, experiment, impressions, clicks }) {
   const standing = obstacle
@@ -70,7 +105,12 @@ function placeCells({ placement, obstacle, position, experiment, impressions, cl
       ? tag(`Number ${position}`, "good")
       : [tag("Eligible"), " Other stories come first."];
   const caveat = experiment && h("p.quiet", {}, "An experiment runs here, and its variants may differ.");
-  return [placement ? link("placements", placement) : "Plain list", [standing, caveat], number(impressions), number(clicks)];
+  return [
+    placement ? link("placements", placement) : "Plain list",
+    [standing, caveat],
+    number(impressions),
+    number(clicks),
+  ];
 }
 
 function removalOf({ id, title, isWithdrawn }) {
@@ -79,7 +119,11 @@ function removalOf({ id, title, isWithdrawn }) {
     if (!(await confirmed(`Withdraw ${quoted(title)}?`, consequence, "Withdraw"))) return;
     return { text: await setWithdrawn(id, title, true), undo: () => setWithdrawn(id, title, false) };
   }
-  return h("div.buttons", {}, isWithdrawn ? button("Restore", () => setWithdrawn(id, title, false)) : button("Withdraw…", withdraw, "wary"));
+  return h(
+    "div.buttons",
+    {},
+    isWithdrawn ? button("Restore", () => setWithdrawn(id, title, false)) : button("Withdraw…", withdraw, "wary"),
+  );
 }
 
 export async function setWithdrawn(id, title, withdrawn) {

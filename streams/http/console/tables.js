@@ -9,9 +9,18 @@ export const figure = (text) => ({ text, kind: "figure" });
 export function table(headings, empty, cells) {
   const columns = headings.map((heading) => (heading.text ? heading : { text: heading }));
   const [body, note] = [h("tbody"), h("p.empty", { hidden: true }, empty)];
-  const head = h("thead", {}, h("tr", {}, columns.map(({ text, kind }) => h("th", { scope: "col", class: kind }, text))));
+  const head = h(
+    "thead",
+    {},
+    h(
+      "tr",
+      {},
+      columns.map(({ text, kind }) => h("th", { scope: "col", class: kind }, text)),
+    ),
+  );
   const grid = h("table", { hidden: true }, head, body);
-  const cell = (content, place) => h("td", { class: columns[place].kind, "data-heading": columns[place].text }, content);
+  const cell = (content, place) =>
+    h("td", { class: columns[place].kind, "data-heading": columns[place].text }, content);
   function show(rows) {
     [grid.hidden, note.hidden] = [!rows.length, rows.length > 0];
     sync(body, rows, (row) => h("tr", {}, cells(row).map(cell)));

@@ -24,6 +24,7 @@ FOR_EDITOR_KEY = {
     "/v1/ignored-fields",
 }
 FOR_EDITOR_KEY |= {"/v1/placements", "/v1/placements/{name}", "/v1/report", "/v1/report.csv"}
+FOR_EDITOR_KEY |= {"/v1/standing", "/v1/vocabulary", "/v1/preview", "/v1/site", "/v1/health"}
 FOR_EDITOR_KEY |= {"/v1/experiments", "/v1/experiments/{name}", "/v1/experiments/{name}/stop"}
 
 

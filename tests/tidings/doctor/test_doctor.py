@@ -42,7 +42,7 @@ def test_it_creates_nothing(doctor, kafka_settings, redis_url):
         assert client.keys(f"*{kafka_settings.namespace}*") == []
 
 
-def test_a_site_is_well_once_its_worker_runs(doctor, site, spawn, newsroom, pair_models, monkeypatch):
+def test_a_site_is_well_once_its_worker_and_trainer_run(doctor, site, spawn, newsroom, pair_models, monkeypatch):
     site.send(newsroom.events(20, reads_each=1))
     site.run(publish_model(site.control, pair_models[0]))
     site.run(activate(site.control, pair_models[0]))
@@ -50,7 +50,9 @@ def test_a_site_is_well_once_its_worker_runs(doctor, site, spawn, newsroom, pair
     said = doctor()
     assert "FAIL workers none is running" in said
     assert "warn lag 40 records wait" in said
+    assert "warn trainer none is running" in said
     spawn("worker")
+    spawn("trainer")
     site.until(lambda: doctor() == "")
 
 
