@@ -103,6 +103,9 @@ services:
       TIDINGS_WRITE_KEY: ${TIDINGS_WRITE_KEY:?set it in .env, as docs/deployment.md shows}
       TIDINGS_EDITOR_KEY: ${TIDINGS_EDITOR_KEY:-}
       TIDINGS_ADMIN_KEY: ${TIDINGS_ADMIN_KEY:?set it in .env, as docs/deployment.md shows}
+      TIDINGS_PUBLIC_KEY: ${TIDINGS_PUBLIC_KEY:-}
+      TIDINGS_ORIGINS: ${TIDINGS_ORIGINS:-}
+      TIDINGS_SIGNING_SECRET: ${TIDINGS_SIGNING_SECRET:-}
     ports:
       - 127.0.0.1:8000:8000
 

@@ -105,7 +105,8 @@ def api(embedded):
 def visit(api, page):
     def open_page(body, **options):
         data = " ".join(f'data-{name.replace("_", "-")}="{value}"' for name, value in options.items())
-        html = f'<!doctype html><script src="{api.url}/tidings.js" data-key="open" data-consent="true" {data}></script>{body}'
+        script = f'<script src="{api.url}/tidings.js" data-key="open" data-consent="true" {data}></script>'
+        html = f"<!doctype html>{script}{body}"
         page.route(f"{ORIGIN}/**", lambda route: route.fulfill(content_type="text/html", body=html))
         page.goto(ORIGIN)
         expect(page.locator("[data-tidings]")).to_have_attribute("data-tidings-state", re.compile("."))
@@ -115,7 +116,8 @@ def visit(api, page):
 
 
 def test_text_stays_text_and_only_web_addresses_are_links(visit, page):
-    template = '<p><a data-field="url"><b data-field="title"></b></a><img data-field="attributes.image"><i data-field="attributes.author"></i><u data-field="attributes.cost"></u></p>'
+    template = """<p><a data-field="url"><b data-field="title"></b></a><img data-field="attributes.image">
+        <i data-field="attributes.author"></i><u data-field="attributes.cost"></u></p>"""
     for inside in ("", f"<template>{template}</template>"):
         visit(f"<div data-tidings>{inside}</div>")
         assert sorted(page.locator("a").all_inner_texts()) == [f"a {MARKUP}", f"b {MARKUP}"]
@@ -127,9 +129,7 @@ def test_the_sites_own_box_is_tracked_as_a_variant(api, visit, page):
     api.put("/v1/placements/front", json={})
     variants = [{"name": "own", "ranker": "external", "share": 1e6}, {"name": "ours", "share": 1e-6}]
     api.put("/v1/experiments/x", json={"placement": "front", "variants": variants})
-    visit(
-        '<div data-tidings="front"><a href="/a?utm_source=x" onclick="return false">A</a> <a href="/b" hidden>B</a></div>'
-    )
+    visit('<div data-tidings="front"><a href="/a?x=1" onclick="return false">A</a><a href="/b" hidden>B</a></div>')
     page.get_by_text("A").click()
     own = waited(page, lambda: (own := api.get("/v1/experiments/x").json()["variants"][0])["clicks"] and own)
     assert (own["readers"], own["impressions"], own["clicks"]) == (1, 1, 1)

@@ -34,6 +34,13 @@ class HeldInterest(Struct):
     membership: float
 
 
+class HeldTrial(Struct):
+    experiment: str
+    variant: str
+    impressions: int
+    clicks: int
+
+
 class ReaderExport(Struct):
     """What Redis holds about one reader."""
 
@@ -43,6 +50,7 @@ class ReaderExport(Struct):
     interactions: Annotated[list[HeldInteraction], Meta(description="Oldest first, one for each article and kind.")]
     interests: Annotated[list[HeldInterest], Meta(description="Worked out from the interactions.")]
     context_digests: Annotated[list[int], Meta(description="Their latest context's labels are kept only as these.")]
+    experiments: list[HeldTrial] = []
 
 
 def export_reader(engine: Engine, roster: Roster, user_id: str, now: float) -> ReaderExport:

@@ -12,19 +12,30 @@ from tidings.brokers.settings import AnyTopic, Topic
 from tidings.codecs.codec import Codec
 from tidings.codecs.records import interaction_in, sent_at
 from tidings.codecs.translation import Translator
-from tidings.engine.export import export_reader
+from tidings.engine.export import HeldTrial, ReaderExport, export_reader
 from tidings.errors import BadEventError
 from tidings.state.batch import whole_replica
 from tidings.state.control import Control
 from tidings.state.families import all_ids
+from tidings.state.ledgers import StoredLedgers
 from tidings.state.readers import StoredReaders, reader_keys
+
+
+async def export_stored(replica: Replica, user_id: str) -> ReaderExport:
+    roster = (await StoredReaders.read(replica, [user_id])).roster
+    held = export_reader(replica.engine, roster, user_id, replica.now())
+    for ledger in (await StoredLedgers.read(replica.store, roster.ids(user_id))).found.values():
+        for run, trial in ledger.trials.items():
+            if experiment := replica.known.experiments.get(run):
+                variant = experiment.variants[trial.variant].name
+                held.experiments.append(HeldTrial(experiment.name, variant, trial.impressions, trial.clicks))
+    return held
 
 
 async def export_all(control: Control, user_id: str) -> dict[str, Any]:
     """It reads the topics whole, since a producer need not key its records."""
     broker, codec, replica = control.broker, control.inputs.codec, await whole_replica(control)
     ids = await all_ids(broker, control.store, codec, [user_id])
-    roster = (await StoredReaders.read(replica, [user_id])).roster
     # What an id held before its erasure may be another person's, if it has been merged since.
     erasures = map(replica.erasures.by_key.get, reader_keys(ids))
     since = {name: erasure.at if erasure and len(ids) > 1 else 0 for name, erasure in zip(ids, erasures, strict=True)}
@@ -33,7 +44,7 @@ async def export_all(control: Control, user_id: str) -> dict[str, Any]:
         async for record in _records(broker, Topic.INTERACTIONS)
         if (held := await _if_by(record, codec.translator(record.topic), since))
     ]
-    return msgspec.structs.asdict(export_reader(replica.engine, roster, user_id, replica.now())) | {
+    return msgspec.structs.asdict(await export_stored(replica, user_id)) | {
         "events": sorted(events, key=lambda event: event["sent_at"]),
         "lists": [
             _held(record, _fields(record))

@@ -14,13 +14,14 @@ from streams.http.state.service import Service
 from tidings.brokers.settings import Topic
 from tidings.engine import lookups
 from tidings.engine.audience import AudienceSearch
-from tidings.engine.export import ReaderExport, export_reader
+from tidings.engine.export import ReaderExport
 from tidings.engine.identities import Roster
 from tidings.engine.query import Query
 from tidings.engine.reach import doubts
 from tidings.events import Article, Interaction, Selectors, convert
 from tidings.playground import is_playground
 from tidings.selectors import AnyOf, parse
+from tidings.state.export import export_stored
 from tidings.state.identities import apply_identities
 from tidings.state.readers import StoredReaders, scan_readers
 
@@ -127,8 +128,8 @@ async def merge(service: Service, user_id: str, body: Merge) -> Merged:
 @endpoint("GET", "/v1/users/{user_id}/export", Role.ADMIN)
 async def export(service: Service, user_id: str) -> ReaderExport:
     """What Redis holds about a reader, under all their ids. `tidings export` adds what Kafka holds."""
-    roster = await _roster(service, user_id)
-    return export_reader(service.replica.engine, roster, user_id, service.replica.now())
+    await service.current_engine()
+    return await export_stored(service.replica, user_id)
 
 
 @endpoint("GET", "/v1/articles/{article_id}/audience", Role.ADMIN, errors=_NOT_OFFERED)

@@ -93,6 +93,8 @@ def test_a_merged_reader_has_one_variant_and_counts_once(paper):
     paper.post(f"/v1/users/{account['user_id']}/merge", json={"from": cookie["user_id"]})
     paper.call(paper.stage.settle())
     assert front(paper, cookie["user_id"])["variant"] == "ours"
+    (held,) = paper.get(f"/v1/users/{cookie['user_id']}/export").json()["experiments"]
+    assert held == {"experiment": "test", "variant": "ours", "impressions": 2, "clicks": 0}
     assert [
         (each["readers"], each["impressions"]) for each in paper.get("/v1/experiments/test").json()["variants"]
     ] == [(0, 0), (1, 2)]

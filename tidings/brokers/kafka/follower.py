@@ -8,7 +8,7 @@ from kafka import KafkaConsumer, TopicPartition
 
 from tidings.brokers.kafka.connection import connection_options, kafka_errors
 from tidings.brokers.kafka.topics import describe_names, ensure_topics, missing_source
-from tidings.brokers.settings import AnyTopic, KafkaSettings
+from tidings.brokers.settings import AnyTopic, KafkaSettings, Topic
 from tidings.codecs.sources import Source
 from tidings.errors import UnavailableError
 
@@ -19,17 +19,20 @@ _WAIT_MS = 100
 class Follower:
     """Reads every partition, starting about `backlog` records before the end, or with `None` at the beginning.
 
-    One of our own topics is created if it is missing, and a source is not.
+    One of our fixed topics is created if it is missing. A source, or a placement's, is not.
     """
 
     def __init__(self, settings: KafkaSettings, topic: AnyTopic | Source, backlog: int | None) -> None:
         self._settings = settings
-        if not isinstance(topic, Source):
+        name = topic.topic if isinstance(topic, Source) else settings.topic(topic)
+        if isinstance(topic, Topic):
             self._info = ensure_topics(settings, [topic])[topic]
-        elif found := describe_names(settings, [topic.topic]):
-            self._info = found[topic.topic]
+        elif found := describe_names(settings, [name]):
+            self._info = found[name]
+        elif isinstance(topic, Source):
+            raise UnavailableError(missing_source(name))
         else:
-            raise UnavailableError(missing_source(topic.topic))
+            raise UnavailableError(f"Kafka has no topic {name}; check the placement's name, and that it has `stream`")
         self._checked_at = time.monotonic()
         self._name, _, count = self._info
         self._partitions = [TopicPartition(self._name, number) for number in range(count)]
