@@ -19,6 +19,7 @@ from tidings.state.control import Control
 from tidings.state.families import all_ids
 from tidings.state.ledgers import StoredLedgers
 from tidings.state.readers import StoredReaders, reader_keys
+from tidings.state.replica import Replica
 
 
 async def export_stored(replica: Replica, user_id: str) -> ReaderExport:
