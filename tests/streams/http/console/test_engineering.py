@@ -68,7 +68,7 @@ def test_every_dead_letter_can_be_read_and_ignored_fields_are_named(paper, open_
     long = json.dumps({"user_id": "u", "article_id": "a", "kind": "k" * 300, "pad": "x" * 20_000}).encode()
     values = [b"the oldest", *[b"rubbish"] * 74, long]
     paper.call(paper.stage.control.broker.send(Topic.INTERACTIONS, [b"its-key"] * 76, values))
-    paper.post("/v1/articles", json={"article_id": "lead", "byline": "Ada"})
+    paper.post("/v1/articles", json={"article_id": "new", "title": "Tides", "byline": "Ada"}).raise_for_status()
     paper.call(paper.stage.settle())
     page = open_console(paper.url, "dead-letters")
     letters = page.locator(".letters li")

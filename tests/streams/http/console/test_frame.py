@@ -35,7 +35,7 @@ def test_every_page_opens_on_an_empty_site_and_fits_a_phone(embedded, open_conso
     for name, text in EMPTY.items():
         page.get_by_role("navigation").get_by_role("link", name=name, exact=True).tap()
         if name == "Stories":
-            expect(page.locator(".headlines.loaded")).to_have_attribute("data-empty", f"{text}.")
+            expect(page.locator(".finder .headlines.loaded")).to_have_attribute("data-empty", f"{text}.")
         else:
             expect(page.locator("main").get_by_text(text).first).to_be_visible()
         expect(page.locator("#trouble")).to_be_hidden()
