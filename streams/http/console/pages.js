@@ -15,7 +15,7 @@ import { rules } from "./rules.js";
 import { stories } from "./stories.js";
 
 export const PAGES = [
-  { name: "stories", title: "Stories", role: "editor", make: stories, seconds: 3 },
+  { name: "stories", title: "Stories", role: "editor", make: stories, seconds: 5 },
   { name: "rules", title: "Rules", role: "editor", make: rules, seconds: 3 },
   { name: "placements", title: "Placements", role: "editor", make: placements, seconds: 5 },
   { name: "results", title: "Results", role: "editor", make: results, seconds: 10 },

@@ -113,7 +113,7 @@ def test_models_that_cannot_be_chosen(paper, model):
     assert paper.get("/v1/changes").json()["changes"] == []
 
 
-def test_pages_of_dead_letters_miss_none_over_several_partitions(cli_env, kafka_settings, serving):
+def test_dead_letters_over_several_partitions_and_health_on_a_bare_server(cli_env, kafka_settings, serving):
     async def send(values):
         async with BatchProducer(kafka_settings) as producer:
             await producer.send(kafka_settings.topic(Topic.DEAD_LETTER), values, values)

@@ -58,6 +58,7 @@ def test_a_model_is_activated_and_rolled_back(embedded, model, open_console, mon
     button(page, "Activate…").click()
     agree(page, "Activate")
     expect(page.get_by_role("row", name="serving")).to_contain_text(other.id)
+    assert paper.post("/v1/models/rollback", json={"leaving": model.id}).status_code == 409
     button(page, "Roll back…").click()
     button(page.get_by_role("dialog"), "Roll back").dblclick()
     expect(page.get_by_role("cell", name=f"Rolled back from {other.id} to {model.id}")).to_be_visible()
