@@ -44,7 +44,10 @@ function letter({ at, cause, source, key, value, size, is_cut }) {
   const cut = is_cut && h("p.quiet", {}, "Cut here. The dead-letter topic has the rest.");
   const record =
     value.length > GLIMPSE
-      ? h("details", {}, h("summary", {}, h("code", {}, `${value.slice(0, GLIMPSE)}…`)), h("pre", {}, value), cut)
+      ? [
+          h("code", {}, `${value.slice(0, GLIMPSE)}…`),
+          h("details", {}, h("summary", {}, "Show more"), h("pre", {}, value), cut),
+        ]
       : h("code", {}, value);
   return h("li", {}, h("strong", {}, cause), h("p.quiet", {}, facts), record);
 }

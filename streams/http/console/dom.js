@@ -36,6 +36,9 @@ export const card = (title, hint, ...children) =>
 
 export const tag = (text, tone) => h(tone ? `span.tag.${tone}` : "span.tag", {}, text);
 
+/** The server's texts mark code with backticks. */
+export const prose = (text = "") => text.split("`").map((part, place) => (place % 2 ? h("code", {}, part) : part));
+
 export const address = (page, id) => `#${page}/${encodeURIComponent(id)}`;
 
 export const link = (page, id, text = id) => h("a.link", { href: address(page, id), dir: "auto" }, text);

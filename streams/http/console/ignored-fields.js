@@ -1,5 +1,5 @@
 import { get } from "./api.js";
-import { card, h, sync, tag } from "./dom.js";
+import { card, h, prose, sync, tag } from "./dom.js";
 import { capital, date } from "./format.js";
 
 /** A card that is there only while some field is being ignored. */
@@ -20,7 +20,7 @@ export function ignoredFields() {
           h("code", {}, name),
           " ",
           tag(type),
-          h("p.quiet", {}, `${capital(cause)}. Last seen ${last_seen}.`),
+          h("p.quiet", {}, prose(capital(cause)), `. Last seen ${last_seen}.`),
         ),
     );
   }

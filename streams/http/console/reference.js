@@ -1,7 +1,7 @@
 // The OpenAPI document, for reading.
 
 import { request } from "./api.js";
-import { card, fill, h, tag } from "./dom.js";
+import { card, fill, h, prose, tag } from "./dom.js";
 import { field, textInput } from "./fields.js";
 import { capital } from "./format.js";
 import { fixedTable } from "./tables.js";
@@ -40,9 +40,6 @@ export function reference() {
     nodes: [card("HTTP endpoints", hint, field("Find an endpoint", textInput({ type: "search", oninput }))), groups],
   };
 }
-
-/** Texts mark code with backticks. */
-const prose = (text = "") => text.split("`").map((part, place) => (place % 2 ? h("code", {}, part) : part));
 
 /** Its content is made when it is first opened, since schemas are many and can hold themselves. */
 function folded(selector, summary, content) {

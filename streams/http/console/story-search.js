@@ -45,7 +45,7 @@ export function storySearch({ label, words = "", most, list, onType = () => {} }
     type: "search",
     value: words,
     maxlength: 2000,
-    placeholder: "Words of a headline",
+    placeholder: "A headline",
     oninput,
     onkeydown,
   });
