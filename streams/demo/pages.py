@@ -21,7 +21,10 @@ _VISITS_AT_ONCE, _MOST_ROUNDS = 200, 10
 
 async def show_pages(stage: Stage, script: Script, reader: Readers, display: Display) -> None:
     has_paywall = any("premium" in (getattr(event, "attributes", None) or ()) for event in script.history)
-    placements = {FRONT: Placement(n=6, limits=(_PAYWALL,) * has_paywall, related=0), READ_NEXT: Placement(n=4)}
+    placements = {
+        FRONT: Placement(n=6, limits=(_PAYWALL,) if has_paywall else (), related=0),
+        READ_NEXT: Placement(n=4),
+    }
     for name, placement in placements.items():
         await stage.control.write(await stage.control.placement_records(name, placement))
     await stage.replica.catch_up()

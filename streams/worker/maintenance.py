@@ -71,8 +71,7 @@ class Maintenance:
             if (day := self._replica.now() // DAY) > self._swept_day and self._replica.clock.event_time:
                 started = time.monotonic()
                 await self._delete_idle_readers()
-                running = {experiment.run for experiment in self._replica.engine.experiments.values()}
-                await sweep_ledgers(self._store, self._replica.now(), running)
+                await sweep_ledgers(self._store, self._replica.now(), self._replica.known.running)
                 await self._delete_ended_rules()
                 self._swept_day = day
                 await asyncio.sleep((time.monotonic() - started) * _REST_AFTER_SWEEP)

@@ -104,8 +104,10 @@ def api(embedded):
 @pytest.fixture
 def visit(api, page):
     def open_page(body, **options):
-        data = " ".join(f'data-{name.replace("_", "-")}="{value}"' for name, value in options.items())
-        script = f'<script src="{api.url}/tidings.js" data-key="open" data-consent="true" {data}></script>'
+        data = " ".join(
+            f'data-{name.replace("_", "-")}="{value}"' for name, value in ({"consent": "true"} | options).items()
+        )
+        script = f'<script src="{api.url}/tidings.js" data-key="open" {data}></script>'
         html = f"<!doctype html>{script}{body}"
         page.route(f"{ORIGIN}/**", lambda route: route.fulfill(content_type="text/html", body=html))
         page.goto(ORIGIN)
@@ -129,10 +131,25 @@ def test_the_sites_own_box_is_tracked_as_a_variant(api, visit, page):
     api.put("/v1/placements/front", json={})
     variants = [{"name": "own", "ranker": "external", "share": 1e6}, {"name": "ours", "share": 1e-6}]
     api.put("/v1/experiments/x", json={"placement": "front", "variants": variants})
-    visit('<div data-tidings="front"><a href="/a?x=1" onclick="return false">A</a><a href="/b" hidden>B</a></div>')
-    page.get_by_text("A").click()
-    own = waited(page, lambda: (own := api.get("/v1/experiments/x").json()["variants"][0])["clicks"] and own)
-    assert (own["readers"], own["impressions"], own["clicks"]) == (1, 1, 1)
+    links = '<a href="/a?x=1">A</a> <a href="/archive" onclick="return false">Old</a> <a href="/b" hidden>B</a>'
+    visit(f'<div data-tidings="front">{links}</div>', consent="false")
+    expect(page.locator(".tidings-item")).to_have_count(2)
+    page.evaluate("tidings.push(['consent']); tidings.push(['draw'])")
+    page.get_by_text("Old").click()
+    own = waited(page, lambda: (own := api.get("/v1/experiments/x").json()["variants"][0])["impressions"] > 1 and own)
+    assert (own["readers"], own["clicks"]) == (1, 1)
+    assert api.get("/v1/report").json()["days"][0]["rows"][-1]["impressions"] == 2
+
+
+def test_a_list_waits_for_the_consent_tool_of_a_reader_who_has_consented_before(api, visit, page):
+    visit("<div data-tidings></div>")
+    api.read_as(visitor(page), "a")
+    visit(
+        "<div data-tidings></div><script>setTimeout(() => tidings.push(['consent']), 300)</script>",
+        consent="false",
+        timeout=30_000,
+    )
+    assert page.locator("a").all_inner_texts() == [f"b {MARKUP}"]
 
 
 def test_a_logout_or_a_merge_gives_the_browser_a_new_id(api, visit, page):
@@ -164,7 +181,7 @@ def test_the_public_key_opens_nothing_else(embedded):
     api = embedded(**KEYS, public_rate=2)
 
     def ask(path="lists", key="open", origin=ORIGIN, client="203.0.113.1", **body):
-        body |= {"boxes": [{}]} if path == "lists" else {"events": []}
+        body = ({"boxes": [{}]} if path == "lists" else {"events": []}) | body
         return api.post(
             f"/v1/browser/{path}", params={"key": key}, json=body, headers={"origin": origin, "x-forwarded-for": client}
         )
@@ -174,6 +191,10 @@ def test_the_public_key_opens_nothing_else(embedded):
     foreign = ask(origin="https://other.example")
     assert (ask(key="admin").status_code, foreign.status_code) == (401, 403)
     assert "access-control-allow-origin" not in foreign.headers
+    assert [bool(each["request_id"]) for each in ask(boxes=[{"placement": "gone"}, {}]).json()["lists"]] == [
+        False,
+        True,
+    ]
     for token in ("ann", token_of("ann").replace("ann", "bob"), token_of("ann", -1), "visitor-x:9999999999:é"):
         assert [ask(path, token=token).status_code for path in ("lists", "events")] == [403, 403]
     for path, operations in api.document["paths"].items():

@@ -15,7 +15,10 @@ _fields_of = msgspec.json.Decoder(dict[str, msgspec.Raw]).decode
 
 def unknown_fields(value: bytes, event_type: type[Article | Interaction]) -> dict[str, str]:
     """Each one's cause, by its name. The value is an event's JSON."""
-    unknown = _fields_of(value).keys() - _KNOWN[event_type]
+    try:
+        unknown = _fields_of(value).keys() - _KNOWN[event_type]
+    except (msgspec.DecodeError, UnicodeDecodeError, RecursionError):  # decoding the event only skips such a name
+        return {"(unreadable)": "a field's name is not UTF-8"}
     return {name[:_LONGEST_NAME]: _CAUSES[event_type] for name in islice(unknown, MOST_IGNORED)}
 
 

@@ -32,7 +32,7 @@ def read_reader_ids(path: Path, encoding: str) -> tuple[list[str], int]:
                 raise BadEventError(_ONE_COLUMN)
             if (cell := "".join(row[column or 0 :][:1]).strip()) in NO_READER:
                 skipped += 1
-            elif plain_name(cell) not in _NAMES:  # files joined end to end
+            elif column is None or plain_name(cell) not in _NAMES:  # files joined end to end
                 user_ids[_checked(cells.identifier(cell))] = None
     except (csv.Error, BadEventError) as error:
         raise BadFileError(path, start + rows.line_num, error) from None
@@ -43,12 +43,13 @@ def read_reader_ids(path: Path, encoding: str) -> tuple[list[str], int]:
 
 def _after_header(lines: list[str]) -> tuple[int, str, int | None]:
     """The first line of ids, the delimiter, and the column if a header names one. Notes may stand above a header."""
+    first = next((number for number, line in enumerate(lines) if line.strip()), len(lines))
     for number, line in enumerate(lines[:_LINES_ABOVE_HEADER]):
         delimiter = max(_DELIMITERS, key=line.count)
         names = list(map(plain_name, next(csv.reader([line[:10_000]], delimiter=delimiter, skipinitialspace=True), [])))
-        if found := [name for name in _NAMES if name in names]:
+        may_be_header = number == first or len(names) > 1  # in a plain list, a reader may be called "user"
+        if found := [name for name in _NAMES if name in names and may_be_header]:
             return number + 1, delimiter, names.index(found[0])
-    first = next((number for number, line in enumerate(lines) if line.strip()), len(lines))
     top = "".join(lines[first : first + 1]).strip()
     return first + bool(_OTHER_HEADER.fullmatch(top.strip('"'))), max(",;\t", key=top.count), None  # an id may have a |
 

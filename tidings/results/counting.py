@@ -3,6 +3,8 @@
 from collections import defaultdict
 from collections.abc import Container, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
+from itertools import groupby
+from operator import itemgetter
 from typing import NamedTuple
 
 from msgspec import msgpack
@@ -25,6 +27,7 @@ class Known(NamedTuple):
     models: Container[str] = ()
     placements: Container[str] = ()
     experiments: Mapping[str, Experiment] = {}  # by run, stopped ones too
+    running: Container[str] = ()  # runs
 
 
 def countable(events: Iterable[Interaction]) -> list[Interaction]:
@@ -46,22 +49,21 @@ class Counting:
     zone: str
     ledgers: dict[str, Ledger]
     counts: Counts = field(default_factory=Counts)
-    _marked: tuple[int, int] = (0, 0)  # the last reader and row, which most impressions share with the one before
 
     def count(self, events: Sequence[Interaction], accounts: Sequence[str]) -> None:
         """`events` are `countable`, in time order, and each has its time."""
-        by_list = defaultdict[tuple[str, str], list[Interaction]](list)
+        by_account = defaultdict[str, list[tuple[str, Interaction]]](list)
         for event, account in zip(events, accounts, strict=True):
             if event.request_id and account not in self.ledgers:
                 self.ledgers[account] = Ledger()
             if ledger := self.ledgers.get(account):
                 if event.request_id and event.kind == "click":
-                    ledger.last_click = event.request_id
-                by_list[account, event.request_id or ledger.last_click].append(event)
-        for (account, request_id), some in by_list.items():
-            self._count_list(account, request_id, some)
-        for account in {account for account, _ in by_list}:
-            self.ledgers[account].trim()
+                    ledger.note_click(_hashed(event.article_id), event.request_id)
+                request_id = event.request_id or ledger.clicks.get(_hashed(event.article_id), "")
+                by_account[account].append((request_id, event))
+        for account, own in by_account.items():
+            for request_id, run in groupby(own, itemgetter(0)):
+                self._count_list(account, request_id, [event for _, event in run])
 
     def merge(self, other_id: str, account: str) -> None:
         """In an experiment, all that a reader did under either id counts for their account's variant."""
@@ -69,51 +71,60 @@ class Counting:
             return
         ledger = self.ledgers.setdefault(account, Ledger())
         older, newer = sorted((other, ledger), key=lambda each: each.at)
-        ledger.at, ledger.last_click = newer.at, newer.last_click or older.last_click
+        ledger.at, ledger.clicks = newer.at, older.clicks | newer.clicks
         ledger.lists = dict(sorted((older.lists | newer.lists).items(), key=lambda each: not each[1].is_closed))
         ledger.marks = older.marks + newer.marks
         ledger.trim()
         for run, trial in other.trials.items():
-            if self._is_running(run):
+            if run in self.known.running:
                 self.counts.count_reader(run, trial.variant, trial.clicks, trial.impressions, -1)
                 self._add_to_trial(account, run, trial.clicks, trial.impressions)
 
     def _count_list(self, account: str, request_id: str, events: Sequence[Interaction]) -> None:
         if not (found := self._row_of(request_id)):
             return
-        (row, run), ledger = found, self.ledgers[account]
-        seen = ledger.lists.setdefault(xxh32_intdigest(request_id.encode()), SeenList())
-        slots, clicks = seen.slots(), 0
+        row, run = found
+        ledger = self.ledgers[account]
+        if not (seen := ledger.lists.get(_hashed(request_id))):
+            ledger.trim()  # at each new list, so that it is the same however events fall into batches
+            seen = ledger.lists[_hashed(request_id)] = SeenList()
+        slots, days, clicks = seen.slots(), set(), 0
         shown = before = sum(slot.position > 0 for slot in slots.values())
         for event in events:
-            key, at = xxh32_intdigest(event.article_id.encode()), event.at or 0
-            slot, is_impression = slots.get(key), event.kind == "impression"
-            if slot is None:
+            key, is_impression = _hashed(event.article_id), event.kind == "impression"
+            if (slot := slots.get(key)) is None:
                 if not event.request_id or len(slots) >= MAX_LIST_LENGTH or (is_impression and seen.is_closed):
                     continue
                 slot = slots[key] = Slot()
             if is_impression and not (slot.position or seen.is_closed):
-                slot.position, shown = event.position or shown + 1, shown + 1
-                self._count_impression(ledger, row, event, slot, shown == 1)
+                shown += 1
+                slot.position = event.position or shown
+                days.add(self._count_impression(row, event, slot, is_first=shown == 1))
             elif not is_impression and (event.request_id or slot.is_clicked):
                 clicks += not slot.is_clicked
                 self._count_click(row, event, slot)
-            ledger.at = max(ledger.at, at)
-        seen.packed = msgpack.encode(slots)
-        if (clicks or shown > before) and self._is_running(run):
+        seen.packed, ledger.at = msgpack.encode(slots), max(ledger.at, events[-1].at or 0)
+        for day in days:
+            self._count_reader(ledger, day, row)
+        if (clicks or shown > before) and run in self.known.running:
             self._add_to_trial(account, run, clicks, shown - before)
 
-    def _count_impression(self, ledger: Ledger, row: Row, event: Interaction, slot: Slot, is_first: bool) -> None:
+    def _count_impression(self, row: Row, event: Interaction, slot: Slot, is_first: bool) -> str:
+        """Returns its day."""
         day, counts, story = self._counts_at(row, event)
         bump(counts.impressions, slot.position)
-        story.impressions, story.times = story.impressions + 1, story.times + (event.at or 0)
+        story.impressions += 1
+        story.times += event.at or 0
         counts.lists += is_first
-        is_unmarked, self._marked = self._marked != (id(ledger), id(counts)), (id(ledger), id(counts))
-        if is_unmarked and ledger.mark(xxh32_intdigest(f"{day}{row}".encode())):
-            of_day, counts.readers = self.counts.days[day], counts.readers + 1
-            of_day.readers += ledger.mark(xxh32_intdigest(day.encode()))
-            is_new = ledger.mark(xxh32_intdigest(f"{day}.{row.placement}".encode()))
-            of_day.readers_by_placement[row.placement] = of_day.readers_by_placement.get(row.placement, 0) + is_new
+        return day
+
+    def _count_reader(self, ledger: Ledger, day: str, row: Row) -> None:
+        counts = self.counts.days[day]
+        if ledger.mark(_hashed(f"{day}{row}")):
+            counts.rows[row].readers += 1
+            counts.readers += ledger.mark(_hashed(day))
+            is_new = ledger.mark(_hashed(f"{day}.{row.placement}"))
+            counts.readers_by_placement[row.placement] = counts.readers_by_placement.get(row.placement, 0) + is_new
 
     def _count_click(self, row: Row, event: Interaction, slot: Slot) -> None:
         seconds = min(event.dwell_seconds or 0, LONGEST_READ)
@@ -139,15 +150,12 @@ class Counting:
     def _add_to_trial(self, account: str, run: str, clicks: int, impressions: int) -> None:
         ledger = self.ledgers[account]
         if run not in ledger.trials:
-            ledger.trials = {each: trial for each, trial in ledger.trials.items() if self._is_running(each)}
+            ledger.trials = {each: trial for each, trial in ledger.trials.items() if each in self.known.running}
             ledger.trials[run] = Trial(self.known.experiments[run].variant_of(account))
         trial = ledger.trials[run]
         self.counts.count_reader(run, trial.variant, trial.clicks, trial.impressions, -1)
         trial.clicks, trial.impressions = trial.clicks + clicks, trial.impressions + impressions
         self.counts.count_reader(run, trial.variant, trial.clicks, trial.impressions, 1)
-
-    def _is_running(self, run: str) -> bool:
-        return run in self.known.experiments and not self.known.experiments[run].stopped_at
 
     def _row_of(self, request_id: str) -> tuple[Row, str] | None:
         """With the run of its experiment."""
@@ -159,3 +167,7 @@ class Counting:
         if not experiment or experiment.placement != source.placement or source.variant >= len(experiment.variants):
             return Row(source.placement, "", "", model), ""
         return Row(source.placement, experiment.name, experiment.variants[source.variant].name, model), source.run
+
+
+def _hashed(text: str) -> int:
+    return xxh32_intdigest(text.encode())

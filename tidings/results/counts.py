@@ -44,12 +44,12 @@ class RowCounts(Struct, array_like=True):
         self.lists, self.readers = self.lists + other.lists, self.readers + other.readers
         self.seconds += other.seconds
         self.impressions, self.clicks = _sums(self.impressions, other.impressions), _sums(self.clicks, other.clicks)
-        room += len(self.stories)
+        most_stories = len(self.stories) + room
         for article_id, more in other.stories.items():
             if story := self.stories.get(article_id):
                 story.impressions, story.clicks = story.impressions + more.impressions, story.clicks + more.clicks
                 story.times += more.times
-            elif len(self.stories) < room:
+            elif len(self.stories) < most_stories:
                 self.stories[article_id] = StoryCounts(more.impressions, more.clicks, more.times)
 
 
@@ -63,7 +63,9 @@ class DayCounts(Struct, array_like=True):
         room = MOST_STORIES - sum(len(each.stories) for each in self.rows.values())
         for row, more in other.rows.items():
             row = row if row in self.rows or len(self.rows) < MOST_ROWS else row._replace(model="other")
-            self.rows.setdefault(row, RowCounts()).add(more, room)
+            before = len((counts := self.rows.setdefault(row, RowCounts())).stories)
+            counts.add(more, room)
+            room -= len(counts.stories) - before
         self.readers += other.readers
         for placement, readers in other.readers_by_placement.items():
             self.readers_by_placement[placement] = self.readers_by_placement.get(placement, 0) + readers

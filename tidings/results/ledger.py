@@ -5,7 +5,7 @@ from msgspec import Struct, msgpack
 from tidings.engine.settings import DAY
 
 KEPT_SECONDS = 7 * DAY
-MOST_LISTS, MOST_MARKS = 300, 200
+MOST_LISTS, MOST_MARKS, MOST_CLICKS = 300, 200, 10
 _OPEN_BYTES = 2500  # about 25 lists of ten; earlier lists remember only their clicks
 
 
@@ -42,7 +42,13 @@ class Ledger(Struct, array_like=True):
     lists: dict[int, SeenList] = {}  # by the hash of the `request_id`, oldest first
     marks: list[int] = []  # hashes of the days, placements and rows in which they count as a reader
     trials: dict[str, Trial] = {}  # by run
-    last_click: str = ""  # its `request_id`, for a reading time that comes without one
+    clicks: dict[
+        int, str
+    ] = {}  # by the hash of the article: the latest clicks' lists, for reading times that name none
+
+    def note_click(self, article: int, request_id: str) -> None:
+        self.clicks.pop(article, None)
+        self.clicks = dict([*self.clicks.items(), (article, request_id)][-MOST_CLICKS:])
 
     def mark(self, mark: int) -> bool:
         """Whether it is new."""

@@ -9,6 +9,7 @@ from itertools import zip_longest
 from typing import Annotated
 from zoneinfo import ZoneInfo
 
+import msgspec
 import numpy as np
 from msgspec import Meta, Struct
 from msgspec.structs import asdict
@@ -20,7 +21,7 @@ from tidings.results.counts import DayCounts, RowCounts
 
 KEPT_DAYS = 400
 TOP_STORIES = 10
-_MOST_DETAILED_ROWS = 200  # the busiest; with all its rows' stories, a day could pass the size of a Kafka record
+_MOST_DAY_BYTES = 900_000  # it is one Kafka record
 _FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r")
 
 
@@ -78,6 +79,18 @@ class StoredDay(Struct):
         """Of two counts of one day, the heavier has seen more of it."""
         return self.whole.impressions + self.whole.clicks, self.whole.reading_seconds
 
+    def shrink_to_fit(self) -> None:
+        """The least busy rows and placements lose their stories and positions, and if need be, rows go."""
+        excess = len(msgspec.json.encode(self)) - _MOST_DAY_BYTES
+        for figures in sorted([*self.whole.rows, *self.by_placement.values()], key=lambda each: each.impressions):
+            if excess > 0:
+                excess -= len(msgspec.json.encode([figures.stories, figures.positions])) - len("[[],[]]")
+                figures.stories, figures.positions = [], []
+        if excess > 0:
+            self.whole.rows.sort(key=lambda row: -row.impressions)
+        while excess > 0 and self.whole.rows:
+            excess -= len(msgspec.json.encode(self.whole.rows.pop()))
+
     def of(self, placement: str | None) -> Day | None:
         if placement is None:
             return self.whole
@@ -93,16 +106,15 @@ def summarised(engine: Engine, day: str, counts: DayCounts) -> StoredDay:
     new = set(lookups.published_between(engine, start.timestamp(), end.timestamp()))
     dates = lookups.dates_of(engine, list({name for each in counts.rows.values() for name in each.stories}))
 
-    def figures(rows: Iterable[RowCounts], readers: int, is_detailed: bool = True) -> Figures:
+    def figures(rows: Iterable[RowCounts], readers: int) -> Figures:
         total = RowCounts()
         for each in rows:
             total.add(each)
-        return _figures(total, readers, dates, new, is_detailed)
+        return _figures(total, readers, dates, new)
 
-    busiest = set(nlargest(_MOST_DETAILED_ROWS, counts.rows, key=lambda row: sum(counts.rows[row].impressions)))
     rows = [
         RowFigures(
-            **asdict(figures([each], each.readers, row in busiest)),
+            **asdict(figures([each], each.readers)),
             placement=row.placement or None,
             experiment=row.experiment or None,
             variant=row.variant or None,
@@ -135,7 +147,7 @@ def as_csv(days: Iterable[Day]) -> str:
     for day in days:
         for row in day.rows:
             names = (getattr(row, name) or "" for name in labels)
-            cells = ("'" * name.lstrip(" ").startswith(_FORMULA_STARTS) + name for name in names)
+            cells = (f"'{name}" if name.lstrip(" ").startswith(_FORMULA_STARTS) else name for name in names)
             writer.writerow([day.day, *cells, *(getattr(row, name) for name in numbers)])
     return text.getvalue()
 
@@ -144,7 +156,7 @@ def rate(part: float, whole: float) -> float | None:
     return round(part / whole, 6) if whole else None
 
 
-def _figures(counts: RowCounts, readers: int, dates: Mapping[str, float], new: set[str], is_detailed: bool) -> Figures:
+def _figures(counts: RowCounts, readers: int, dates: Mapping[str, float], new: set[str]) -> Figures:
     shown = {name: story for name, story in counts.stories.items() if story.impressions}
     ages = {
         name: max(0.0, story.times / story.impressions - dates[name]) / HOUR
@@ -156,12 +168,8 @@ def _figures(counts: RowCounts, readers: int, dates: Mapping[str, float], new: s
         if ages
         else None
     )
-    top = nlargest(
-        TOP_STORIES * is_detailed, shown, key=lambda name: (shown[name].impressions, shown[name].clicks, name)
-    )
-    by_position = (
-        list(enumerate(zip_longest(counts.impressions, counts.clicks, fillvalue=0)))[1:] if is_detailed else []
-    )
+    top = nlargest(TOP_STORIES, shown, key=lambda name: (shown[name].impressions, shown[name].clicks, name))
+    by_position = list(enumerate(zip_longest(counts.impressions, counts.clicks, fillvalue=0)))[1:]
     return Figures(
         lists=counts.lists,
         impressions=sum(counts.impressions),

@@ -45,6 +45,8 @@ class DayKeeper:
         counted = {day: summarised(replica.engine, day, replica.counts.days[day]) for day in changed}
         stored = await DAYS.some(replica.store, changed) if changed else {}
         records = {day: each for day, each in counted.items() if day not in stored or each.weight > stored[day].weight}
+        for each in records.values():
+            each.shrink_to_fit()
         if ended := DAYS.records({**records, **dict.fromkeys(day for day in replica.stored_days if day < oldest)}):
             await self._control.write(ended)
         self._stored_versions = versions

@@ -118,8 +118,9 @@ class Replica:
         """Store what the journal adds up to, so that it can be trimmed."""
         async with self._lock:
             self.active.trim()
-            running = {experiment.run for experiment in self.engine.experiments.values()}
-            self.counts.groups = {run: groups for run, groups in self.counts.groups.items() if run in running}
+            self.counts.groups = {
+                run: groups for run, groups in self.counts.groups.items() if run in self.known.running
+            }
             tables = self.engine.catalogue.counted()
             state = Checkpoint(self.head, self.clock, dict(self.active), tables, layout.pack(self.counts))
         await save_checkpoint(self.store, state, self.guard)
@@ -232,7 +233,11 @@ class Replica:
         if not tables.isdisjoint((layout.MODELS, layout.EVER_PLACED, layout.EXPERIMENTS)):
             experiments = (await EXPERIMENTS.all(self.store)).values()
             models = {Model.untrained().id, *map(bytes.decode, await get_all(self.store, layout.MODELS))}
-            self.known = Known(models, await EVER_PLACED.all(self.store), {each.run: each for each in experiments})
+            by_run, running = (
+                {each.run: each for each in experiments},
+                {each.run for each in experiments if not each.stopped_at},
+            )
+            self.known = Known(models, await EVER_PLACED.all(self.store), by_run, running)
             self.engine.experiments = {each.placement: each for each in experiments if not each.stopped_at}
         if layout.DAYS in tables:
             self.stored_days = set(map(bytes.decode, await get_all(self.store, layout.DAYS)))

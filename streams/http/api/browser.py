@@ -3,10 +3,12 @@
 import time
 from collections.abc import Sequence
 from importlib.resources import files
+from itertools import compress
 from typing import Annotated, Literal
 
 import msgspec
 from msgspec import Meta, Struct
+from xxhash import xxh3_64_hexdigest
 
 from streams.http.api.lists import ranked_for
 from streams.http.api.options import MAX_BOXES
@@ -17,10 +19,12 @@ from streams.http.serving.public import VISITOR_PREFIX, PublicAccess
 from streams.http.state.batcher import ListRequest
 from streams.http.state.service import Service
 from tidings.brokers.settings import Topic
+from tidings.codecs.lists import source_of
 from tidings.engine import lookups
 from tidings.engine.query import Query
 from tidings.engine.settings import HOUR
-from tidings.events import MAX_LIST_LENGTH, MAX_URL_LENGTH, Article, Attributes, Id, Interaction
+from tidings.events import MAX_LIST_LENGTH, MAX_URL_LENGTH, Article, Attributes, Id, Interaction, RankedList
+from tidings.experiments import EXTERNAL
 from tidings.placements import Name
 from tidings.state.readers import StoredReaders
 
@@ -59,7 +63,7 @@ class Teaser(Struct, omit_defaults=True):
 
 
 class Teasers(Struct):
-    request_id: str
+    request_id: Annotated[str | None, Meta(description="Null if there is no such placement.")]
     variant: str | None
     items: list[Teaser]
 
@@ -96,41 +100,56 @@ async def new_visitor(service: Service, public: PublicAccess) -> Visitor:
     return Visitor(public.new_visitor())
 
 
-@endpoint("POST", "/v1/browser/lists", Role.PUBLIC, errors={404: "No placement has this name."})
+@endpoint("POST", "/v1/browser/lists", Role.PUBLIC)
 async def browser_lists(service: Service, public: PublicAccess, body: Boxes) -> FilledBoxes:
     """The lists of one page, with no story twice."""
     user_id = await _reader(service, public, body.token) if body.token else ""
     (article_id,) = await _articles_on(service, [body])
-    queries = tuple(Query(n=box.n, placement=box.placement, article_id=article_id) for box in body.boxes)
-    lists = []
-    for ranked, _ in await ranked_for(service, ListRequest(user_id, queries)):
-        articles = lookups.articles(service.replica.engine, [item.article_id for item in ranked.items])
-        lists.append(Teasers(ranked.request_id, ranked.variant, [_teaser(each, public) for each in articles if each]))
-    return FilledBoxes(lists)
+    placements = (await service.current_engine()).placements
+    known = [box.placement is None or box.placement in placements for box in body.boxes]
+    queries = tuple(
+        Query(n=box.n, placement=box.placement, article_id=article_id) for box in compress(body.boxes, known)
+    )
+    answers = iter(await ranked_for(service, ListRequest(user_id, queries)) if queries else ())
+    return FilledBoxes(
+        [_teasers(service, public, next(answers)[0]) if each else Teasers(None, None, []) for each in known]
+    )
 
 
 @endpoint("POST", "/v1/browser/events", Role.PUBLIC, 204)
 async def browser_events(service: Service, public: PublicAccess, body: Deeds) -> None:
     """Impressions, clicks and reading times of the token's reader."""
-    user_id, events = await _reader(service, public, body.token), []
-    for deed, article_id in zip(body.events, await _articles_on(service, body.events), strict=True):
-        if article_id:
-            # A reading time is dated from its start, or it would pass for a read of an update that came meanwhile.
-            is_dated = deed.dwell_seconds and service.replica.clock.is_live
-            at = time.time() - min(deed.dwell_seconds or 0, HOUR) if is_dated else None
-            events.append(
-                Interaction(
-                    user_id,
-                    article_id,
-                    deed.kind,
-                    at,
-                    deed.request_id,
-                    dwell_seconds=deed.dwell_seconds,
-                    position=deed.position,
-                )
-            )
-    await service.control.broker.send(
-        Topic.INTERACTIONS, [user_id.encode()] * len(events), list(map(msgspec.json.encode, events))
+    user_id = await _reader(service, public, body.token)
+    found = zip(body.events, await _articles_on(service, body.events), strict=True)
+    named = ((deed, article_id or _name_in_own_box(service, deed)) for deed, article_id in found)
+    values = [msgspec.json.encode(_interaction(service, user_id, name, deed)) for deed, name in named if name]
+    await service.control.broker.send(Topic.INTERACTIONS, [user_id.encode()] * len(values), values)
+
+
+def _name_in_own_box(service: Service, deed: Deed) -> str | None:
+    """The site's own box may link to what Tidings does not know, and must not lose those clicks in an experiment."""
+    source = source_of(deed.request_id or "")
+    experiment = service.replica.known.experiments.get(source.run) if source else None
+    if not (source and experiment) or EXTERNAL not in [
+        each.ranker for each in experiment.variants[source.variant :][:1]
+    ]:
+        return None
+    return deed.article_id or f"link-{xxh3_64_hexdigest((deed.url or '').encode())}"
+
+
+def _interaction(service: Service, user_id: str, article_id: str, deed: Deed) -> Interaction:
+    """A reading time is dated from its start, or it would pass for a read of an update that came meanwhile."""
+    started = (
+        time.time() - min(deed.dwell_seconds, HOUR) if deed.dwell_seconds and service.replica.clock.is_live else None
+    )
+    return Interaction(
+        user_id,
+        article_id,
+        deed.kind,
+        at=started,
+        request_id=deed.request_id,
+        dwell_seconds=deed.dwell_seconds,
+        position=deed.position,
     )
 
 
@@ -150,6 +169,11 @@ async def _articles_on(service: Service, pages: Sequence[OnPage]) -> list[str | 
     engine, now = service.replica.engine, service.replica.now()
     found = (page.article_id or by_url.get(page.url or "") for page in pages)
     return [name if name and lookups.is_visible(engine, name, now) else None for name in found]
+
+
+def _teasers(service: Service, public: PublicAccess, ranked: RankedList) -> Teasers:
+    articles = lookups.articles(service.replica.engine, [item.article_id for item in ranked.items])
+    return Teasers(ranked.request_id, ranked.variant, [_teaser(each, public) for each in articles if each])
 
 
 def _teaser(article: Article, public: PublicAccess) -> Teaser:

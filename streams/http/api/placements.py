@@ -3,7 +3,7 @@
 from typing import Annotated
 
 from msgspec import Meta, Struct
-from msgspec.structs import asdict
+from msgspec.structs import asdict, replace
 
 from streams.http.serving.access import Caller, Role
 from streams.http.serving.endpoints import endpoint
@@ -11,11 +11,12 @@ from streams.http.serving.problems import ProblemError
 from streams.http.state.service import Service
 from tidings.engine.query import EVERYTHING
 from tidings.engine.reach import reach_of_query
+from tidings.errors import BadEventError
 from tidings.placements import MAX_PLACEMENTS, MAX_STREAMED, Placement, checked_name
 from tidings.state.placements import PLACEMENTS
 
 _UNKNOWN = {404: "No placement has this name."}
-_FULL = {409: f"There are {MAX_PLACEMENTS} placements already, or {MAX_STREAMED} that are streamed."}
+_FULL = {409: f"There are {MAX_PLACEMENTS} placements, or {MAX_STREAMED} streamed; or it does not fit its experiment."}
 
 
 class PlacementState(Placement, frozen=True, kw_only=True, omit_defaults=False):
@@ -51,6 +52,11 @@ async def set_placement(service: Service, caller: Caller, name: str, body: Place
     checked_name(name)
     placement = Placement(**{each: getattr(body, each) for each in Placement.__struct_fields__}).checked()
     service.check_store()
+    if experiment := service.replica.engine.experiments.get(name):
+        try:
+            experiment.checked(placement)
+        except BadEventError as error:
+            raise ProblemError(409, f"it does not fit the experiment {experiment.name}, which runs: {error}") from None
     async with service.control_lock:
         after = await PLACEMENTS.all(service.control.store) | {name: placement}
         if len(after) > MAX_PLACEMENTS or sum(each.stream for each in after.values()) > MAX_STREAMED:
@@ -58,7 +64,9 @@ async def set_placement(service: Service, caller: Caller, name: str, body: Place
         await service.change(
             caller, f"Set the placement {name}", await service.control.placement_records(name, placement)
         )
-    return _state(service, name, placement)
+    state = _state(service, name, placement)
+    mixed = experiment and f"the experiment {experiment.name} now mixes figures from before and after this change"
+    return replace(state, warning=state.warning or mixed or None)
 
 
 @endpoint("DELETE", "/v1/placements/{name}", Role.EDITOR, 204, _UNKNOWN | {409: "An experiment runs on it."})

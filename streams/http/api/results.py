@@ -1,7 +1,7 @@
 """The results by day, as JSON, CSV and Prometheus metrics."""
 
 from collections.abc import Iterator
-from datetime import date
+from datetime import date, timedelta
 from typing import Annotated
 
 from msgspec import Meta, Struct
@@ -17,10 +17,14 @@ from tidings.results.counts import DayCounts, Row, day_of
 from tidings.results.report import Day, Totals, as_csv, totals_of
 from tidings.state.days import days_between
 
+_USUAL_SPAN = timedelta(31)
+
 
 class Span(Struct, frozen=True, forbid_unknown_fields=True):
     placement: Annotated[Name | None, Meta(description="Only this placement's lists.")] = None
-    since: Annotated[date | None, Meta(description="The first day, such as 2026-03-02.")] = None
+    since: Annotated[date | None, Meta(description="The first day, such as 2026-03-02. By default, a month back.")] = (
+        None
+    )
     until: Annotated[date | None, Meta(description="The last day.")] = None
 
 
@@ -64,8 +68,9 @@ def todays_metrics(service: Service) -> Iterator[Metric]:
 
 
 async def _days(service: Service, span: Span) -> list[Day]:
-    since, until = (span.since or date.min).isoformat(), (span.until or date.max).isoformat()
-    if until < since:
+    if span.since and span.until and span.until < span.since:
         raise ProblemError(400, "until: this day is before `since`", "until")
-    await service.current_engine()
+    zone = (await service.current_engine()).settings.site_time_zone
+    last = max(span.until or date.fromisoformat(day_of(service.replica.now(), zone)), date.min + _USUAL_SPAN)
+    since, until = (span.since or last - _USUAL_SPAN).isoformat(), (span.until or date.max).isoformat()
     return list(filter(None, (each.of(span.placement) for each in await days_between(service.replica, since, until))))

@@ -12,6 +12,7 @@
   const SEEN_AFTER = 1000;
   const SEND_AFTER = 1000;
   const EVENTS_AT_ONCE = 50;
+  const LONGEST_URL = 1000;
 
   let hasConsent = false;
   let userToken = options.userToken;
@@ -19,6 +20,8 @@
   let token;
   let page; // the article that is open: its address, and how long it has been on screen
   let unsent = [];
+  let onAnswer; // called when the site says whether there is consent
+  const answered = new Promise((resolve) => (onAnswer = resolve));
   const teasers = new Map(); // by element: the event that names it, and what has been sent of it
 
   // Talking to the server
@@ -35,7 +38,7 @@
     if (answer.ok) return answer.status === 204 ? undefined : answer.json();
     const problem = await answer.json();
     if (problem.field === "token" && body.token === token) replaceRefusedToken();
-    throw Object.assign(new Error(problem.detail), { field: problem.field });
+    throw Object.assign(new Error(problem.detail), problem);
   }
 
   const warn = (error) => console.warn(`Tidings: ${error.message}`);
@@ -46,7 +49,12 @@
   }
 
   function send() {
-    while (token && unsent.length) call("events", { token, events: unsent.splice(0, EVENTS_AT_ONCE) }).catch(warn);
+    if (token && !cookie(userToken ? LOGGED_IN : COOKIE)) unsent = []; // another tab has logged out, or withdrawn consent
+    while (token && unsent.length) {
+      const body = { token, events: unsent.splice(0, EVENTS_AT_ONCE) };
+      const again = () => hasConsent && call("events", body).catch(warn);
+      call("events", body).catch((error) => ([429, 503].includes(error.status) ? setTimeout(again, PATIENCE) : warn(error)));
+    }
   }
 
   // Who is reading
@@ -88,11 +96,13 @@
       openPage();
       watchAgain();
     }
+    onAnswer();
   }
 
   function logout() {
-    send();
+    pauseReading();
     [userToken, token, unsent] = [undefined, undefined, []];
+    if (page) page.milliseconds = 0;
     keep(COOKIE);
     if (hasConsent) identify();
     return draw();
@@ -160,8 +170,10 @@
   /** The site's own teasers. A story's picture and headline are often two links, and have one position. */
   function trackLinks(box, request_id) {
     const places = new Map();
+    const hasIds = box.querySelector("[data-article-id]");
     for (const link of box.querySelectorAll("a[href]")) {
       const article_id = link.closest("[data-article-id]")?.dataset.articleId;
+      if (hasIds ? !article_id : link.href.length > LONGEST_URL) continue;
       if (!places.has(article_id ?? link.href)) places.set(article_id ?? link.href, places.size + 1);
       const position = places.get(article_id ?? link.href);
       track(link, { ...(article_id ? { article_id } : { url: link.href }), request_id, position });
@@ -180,7 +192,7 @@
   // Drawing
 
   const isWebAddress = (text) => typeof text === "string" && /^(https?:\/\/|\/)/i.test(text);
-  const templates = new WeakMap();
+  const originals = new WeakMap(); // by box: the nodes that it came with, and its template
 
   function plainTemplate() {
     const [link, image, title] = ["a", "img", "span"].map((tag) => document.createElement(tag));
@@ -212,11 +224,14 @@
 
   function fill(box, list) {
     const items = list.items.filter(({ url }) => isWebAddress(url));
-    if (!templates.has(box)) templates.set(box, box.querySelector("template")?.content.firstElementChild ?? plainTemplate());
-    if (items.length || box.dataset.tidingsState === "drawn") {
-      box.replaceChildren(...items.map((item) => teaserOf(templates.get(box), item)));
+    const template = box.querySelector("template")?.content.firstElementChild;
+    if (!originals.has(box)) originals.set(box, { nodes: [...box.childNodes], template: template ?? plainTemplate() });
+    const original = originals.get(box);
+    if (items.length) {
+      box.replaceChildren(...items.map((item) => teaserOf(original.template, item)));
       items.forEach(({ article_id }, place) => track(box.children[place], { article_id, request_id: list.request_id, position: place + 1 }));
     } else {
+      if (box.dataset.tidingsState === "drawn") box.replaceChildren(...original.nodes);
       trackLinks(box, list.request_id);
     }
     box.dataset.tidingsState = items.length ? "drawn" : "own";
@@ -225,13 +240,16 @@
 
   async function listsFor(boxes) {
     const asked = boxes.map(({ dataset }) => ({ placement: dataset.tidings || undefined, n: Number(dataset.n) || undefined }));
+    // A cookie shows that they have consented before, so the consent tool's answer is worth waiting for.
+    if (cookie(COOKIE) || cookie(LOGGED_IN)) await Promise.race([answered, new Promise((resume) => setTimeout(resume, PATIENCE))]);
     const ask = () => identity.then(() => call("lists", { token, boxes: asked, ...address() }));
     return (await ask().catch((error) => (error.field === "token" ? ask() : Promise.reject(error)))).lists;
   }
 
   let drawings = 0;
   async function draw() {
-    const [boxes, mine] = [[...document.querySelectorAll("[data-tidings]")], ++drawings];
+    const boxes = [...document.querySelectorAll("[data-tidings]")];
+    const mine = ++drawings;
     for (const box of document.querySelectorAll("[data-tidings-request]")) trackLinks(box, box.dataset.tidingsRequest || undefined);
     openPage();
     try {

@@ -65,6 +65,8 @@ def test_an_experiment_from_its_start_to_the_adoption_of_its_winner(paper):
     assert [line["variant"] for line in lines] == ["'=own", "ours"]
     assert 'tidings_results_clicks_total{experiment="test"' in paper.get("/metrics").text
 
+    assert "now mixes figures" in paper.put("/v1/placements/front", json={"n": 4}).json()["warning"]
+    assert paper.put("/v1/placements/front", json={"limits": [{"where": {"tags": "odd"}, "min": 3}]}).status_code == 409
     assert paper.delete("/v1/placements/front").status_code == 409
     assert paper.post("/v1/experiments/test/stop", json={"adopt": "=own"}).status_code == 400
     for _ in range(2):
@@ -74,6 +76,7 @@ def test_an_experiment_from_its_start_to_the_adoption_of_its_winner(paper):
     assert (len(shown["items"]), "variant" in shown) == (2, False)
     assert [each["text"].split()[0] for each in paper.get("/v1/changes").json()["changes"]] == [
         "Stopped",
+        "Set",
         "Started",
         "Set",
     ]

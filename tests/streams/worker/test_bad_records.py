@@ -93,3 +93,10 @@ def test_a_fault_that_is_no_records_doing_stops_the_worker_and_loses_nothing(des
 def test_one_read_with_an_old_date_hides_the_article_from_nobody_else(desk):
     desk.tell(article(0), article(1), act("bob", 0, at=time.time() - 3000 * 86_400), act("ada", 1))
     assert (desk.list_of("ada"), desk.list_of("bob")) == (["a0"], ["a1"])
+
+
+def test_a_field_whose_name_is_not_utf8_is_ignored_like_any_other(desk):
+    desk.send_raw(Topic.ARTICLES, [b'{"article_id": "a0", "title": "T", "r\xe9gion": "nord"}'])
+    desk.send_raw(Topic.INTERACTIONS, [b'{"user_id": "ann", "article_id": "a0", "r\xe9gion": "nord"}'])
+    desk.settle()
+    assert desk.facts()["a0"]["reads"] == 1

@@ -47,3 +47,8 @@ def test_a_file_without_a_column_of_readers_is_refused(tmp_path, text, cause):
     (path := tmp_path / "readers.csv").write_text(text)
     with pytest.raises(TidingsError, match=cause):
         read_reader_ids(path, "utf-8")
+
+
+def test_a_reader_may_be_called_user(tmp_path):
+    (path := tmp_path / "readers.txt").write_text("anna\nuser\ncarl\n")
+    assert read_reader_ids(path, "utf-8") == (["anna", "user", "carl"], 0)
