@@ -76,21 +76,21 @@ async def finish_swap(store: Store, at_hand: Model | None = None) -> None:
 async def _want(control: Control, model_id: str, decision: Decision | None) -> None:
     history = (await Wanted.read(control.store)).history
     active = history[-1] if history else None
-    if decision is None and await DEMOTIONS.some(control.store, [model_id]):  # an operator overrules it
-        overruled = Decision("activated", "by an operator, who overruled its demotion", model_id, active)
-        await keep_decision(control, overruled, DEMOTIONS.records({model_id: None}))
-    if active == model_id:
+    overrules = decision is None and bool(await DEMOTIONS.some(control.store, [model_id]))
+    if active == model_id and not overrules:
         return
     if not await manifest_of(control.store, model_id):
         raise UnknownModelError(model_id)
     if decision is None:
-        decision = Decision("rolled back" if model_id in history else "activated", "by an operator", model_id, active)
+        reason = "by an operator, who overruled its demotion" if overrules else "by an operator"
+        decision = Decision("rolled back" if model_id in history[:-1] else "activated", reason, model_id, active)
     elif decision.previous != active:
         raise OvertakenError(f"model {active} was activated meanwhile; see `tidings models list`")
     elif decision.outcome == "rolled back":
         history = history[: history.index(model_id)]
     wanted = [*(earlier for earlier in history if earlier != model_id), model_id][-REMEMBERED_MODELS:]
-    await keep_decision(control, decision, wanted_records(wanted))
+    restored = DEMOTIONS.records({model_id: None} if overrules else {})
+    await keep_decision(control, decision, {**restored, **wanted_records(wanted)})
 
 
 async def _switch(store: Store, model: Model, wanted: Wanted) -> None:

@@ -16,7 +16,7 @@ from tidings.registry.models import load_model, publish_model
 from tidings.registry.pruning import prune_models
 from tidings.registry.swap import activate, finish_swap, roll_back
 from tidings.state import layout, models
-from tidings.state.decisions import Decision
+from tidings.state.decisions import DEMOTIONS, Decision
 from tidings.state.embeddings import drop_embeddings
 from tidings.state.models import UnknownModelError, list_models, serving_model_id
 from tidings.stores.store import get_all
@@ -215,3 +215,14 @@ def test_the_commands(cli_env, variants, tmp_path):
     listed = json.loads(models_command("list", "--json"))
     assert (listed["serving"], listed["rollback"], len(listed["models"])) == (first.id, None, 2)
     assert listed["decisions"][-1]["outcome"] == "rolled back"
+
+
+def test_overruling_a_demotion_is_one_decision_whichever_model_is_active(stocked, variants):
+    first, second = variants[:2]
+    serve(stocked, first, second)
+    stocked.run(stocked.control.write(DEMOTIONS.records({first.id: "trending", second.id: "trending"})))
+    for model in second, first:
+        stocked.run(activate(stocked.control, model))
+    made = [(each.outcome, "overruled" in each.reason) for each in stocked.run(list_decisions(stocked.store))]
+    assert made[2:] == [("activated", True), ("rolled back", True)]
+    assert not stocked.run(DEMOTIONS.all(stocked.store))
