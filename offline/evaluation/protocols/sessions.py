@@ -5,7 +5,7 @@ import numpy as np
 from offline.evaluation import metrics
 from offline.evaluation.experiment import EvaluationQuery, Experiment, TooLittleDataError
 from offline.evaluation.protocols.splits import date, sorted_sample
-from offline.evaluation.timeline import Timeline
+from offline.evaluation.timeline import Timeline, only_reads
 from tidings.engine.kinds import PUBLISH
 from tidings.engine.settings import HOUR, MINUTE
 from tidings.events import Request
@@ -26,7 +26,8 @@ def sessions(timeline: Timeline, cut: float, max_requests: int, seed: int) -> Ex
     for place in possible[sorted_sample(len(possible), max_requests, seed)].tolist():
         position, _, reader, article, _ = reads[place].item()
         at = timeline.times[moment := timeline.moment_of(position)].item()
-        if at < cut or not len(timeline.history(reader, moment)):
+        earlier = only_reads(timeline.history(reader, moment))
+        if at < cut or not (earlier["at"] >= at - VISIT_GAP).any():  # the list may be older than the visit's first read
             continue
         last_hour = reads["article"][times.searchsorted(at - HOUR) : positions.searchsorted(moment)]
         known = {article, *timeline.history(reader, position)["article"].tolist()}

@@ -165,6 +165,15 @@ def test_a_session_asks_for_the_next_read_among_those_just_read():
     assert query.position == 61
 
 
+def test_a_list_from_before_a_visits_first_read_is_no_step_of_that_visit():
+    reads = [Interaction(f"u{number}", f"a{number}", at=T + number) for number in range(60)]
+    last_visit = Interaction("ada", "a0", at=T - 5000)
+    shown = [Interaction("ada", name, "impression", T + 100, "r") for name in ("a1", "a2")]
+    clicks = [Interaction("ada", name, "click", T + 130, "r") for name in ("a1", "a2")]
+    with pytest.raises(TooLittleDataError):
+        sessions(Timeline([last_visit, *reads, *shown, *clicks]), T + 90, 10, seed=0)
+
+
 def test_a_click_from_a_list_is_asked_for_before_that_list():
     shown = [Interaction("ada", name, "impression", T + 10, "r") for name in "ab"]
     events = [Article("a", "A", T), Article("b", "B", T), *shown, Interaction("ada", "b", "click", T + 20, "r")]
