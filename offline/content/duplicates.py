@@ -3,7 +3,7 @@
 import numpy as np
 
 from offline.content.projection import principal_projection
-from offline.settings import MULTILINGUAL_MODEL
+from offline.content.sentences import is_multilingual
 from tidings.models.embedder import TextEncoder
 from tidings.models.embeddings import Floats
 from tidings.models.encoders.given import GivenEncoder
@@ -23,7 +23,7 @@ def duplicate_similarity(
     """A co-read projection draws different stories on a subject together, so the bar rises to pass no more pairs."""
     least = _SAME_STORY
     if isinstance(encoder, SentenceEncoder):
-        least = _SAME_MULTILINGUAL_SENTENCE if encoder.source == MULTILINGUAL_MODEL else _SAME_SENTENCE
+        least = _SAME_MULTILINGUAL_SENTENCE if is_multilingual(encoder) else _SAME_SENTENCE
     some = rows[rng.permutation(len(rows))[:_SAMPLE]]
     plain, projected = principal_projection(rows).apply(some), projection.apply(some)
     passing = np.count_nonzero(plain @ plain.T > least)

@@ -9,6 +9,7 @@ from tidings.models.encoders.text import words
 
 _SAMPLE = 300
 _ENGLISH_SHARE = 0.75
+_FOREIGN_WORDS = ("regering", "gobierno", "pemerintah", "правительство", "الحكومة", "सरकार")
 
 
 def open_sentence_encoder(texts: Sequence[str], settings: TrainSettings) -> SentenceEncoder:
@@ -20,6 +21,11 @@ def open_sentence_encoder(texts: Sequence[str], settings: TrainSettings) -> Sent
     if source == ENGLISH_MODEL:
         skipped |= listed_stop_words("en")  # this wider list saves an eighth of the tokens
     return SentenceEncoder.open(source, settings.sentence_tokens, skipped)
+
+
+def is_multilingual(encoder: SentenceEncoder) -> bool:
+    """By the words that it knows, since a copy of a model may go by any name."""
+    return encoder.familiar_share(_FOREIGN_WORDS) >= 0.5
 
 
 def are_codes(texts: Sequence[str]) -> bool:

@@ -1,9 +1,13 @@
+from pathlib import Path
+
 import pytest
+from huggingface_hub import try_to_load_from_cache
 
 from offline.content import fit_content
 from offline.content.languages import stop_words, whole_words
-from offline.settings import MULTILINGUAL_MODEL, TrainSettings
+from offline.settings import ENGLISH_MODEL, MULTILINGUAL_MODEL, TrainSettings
 from tidings.events import Article
+from tidings.models.encoders.sentence import SentenceEncoder
 
 DANISH = [
     "Jeg er ikke glad for renten på boliglån",
@@ -70,3 +74,11 @@ def test_other_languages_get_the_multilingual_model(titles, unseen, encoder):
     assert (model.embedder.encoder.source, model.duplicate_similarity) == (MULTILINGUAL_MODEL, 0.95)
     closeness = model.embed(titles).vectors @ model.embed([unseen]).vectors[0]
     assert closeness[3:].min() > closeness[:3].max()
+
+
+@pytest.mark.parametrize(("name", "bar"), [(ENGLISH_MODEL, 0.85), (MULTILINGUAL_MODEL, 0.95)])
+def test_a_local_copy_of_a_model_gets_that_models_duplicate_bar(name, bar):
+    SentenceEncoder.open(name, 64)
+    folder = Path(try_to_load_from_cache(name, "tokenizer.json")).parent
+    model = fit_content(titled(DANISH), [], TrainSettings(encoder="sentence", sentence_model=str(folder)))
+    assert model.duplicate_similarity == bar
