@@ -51,7 +51,7 @@ class TrainSettings(Settings, frozen=True, kw_only=True):
     co_read_weight: Annotated[
         float,
         Meta(ge=0, le=0.99, description="How far vectors stress what a reader's articles share; 0 is text alone."),
-    ] = 0.5
+    ] = 0.3
     sentence_model: Annotated[
         str,
         Meta(min_length=1, description="The sentence encoder: a Hugging Face name or a folder. auto goes by language."),

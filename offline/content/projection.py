@@ -16,7 +16,7 @@ from tidings.models.projection import Projection
 _TRIAL_READERS = 2000
 _MAX_READERS = 100_000
 _FULL_WEIGHT_READS = 100  # a reader with more, such as a bot, counts no more than one with this many
-_RIDGE = 0.5
+_RIDGE = 0.1
 
 
 class Chosen(NamedTuple):

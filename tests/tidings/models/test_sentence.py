@@ -156,10 +156,17 @@ def test_an_encoder_from_release_0_1_0_reads_the_text_as_it_stands(folder, resta
     digest = xxhash.xxh3_64_hexdigest(graph.read_bytes() + (folder / "tokenizer.json").read_bytes())
     stored = {"type": "sentence", "source": str(folder), "revision": None, "digest": digest, "max_tokens": 128}
     (row,) = msgspec.convert(stored, SentenceEncoder).encode(["Rates rise\nThe rates, it is said, will rise again."])
-    current = SentenceEncoder.open(str(folder), 128, {"the", "it", "is", "will"})
-    one_line, in_brief = current.encode(["Rates rise The rates, it is said, will rise again.", "Rates rise said again"])
-    assert row.tobytes() == one_line.tobytes()
-    assert current.encode(["Rates rise\nThe rates, it is said, will rise again."]).tobytes() == in_brief.tobytes()
+    (plain,) = SentenceEncoder.open(str(folder), 128).encode(["Rates rise The rates, it is said, will rise again."])
+    assert row.tobytes() == plain.tobytes()
+
+
+@pytest.mark.parametrize(
+    ("tokens", "read"), [(15, "Rates rise The rates, it is said, will rise again."), (14, "Rates rise said again")]
+)
+def test_only_a_text_that_does_not_fit_is_cut_to_its_gist(tokens, read):
+    encoder = SentenceEncoder.open(ENGLISH_MODEL, tokens, {"the", "it", "is", "will"})
+    row = encoder.encode(["Rates rise\nThe rates, it is said, will rise again."])
+    assert row.tobytes() == msgspec.structs.replace(encoder, stop_words=None).encode([read]).tobytes()
 
 
 def test_safetensors_give_the_vectors_of_the_same_network_in_onnx(folder, restart):

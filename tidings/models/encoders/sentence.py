@@ -26,7 +26,7 @@ _CHUNK = 256
 
 
 class SentenceEncoder(msgspec.Struct, frozen=True, tag="sentence"):
-    """The mean of a transformer's token vectors over the first `max_tokens` tokens of a text's gist."""
+    """The mean of a transformer's token vectors over a text or, if that has over `max_tokens` tokens, its gist."""
 
     source: str
     """A name on the Hugging Face hub, or an absolute folder."""
@@ -63,12 +63,20 @@ class SentenceEncoder(msgspec.Struct, frozen=True, tag="sentence"):
 
     def _tokens(self, network: Transformer, texts: Sequence[str]) -> list[list[int]]:
         """Empty for a text with no known words."""
-        read = (gist(text, self.stop_words.numbers) if self.stop_words else prose(text) for text in texts)
-        openings = [text[: self.max_tokens * _CHARACTERS_PER_TOKEN] for text in read]
+        read = [prose(text) for text in texts]
+        if self.stop_words:
+            plain = network.tokenize(self._openings(read), self.max_tokens + 1)
+            for place, ids in enumerate(plain):
+                if len(ids) > self.max_tokens:
+                    read[place] = gist(texts[place], self.stop_words.numbers)
+        openings = self._openings(read)
         return [
             ids if any(map(str.isalnum, opening)) and not network.special.issuperset(ids) else []
             for opening, ids in zip(openings, network.tokenize(openings, self.max_tokens), strict=True)
         ]
+
+    def _openings(self, texts: Sequence[str]) -> list[str]:
+        return [text[: self.max_tokens * _CHARACTERS_PER_TOKEN] for text in texts]
 
     def _network(self) -> Transformer:
         network = _network(self.source, self.revision, (self.weights,) if self.weights else ONNX_WEIGHTS)
