@@ -193,6 +193,16 @@ def test_a_network_stays_within_what_it_has_seen_and_gives_way_to_trending():
     assert fitted(np.where(is_late, features[..., F.READS_1H], features[..., F.AGE]))[1].chosen == "trending"
 
 
+def test_sections_do_not_tie_after_an_import_larger_than_training_saw():
+    rng = np.random.default_rng(0)
+    features = np.zeros((1000, WIDTH, FEATURE_COUNT), np.float32)
+    features[..., F.SECTION_OUTPUT] = np.sort(rng.uniform(0, 3, (1000, WIDTH)))
+    (network, _), _ = fit_networks(Examples(features, np.zeros((1000, WIDTH)), np.zeros(1000, bool)), (), rng)
+    imported = np.zeros((2, FEATURE_COUNT), np.float32)
+    imported[:, F.SECTION_OUTPUT] = 7, 8
+    assert np.diff(network.score(imported)) < -0.1
+
+
 def test_each_text_is_embedded_once(new_site, events, monkeypatch):
     model, texts = new_site.model(), []
     embed = type(model).embed

@@ -100,11 +100,11 @@ def place_articles(tables: Tables, leaderboards: Leaderboards, rows: Array, now:
     for row in rows:
         _place(leaderboards, listings[row], counters[row], clusters[row], row, now)
         _add_traffic(leaderboards, listings[row], clusters[row], counters[row]["decayed_reads"][HOURLY])
-        section = leaderboards.by_section[listings[row]["section"]]
         if listings[row]["opens"] <= now + CLOCK_SKEW:
-            section["decayed_publications"] = add_logs(
-                section["decayed_publications"], RATES[HOURLY] * listings[row]["fresh"]
-            )
+            for leaderboard in (leaderboards.overall[HOURLY], leaderboards.by_section[listings[row]["section"]]):
+                leaderboard["decayed_publications"] = add_logs(
+                    leaderboard["decayed_publications"], RATES[HOURLY] * listings[row]["fresh"]
+                )
 
 
 @kernel

@@ -56,16 +56,13 @@ def describe_steps(tables: Tables, now: float, work: Workspace, count: int) -> N
         out[F.STEPS] = log(_FEWEST + steps)
         out[F.STEP_SHARE] = log(ONE + _PERCENT * steps / (_UNSEEN_VISITS + from_one))
         out[F.TWO_STEP_SHARE] = log(ONE + _PERCENT * after_two / (_UNSEEN_VISITS + from_two))
-        out[F.STEP_LIFT] = _lift(steps, from_one * work.descriptions[row]["recent_share"])
 
 
 @step
 def describe_factors(factors: Array, work: Workspace, count: int) -> None:
     profile = work.profile[0]
-    last = factors[profile["latest"][0] if profile["latest_count"] else 0]["values"]
     for candidate, row in enumerate(work.rows[:count]):
         own, out = factors[row]["values"], work.features[candidate]
-        out[F.FACTORS_LAST] = _bounded(dot(own, last)) if profile["latest_count"] else ZERO
         out[F.FACTORS_RECENT] = _bounded(dot(own, profile["factors"][SHORT_TERM]))
         out[F.FACTORS_LONG] = _bounded(dot(own, profile["factors"][LONG_TERM]))
 

@@ -48,10 +48,6 @@ def describe(
             description["batch"] = profile["batch"]
             _describe_counts(tables.counters[row], tables.listings[row], now, description["features"])
             _describe_subject(tables, leaderboards, weights, row, now, description["features"])
-            reads = decayed(tables.counters[row]["decayed_reads"][HOURLY], HOURLY, now)
-            description["recent_share"] = reads / (
-                ONE + decayed(leaderboards.overall[HOURLY]["decayed_reads"], HOURLY, now)
-            )
             description["in_context"] = reads_in(tables.cells, ANY, tables.counters[row]["key"], now)
             network = weights.networks[profile["is_given"]]
             weigh(network, description["features"], 0, PAIR_START, profile["within"], description["sums"])
@@ -100,13 +96,19 @@ def _describe_subject(
     out[F.APPEAL] = appeal
     section, traffic = leaderboards.by_section[listing["section"]], _log_traffic(leaderboards.overall[HOURLY], now)
     out[F.SECTION_TRAFFIC] = _log_traffic(section, now) - traffic
-    out[F.SECTION_OUTPUT] = log(OUTPUT_FLOOR + decayed(section["decayed_publications"], HOURLY, now))
+    out[F.SECTION_OUTPUT] = _log_output(section, now)
+    out[F.SECTION_OUTPUT_SHARE] = out[F.SECTION_OUTPUT] - _log_output(leaderboards.overall[HOURLY], now)
     out[F.CLUSTER_TRAFFIC] = _log_traffic(leaderboards.by_cluster[cluster], now) - traffic
 
 
 @inline
 def _log_traffic(leaderboard: Record, now: float) -> np.float32:
     return log(ONE + decayed(leaderboard["decayed_reads"], HOURLY, now))
+
+
+@inline
+def _log_output(leaderboard: Record, now: float) -> np.float32:
+    return log(OUTPUT_FLOOR + decayed(leaderboard["decayed_publications"], HOURLY, now))
 
 
 @inline
@@ -119,10 +121,12 @@ def _log_click_rate(clicked: float | np.float32, shown: float | np.float32) -> n
 def _describe_interests(tables: Tables, work: Workspace, count: int) -> None:
     profile = work.profile[0]
     per_read, per_recent = ONE / (profile["reads"] + ONE), ONE / (profile["recent_weight"] + ONE)
-    last_section, last_published = NO_SECTION, -LONG_AGO
+    last_section, last_published, way = NO_SECTION, -LONG_AGO, ZERO
     if profile["latest_count"]:
         last = tables.listings[profile["latest"][0]]
         last_section, last_published = last["section"], last["fresh"]
+    if profile["latest_count"] > 1:  # readers work their way up or down a page that is in order of time
+        way = ONE if last_published > tables.listings[profile["latest"][1]]["fresh"] else -ONE
     for candidate, row in enumerate(work.rows[:count]):
         listing, out = tables.listings[row], work.features[candidate]
         section, cluster = work.section_interest[listing["section"]], work.cluster_interest[tables.clusters[row]]
@@ -135,6 +139,8 @@ def _describe_interests(tables: Tables, work: Workspace, count: int) -> None:
         out[F.RECENT_CLUSTER_SHARE] = np.sqrt(cluster["recent"] * per_recent)
         out[F.SINCE_VISIT] = listing["fresh"] > profile["last_read"]
         out[F.PUBLISHED_GAP] = log_minutes(abs(listing["fresh"] - last_published))
+        out[F.NEWER] = listing["fresh"] > last_published
+        out[F.SAME_WAY] = way if listing["fresh"] > last_published else -way
         out[F.AGE_GAP] = abs(out[F.AGE] - profile["features"][F.USUAL_AGE])
 
 

@@ -53,12 +53,13 @@ class Network(NamedTuple):
         return cls(record["weights"], record["bias"], record["output"], record["ranges"][:FEATURE_COUNT])
 
     def hidden(self, features: Array) -> Array:
-        sums: Array = features.clip(*self.ranges.T) @ self.weights
+        """Of features that are within their ranges."""
+        sums: Array = features @ self.weights
         sums += self.bias
         return np.maximum(sums, FLOORS, out=sums)
 
     def score(self, features: Array) -> Array:
-        scores: Array = self.hidden(features) @ self.output
+        scores: Array = self.hidden(features.clip(*self.ranges.T)) @ self.output
         return scores
 
 

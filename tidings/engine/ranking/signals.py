@@ -70,6 +70,7 @@ class Feature(IntEnum):
     APPEAL = "appeal", 0, "How well articles with a similar vector did in training"
     SECTION_TRAFFIC = "section", 0, "Log of its section's share of the site's recent reads"
     SECTION_OUTPUT = "section", 0, "Log of its section's recent publications"
+    SECTION_OUTPUT_SHARE = "section", 0, "Log of its section's share of the site's recent publications"
     CLUSTER_TRAFFIC = "interest", 0, "Log of its cluster's share of the site's recent reads"
     ATTENTION = "attention", 1.5, "Log of its mean weight per read, where a bounce weighs a fifth"
     PRIORITY = "desk", 0.6, "Its `priority`, less 3"
@@ -92,12 +93,12 @@ class Feature(IntEnum):
     READ_LATER = "read_next", 0, "Log of that percentage, summed over their fourth to eighth last reads"
     SINCE_VISIT = "new", 0.5, "1 if it was published after their last read"
     PUBLISHED_GAP = "new", 0, "Log of the minutes between its publication and that of their last read"
+    NEWER = "new", 0, "1 if it is newer than the article that they read last"
+    SAME_WAY = "new", 0, "1 if it goes on as their last two reads went, to newer or to older articles; -1 if it turns"
     AGE_GAP = "new", 0, "The distance between `age` and `usual_age`"
     STEPS = "co_reads", 0, "Log of the visits that went straight to it from their last read, in the last hours"
     STEP_SHARE = "co_reads", 0, "Log of that as a percentage of all that went on from their last read"
     TWO_STEP_SHARE = "co_reads", 0, "The same, from their last two reads in their order"
-    STEP_LIFT = "co_reads", 0, "Log of those visits, over what its popularity would give"
-    FACTORS_LAST = "co_reads", 0, "Product of its learned factors and those of their last read"
     FACTORS_RECENT = "co_reads", 0.3, "Product of its learned factors and those of their short-term history"
     FACTORS_LONG = "co_reads", 0.2, "Product of its learned factors and those of their last 64 reads"
     CONTEXT_LIFT = "context", 0.6, "Sum, over their context's labels, of the log of its reads there over what is usual"
@@ -116,13 +117,10 @@ class Feature(IntEnum):
     VISIT = "habits", 0, "Log of the number of their reads in the last hour"
     SITE_TRAFFIC = "habits", 0, "Log of the whole site's recent reads"
     CANDIDATES = "rivals", 0, "Log of the number of candidates"
-    MEAN_READS_1H = "rivals", 0, "Mean of `reads_1h` over the candidates, so that the network can weigh each against it"
-    MEAN_AGE = "rivals", 0, "Mean of `age`"
-    MEAN_SHOWN = "rivals", 0, "Mean of `shown`"
+    MEAN_SHOWN = "rivals", 0, "Mean of `shown` over the candidates, so that the network can weigh each against it"
     MEAN_CLICK_RATE = "rivals", 0, "Mean of `click_rate`"
     MEAN_RECENT_CLICK_RATE = "rivals", 0, "Mean of `recent_click_rate`"
     MEAN_TIMES_SHOWN = "rivals", 0, "Mean of `times_shown`"
-    MEAN_READ_NEXT = "rivals", 0, "Mean of `read_next`"
 
 
 F = Feature
@@ -133,10 +131,11 @@ assert (0, len(HALF_LIVES) - 1) == (F.READS_3M, F.READS_3D)
 MEANS = tuple(
     (int(each), int(F.__members__[each.name.removeprefix("MEAN_")])) for each in F if each.name.startswith("MEAN_")
 )
-# These grow with a site's traffic. Held to the range that training saw, all the top stories of a busier day would tie.
+# These grow with a site's traffic or output. Held to training's range, all the top stories of a busier day would tie,
+# and so would all the sections after an import.
 COUNTS = (
     *(F.READS_3M, F.READS_15M, F.READS_1H, F.READS_6H, F.READS_3D, F.OPENING_READS, F.READS, F.STEPS),
-    *(F.SHOWN, F.RECENTLY_SHOWN, F.MEAN_READS_1H, F.MEAN_SHOWN),
+    *(F.SHOWN, F.RECENTLY_SHOWN, F.SECTION_OUTPUT, F.MEAN_SHOWN),
 )
 
 FEATURE_NAMES = [feature.name.lower() for feature in F]

@@ -48,7 +48,6 @@ DESCRIPTION = _whole_lines(
     [
         ("sums", "f4", UNITS),
         ("batch", "i8"),
-        ("recent_share", "f4"),
         ("in_context", "f4"),
         ("features", "f4", PAIR_START),
     ]

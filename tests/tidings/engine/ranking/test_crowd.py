@@ -87,3 +87,19 @@ def test_no_list_fills_with_unread_stories_while_proven_ones_exist(new_site):
         site.publish(f"unread {number}", site.topics[number % 4])
         site.crowd(5, site.publish(f"proven {number}", site.topics[number % 4]))
     assert sum(name.startswith("proven") for name in site.list_for("ann")) == 5
+
+
+def test_a_candidate_is_placed_against_the_way_that_the_reader_goes_through_time(site):
+    names = [site.publish(name, age=hours * HOUR) for hours, name in enumerate("abcd")]
+    site.do("ann", "b", "c")
+    site.do("bo", "c", "b")
+    site.do("cy", "b")
+    for reader, same_way in ("ann", [-1, 1]), ("bo", [1, -1]), ("cy", [0, 0]):
+        _, features = site.engine.features(site.reader(reader), site.now, site.engine.catalogue.rows_of(names[::3]))
+        assert (features[:, F.NEWER].tolist(), features[:, F.SAME_WAY].tolist()) == ([1, 0], same_way)
+
+
+def test_a_sections_share_of_the_output_does_not_grow_with_the_site(site):
+    names = [site.publish(str(number), section="rare" if number < 25 else "usual") for number in range(100)]
+    _, features = site.engine.features(site.reader("ann"), site.now, site.engine.catalogue.rows_of(names[::99]))
+    assert np.exp(features[:, F.SECTION_OUTPUT_SHARE]) == pytest.approx([0.25, 0.75], abs=0.02)
