@@ -49,9 +49,9 @@ class TrainSettings(Settings, frozen=True, kw_only=True):
         int, Meta(ge=0, le=64, description="Dimensions to which articles are reduced for HDBSCAN; 0 tries several.")
     ] = 0
     co_read_weight: Annotated[
-        float,
-        Meta(ge=0, le=0.99, description="How far vectors stress what a reader's articles share; 0 is text alone."),
-    ] = 0.3
+        Annotated[float, Meta(ge=0, le=0.99)] | None,
+        Meta(description="How far vectors stress co-reads; 0 is text alone. By default 0.3, or 0.5 for `paper`."),
+    ] = None
     sentence_model: Annotated[
         str,
         Meta(min_length=1, description="The sentence encoder: a Hugging Face name or a folder. auto goes by language."),

@@ -11,7 +11,7 @@ from threadpoolctl import threadpool_limits
 from offline.content.clusters import fit_clusterer, keywords
 from offline.content.duplicates import duplicate_similarity
 from offline.content.encoding import encode_given, encode_texts
-from offline.content.projection import choose_projection
+from offline.content.projection import Stress, choose_projection
 from offline.content.reads import reading_histories
 from offline.settings import TrainSettings
 from tidings.events import Article, Event, Interaction, time_of
@@ -47,7 +47,7 @@ def fit_content(articles: Sequence[Article], interactions: Sequence[Interaction]
         else:
             encoded = encode_texts(texts, histories, settings, rng)
         choice, encoder, rows, corpus, topics, proportions = encoded
-        projection, projection_scores = choose_projection(rows, histories, settings.co_read_weight, rng)
+        projection, projection_scores = choose_projection(rows, histories, Stress.of(settings), rng)
         points = cluster_points(projection.apply(rows), proportions if encoder else None)
         clusterer = fit_clusterer(points, settings, rng)
         clusters, _ = place(clusterer, points)

@@ -9,6 +9,7 @@ from scipy.sparse import csr_array
 
 from offline.content.corpus import sample
 from offline.content.reads import CoReadTrial, Histories
+from offline.settings import TrainSettings
 from tidings.models import DIMENSIONS
 from tidings.models.embeddings import Floats
 from tidings.models.projection import Projection
@@ -16,7 +17,17 @@ from tidings.models.projection import Projection
 _TRIAL_READERS = 2000
 _MAX_READERS = 100_000
 _FULL_WEIGHT_READS = 100  # a reader with more, such as a bot, counts no more than one with this many
-_RIDGE = 0.1
+
+
+class Stress(NamedTuple):
+    weight: float
+    ridge: float
+
+    @classmethod
+    def of(cls, settings: TrainSettings) -> "Stress":
+        """Where clusters are all that ranks, they do better with more of both."""
+        usual = cls(0.5, 0.5) if settings.recipe == "paper" else cls(0.3, 0.1)
+        return usual if settings.co_read_weight is None else usual._replace(weight=settings.co_read_weight)
 
 
 class Chosen(NamedTuple):
@@ -24,21 +35,21 @@ class Chosen(NamedTuple):
     scores: Mapping[str, float]
 
 
-def choose_projection(rows: Floats, histories: Histories, weight: float, rng: np.random.Generator) -> Chosen:
+def choose_projection(rows: Floats, histories: Histories, stress: Stress, rng: np.random.Generator) -> Chosen:
     """The projection learned from co-reads if it does better on held-out articles, else the principal one."""
     plain = principal_projection(rows)
-    trial = CoReadTrial.draw(histories, _TRIAL_READERS, rng) if weight else None
+    trial = CoReadTrial.draw(histories, _TRIAL_READERS, rng) if stress.weight else None
     if trial is None:
         return Chosen(plain, {})
     histories = sample(histories, _MAX_READERS, rng)
     earlier = [[article for article in history if article < trial.held_out_from] for history in histories]
-    candidates = {"principal": plain, "co_read": co_read_projection(rows, earlier, weight)}
+    candidates = {"principal": plain, "co_read": co_read_projection(rows, earlier, stress)}
     scores = {
         name: round(float(trial.scores(candidate.apply(rows[trial.articles])).mean()), 4)
         for name, candidate in candidates.items()
     }
     return Chosen(
-        co_read_projection(rows, histories, weight) if scores["co_read"] > scores["principal"] else plain, scores
+        co_read_projection(rows, histories, stress) if scores["co_read"] > scores["principal"] else plain, scores
     )
 
 
@@ -48,14 +59,15 @@ def principal_projection(rows: Floats, dimensions: int = DIMENSIONS) -> Projecti
     return _project(mean, covariance, np.eye(len(mean)), dimensions)
 
 
-def co_read_projection(rows: Floats, histories: Histories, weight: float) -> Projection:
+def co_read_projection(rows: Floats, histories: Histories, stress: Stress) -> Projection:
     """Stress the directions in which articles read by one reader agree, giving them `weight` of the variance.
 
     As in canonical correlation analysis, they solve `agreement · v = λ covariance · v`, and each counts by its λ.
     """
     mean, covariance = _moments(rows)
+    weight, ridge = stress
     identity, variance = np.eye(len(mean)), max(float(covariance.trace()), 1e-12)
-    regularised = covariance + _RIDGE * variance / len(mean) * identity
+    regularised = covariance + ridge * variance / len(mean) * identity
     values, directions = eigh(_agreement(rows, histories), regularised)
     learned = (directions * np.maximum(values, 0)) @ directions.T
     learned *= variance / max(float((learned * covariance).sum()), 1e-12)
