@@ -10,7 +10,7 @@ from scipy.special import digamma, gammaln
 from offline.content import psdvec, topicvec
 from offline.content.clusters import dense_regions
 from offline.content.corpus import Corpus, as_counts
-from offline.content.projection import choose_projection, principal_projection
+from offline.content.projection import Stress, choose_projection, principal_projection
 from offline.content.reads import CoReadTrial
 from offline.content.word_vectors import read_word_vectors
 from tidings.errors import TidingsError
@@ -125,7 +125,7 @@ def test_co_reads_bring_out_the_direction_that_readers_follow(rng):
     rows = rng.normal(size=(1000, 40)).astype(np.float32)
     rows[:, 0] = sides - 0.5
     histories = [sorted(rng.choice(np.flatnonzero(sides == reader % 2), 10, replace=False)) for reader in range(300)]
-    projection, scores = choose_projection(rows, histories, 0.5, rng)
+    projection, scores = choose_projection(rows, histories, Stress(0.3, 0.1), rng)
     vectors = projection.apply(rows)
     assert scores["co_read"] > scores["principal"] + 0.1
     assert (vectors @ vectors.T)[np.equal.outer(sides, sides)].mean() > 0.1  # that direction has 0.6% of the variance
