@@ -8,6 +8,7 @@ from tidings.brokers.settings import Topic
 from tidings.state.articles import count_articles
 from tidings.state.control import Control
 from tidings.state.offsets import AppliedOffset, Fingerprint, StoredOffset, advance, note_loss, read_offsets
+from tidings.state.renumbering import renumber_offsets
 from tidings.stores.store import ConflictError
 
 _SEARCHED_MS = 3_600_000  # how far out of order a copy's timestamps may be
@@ -17,6 +18,8 @@ log = logging.getLogger(__name__)
 async def resume(subscription: Subscription, control: Control) -> list[Cursor]:
     before = await read_offsets(control.store)
     claims = await subscription.claim()
+    for topic, topic_id in {partition.topic: claim.topic_id for partition, claim in claims.items()}.items():
+        await renumber_offsets(control.store, topic, topic_id)
     after = await read_offsets(control.store)
     cursors = []
     for partition, claim in claims.items():

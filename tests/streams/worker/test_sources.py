@@ -15,6 +15,7 @@ from offline.retraining.window import read_window
 from streams.worker import feed, metrics, worker
 from tests.support.desk import Desk, act, article, headline
 from tests.support.registry import framed, record_schema, register
+from tidings.brokers.broker import INPUTS
 from tidings.brokers.kafka.connection import connection_options
 from tidings.brokers.kafka.titles import Titles
 from tidings.brokers.kafka.topics import admin_client, describe_names
@@ -245,3 +246,25 @@ def test_the_command_tries_a_mapping_and_stores_it_only_when_asked(room, run_tid
     findings = run_tidings("doctor").stdout
     assert "1 article, 0 passed over, 1 refused" in findings
     assert f"{room.web} keeps 7 days" in findings
+
+
+def test_more_partitions_in_our_own_topic_count_nothing_in_the_source_twice(room):
+    room.sources["interactions"]["kinds"] = {"Seen": "impression"}
+    room.write(room.cms, story(0), story(1))
+    for number in range(3):
+        seen = page(f"reader{number}", link(1)) | {"type": "track", "event": "Seen"}
+        room.write(room.web, page(f"reader{number}", link(0)), *[seen] * (number + 1), b"garbage", partition=number)
+    (desk := room.process(room.sources)).start()
+    desk.tell(act("ada", 0))
+    desk.stop()
+    counted = metrics.EVENTS.labels("interaction")._value
+    before, facts = counted.get(), desk.facts()
+
+    own = describe_names(room.kafka, list(map(room.kafka.topic, INPUTS)))
+    room.admin.create_partitions({name: info.partitions + 1 for name, info in own.items()})
+    desk.until(lambda: all(describe_names(room.kafka, [name])[name] != info for name, info in own.items()))
+    (desk := room.process()).start()
+    assert (counted.get() - before, len(desk.dead_letters()), desk.facts()) == (0, 3, facts)
+    room.write(room.web, page("bob", link(0)), partition=2)
+    desk.tell(*(act(f"new{number}", 0) for number in range(20)))
+    assert counted.get() - before == 21
