@@ -4,7 +4,7 @@ from typing import Any
 
 from msgspec import Struct
 
-from streams.feeds.ledger import Ledger
+from streams.feeds.memory import FeedMemory
 from tidings.brokers.kafka.topics import TopicInfo
 from tidings.errors import BadEventError
 from tidings.events import Article, decode
@@ -22,25 +22,25 @@ class _Deletion(Struct):
     timestamp: int
 
 
-def is_deleted(ledger: Ledger, article_id: str) -> bool:
-    return ledger.get(_key(article_id), _Deletion) is not None
+def is_deleted(memory: FeedMemory, article_id: str) -> bool:
+    return memory.get(_key(article_id), _Deletion) is not None
 
 
-def note_deletions(ledger: Ledger, articles: TopicInfo) -> None:
+def note_deletions(memory: FeedMemory, articles: TopicInfo) -> None:
     """Reads on from where any poller stopped."""
-    bookmark = ledger.get(_BOOKMARK, _Bookmark)
+    bookmark = memory.get(_BOOKMARK, _Bookmark)
     offsets = bookmark.offsets if bookmark and bookmark.topic_id == articles.id else []
     offsets += [0] * (articles.partitions - len(offsets))
     found: dict[str, _Deletion | None] = {}
-    for record in ledger.records(articles.name, offsets):
+    for record in memory.records(articles.name, offsets):
         if record.value is None and record.key:
             found[_key(record.key.decode(errors="replace"))] = _Deletion(record.partition, record.timestamp)
         elif key := _published_in(record):
-            deletion = found[key] if key in found else ledger.get(key, _Deletion)
+            deletion = found[key] if key in found else memory.get(key, _Deletion)
             # Workers order an article's records in the same way.
             if deletion and (record.partition == deletion.partition or record.timestamp > deletion.timestamp):
                 found[key] = None
-    ledger.write({**found, _BOOKMARK: _Bookmark(articles.id, offsets)})
+    memory.write({**found, _BOOKMARK: _Bookmark(articles.id, offsets)})
 
 
 def _published_in(record: Any) -> str | None:

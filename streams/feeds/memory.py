@@ -19,7 +19,7 @@ _WAIT_SECONDS = 30
 T = TypeVar("T")
 
 
-class Ledger:
+class FeedMemory:
     """A table of JSON values by key. Its methods raise kafka-python's errors."""
 
     def __init__(self, settings: KafkaSettings) -> None:
