@@ -16,7 +16,8 @@ _ZONES = {
     **{"EST": -5, "EDT": -4, "CST": -6, "CDT": -5, "MST": -7, "MDT": -6, "PST": -8, "PDT": -7},
 }
 _WEEKDAY = re.compile(r"^[^\W\d]+\.?,\s*")  # in any language
-_BEFORE_OFFSET = re.compile(r"(?:GMT|UTC)(?=[+-]\d)")  # dateutil reads GMT+1 as POSIX does, an hour behind
+# dateutil reads GMT+1 as POSIX does, an hour behind, and drops the offset of GMT +1.
+_BESIDE_OFFSET = re.compile(r"(?<![A-Z])(?![AP]M)[A-Z]{2,4} ?(?=[+-]\d[\d:]*(?: \(.*)?$)|(?<=[+-]\d{4}) [A-Z]{3,4}$")
 _UNAMBIGUOUS = re.compile(r"^\d{4}[-/]\d\d?[-/]\d|jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec", re.IGNORECASE)
 
 
@@ -28,7 +29,7 @@ def seconds_of(written: str, notes: list[str]) -> float | None:
             notes.append(f"has the unknown time zone {zone}, which is taken for UTC")
         return seconds if seconds is not None else 3600 * _ZONES.get(zone or "", 0)
 
-    text = _BEFORE_OFFSET.sub(" ", _WEEKDAY.sub("", written[:100]))
+    text = _BESIDE_OFFSET.sub(" ", _WEEKDAY.sub("", written[:100]))
     try:
         if _UNAMBIGUOUS.search(text):
             moment = parser.parse(text, default=datetime.min, tzinfos=offset).timestamp()
