@@ -18,9 +18,12 @@ MAX_MEMORY = 2**30
 async def read_apart(body: bytes, charset: str, base: str, seconds: float) -> Reading:
     """As `read_feed`, within `seconds` and `MAX_MEMORY`."""
     pipe = asyncio.subprocess.PIPE
-    child = await asyncio.create_subprocess_exec(
-        sys.executable, "-P", "-m", __name__, stdin=pipe, stdout=pipe, stderr=asyncio.subprocess.DEVNULL
-    )
+    try:
+        child = await asyncio.create_subprocess_exec(
+            sys.executable, "-P", "-m", __name__, stdin=pipe, stdout=pipe, stderr=asyncio.subprocess.DEVNULL
+        )
+    except OSError as error:  # out of memory, processes or files, which may pass
+        raise FeedError(f"the parser could not be started: {error.strerror}") from None
     try:
         async with asyncio.timeout(seconds):
             output, _ = await child.communicate(msgspec.msgpack.encode((body, charset, base, seconds)))

@@ -201,3 +201,9 @@ def test_a_doubtful_date_is_reported_and_not_guessed(rss, written):
     articles, (note,) = read(rss(a=f"<title>A</title><pubDate>{written}</pubDate>"))
     assert articles == [Article("a", "A")]
     assert written in note
+
+
+def test_a_parser_that_cannot_start_is_one_polls_failure(rss, monkeypatch):
+    monkeypatch.setattr("sys.executable", "/no/such/python")
+    with pytest.raises(FeedError, match="could not be started"):
+        asyncio.run(read_apart(rss(), "", BASE, 60))
