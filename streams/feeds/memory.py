@@ -46,8 +46,11 @@ class FeedMemory:
             self._values[record.key] = record.value
 
     def get(self, key: str, kind: type[T]) -> T | None:
-        value = self._values.get(key.encode())
-        return msgspec.json.decode(value, type=kind) if value else None
+        """What cannot be read counts as missing. That repeats a record at worst, and the next write mends it."""
+        try:
+            return msgspec.json.decode(value, type=kind) if (value := self._values.get(key.encode())) else None
+        except (msgspec.DecodeError, UnicodeDecodeError):
+            return None
 
     def write(self, values: Mapping[str, object]) -> None:
         """In order, so that a failure leaves a first part of them. None deletes a key."""

@@ -147,3 +147,12 @@ def test_the_command_polls_until_stopped_beside_a_stalled_feed(site, cli_env, rs
         finally:
             process.terminate()
         assert process.wait(60) == 0
+
+
+def test_a_stray_record_in_the_pollers_topic_stops_nothing(poll, site, rss, kafka_settings):
+    poll(site.page("/feed", rss(a=A)))
+    with contextlib.closing(KafkaProducer(**connection_options(kafka_settings))) as producer:
+        for key in (b"bookmark", b"article/a"):
+            producer.send(kafka_settings.prefixed("feed-state"), key=key, value=b"garbage").get(30)
+    assert len(poll(site.page("/feed", rss(a=A, b=B)))) == 2
+    assert poll(site.page("/feed", rss(b=B, a=A))) == []
