@@ -77,7 +77,8 @@ def author_of(source: Any) -> str:
 
 
 def _tags(entry: Any) -> tuple[str, ...]:
-    written = (each["label"] or each["term"] or "" for each in entry.get("tags", ()))
+    written = [each["label"] or each["term"] or "" for each in entry.get("tags", ())]
+    written += [word for name in ("media_words", "itunes_words") for word in entry.get(name, "").split(",")]
     # WordPress escapes them inside CDATA, and in a malformed feed, feedparser escapes that again.
     labels = (one_line(html.unescape(html.unescape(each))) for each in written)
     # Blogger files every post under the URL of a schema.

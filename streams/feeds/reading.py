@@ -20,6 +20,7 @@ _MAX_NOTES = 5
 _REFERENCES = re.compile(rb"(?:&#(?:[0-9]{5,10}|[xX][0-9a-fA-F]{4,8});)+")
 _CDATA_OR_AMPERSAND = re.compile(rb"(<!\[CDATA\[.*?(?:\]\]>|\Z))|&(?!#?\w+;)", re.DOTALL)
 _CAPTION = re.compile(rb"(</?media:)description\b[^<>]*?(/?>)")
+_KEYWORDS = re.compile(rb"(</?(?:media|itunes):)keywords\b[^<>]*?(/?>)")
 _LONG_DOMAIN = re.compile(
     rb"(<(?:author|dc:creator|itunes:author)>(?:<!\[CDATA\[)?[^@>]{1,200}@[\w.-]{1,200}\.[a-z]{4})[a-z]+(?![\w.-])",
     re.I,
@@ -69,6 +70,7 @@ def _prepared(body: bytes, charset: str, notes: list[str]) -> bytes:
     if outcome.get("bozo") and not outcome["encoding"].startswith("utf"):
         notes.append(f"not in the encoding that it declares; read as {outcome['encoding']}")
     document = _CAPTION.sub(rb"\1caption\2", document)  # it would take a picture's caption for the story's text
+    document = _KEYWORDS.sub(rb"\1words\2", document)  # it would put them among the categories, perhaps first
     document = _LONG_DOMAIN.sub(rb"\1", document)  # it would take the end of an address at .media for the name
     document = _CDATA_OR_AMPERSAND.sub(lambda found: found[1] or b"&amp;", document)  # it would make "Q&A;" of "Q&A"
     return _REFERENCES.sub(_valid_references, document)

@@ -207,3 +207,10 @@ def test_a_parser_that_cannot_start_is_one_polls_failure(rss, monkeypatch):
     monkeypatch.setattr("sys.executable", "/no/such/python")
     with pytest.raises(FeedError, match="could not be started"):
         asyncio.run(read_apart(rss(), "", BASE, 60))
+
+
+@pytest.mark.parametrize("prefix", ["media", "itunes"])
+def test_a_keyword_is_not_the_section_of_an_entry_that_has_a_category(rss, prefix):
+    keywords = f"<{prefix}:keywords>quay, crane</{prefix}:keywords>"
+    (entry,) = read_feed(rss(a=f"<title>A</title>{keywords}<category>News</category>"), "", BASE).entries
+    assert (entry.article.section, entry.article.tags) == ("News", ("News", "quay", "crane"))
