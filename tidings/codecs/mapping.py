@@ -1,5 +1,6 @@
 """Finds an event's fields in someone else's record."""
 
+import re
 from collections.abc import Callable, Mapping
 from typing import Any, get_args
 
@@ -13,6 +14,7 @@ from tidings.words import KINDS, SKIP, plain_word
 Document = dict[str, Any]
 URL = "url"  # of an interaction: its article's, in place of an id
 _TABLES = ("attributes", "context")
+_JSON_KEY = re.compile(r'''\{\s*".*\}|".*"''')
 _USUAL_KINDS = KINDS | {kind: kind for kind in IDENTITY_KINDS}
 
 
@@ -55,7 +57,16 @@ class FieldMapping:
 
     def deleted_in(self, tombstone: Document) -> str | None:
         article_id = self._deleted_id(tombstone) if self._is_article and self._deleted_id else None
-        return None if article_id is None else str(article_id)
+        if article_id is None:
+            return None
+        text = str(article_id)
+        # Deleting an id that no article has would leave the story up, in silence.
+        if type(article_id) not in (str, int) or not text.isprintable() or _JSON_KEY.fullmatch(text):
+            raise BadEventError(
+                f"a tombstone's {article_id!r:.100} is no id; say where that is in `{self._place}.deleted_id`, "
+                "as in `_key.id` for Avro or `from_json(_key).id` for JSON"
+            )
+        return text
 
     def _found(self, document: Document) -> Document:
         """Many producers write an empty text for a value that they lack."""

@@ -98,6 +98,14 @@ def test_tombstones(reading):
     assert reading("interactions", CLICKS)(None, key=b"7") is None
 
 
+@pytest.mark.parametrize(
+    ("deleted_id", "key"),
+    [("_key", b'{"id": 7}'), ("_key", b'"a7"'), ("_key", (7).to_bytes(8)), ("from_json(_key)", b'{"id": 7}')],
+)
+def test_a_tombstone_whose_key_is_no_id_is_refused(reading, deleted_id, key):
+    assert "`sources.articles.deleted_id`" in reading("articles", STORIES | {"deleted_id": deleted_id})(None, key=key)
+
+
 VALUES = st.recursive(
     st.none() | st.booleans() | st.integers() | st.text(max_size=3) | st.sampled_from(["read", "identify"]),
     lambda inner: st.lists(inner, max_size=2) | st.dictionaries(st.text(max_size=2), inner, max_size=2),
