@@ -205,3 +205,11 @@ def test_a_note_that_says_title_is_not_the_header(read):
 @given(st.from_regex(r"x[a-zA-Zé '$;&_=,-]{0,12}", fullmatch=True), st.sampled_from([T, f"{T}000", "2024-01-15 07:42"]))
 def test_the_advice_works_whatever_the_column_is_called(obey, name, time):
     assert obey(log(f'"{name}"', time), "looks like a time") == [Interaction("ann", "1", at=T)]
+
+
+def test_a_row_that_is_not_marked_as_clicked_is_no_click(read, obey):
+    log = f"user_id,article_id,at,{{}}\nann,1,{T},{{}}\nbob,1,{T},{{}}\n"
+    ann, bob = Interaction("ann", "1", "impression", T), Interaction("bob", "1", at=T)
+    assert list(read({"log.csv": log.format("clicked", "", 1)})) == [ann, bob]
+    assert obey({"log.csv": log.format("is_click", "", 1)}, "whether the article was clicked") == [ann, bob]
+    assert obey({"log.csv": log.format("clicks", 0, 3)}, "a count of clicks") == [bob]

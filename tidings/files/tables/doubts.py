@@ -39,6 +39,7 @@ _HIDDEN = re.compile(
     r"(?:auto)?draft|trash(?:ed)?|deleted|removed|inherit|revision|attachment|navmenuitem|pending|future|scheduled"
     r"|private|hidden|unpublished|embargoed|(?:in)?review|spiked|killed|retracted|withdrawn|rejected"
 )
+_COUNT = re.compile(r"\d+")
 _MAX_VALUES = 50
 
 
@@ -158,8 +159,11 @@ class Doubts:
             return
         for column in self._unused:
             kinds = [KINDS.get(plain_word(value)) for value in column.values]
-            if _CLICKED.fullmatch(column.plain) and False in column.flags and None not in column.flags:
+            if _CLICKED.fullmatch(column.plain) and self._says_no_at_times(column):
                 yield column.looks_like("whether the article was clicked", "clicked")
+            elif _CLICKED.fullmatch(column.plain) and "0" in column.values and column.holds(_COUNT):
+                doubt = column.looks_like("a count of clicks, with rows that have none", "clicked")
+                yield doubt._replace(option="rows", remedy=[(f"{column.name}!", "0")])
             elif set(kinds) <= {"click"} or set(column.flags) == {False}:
                 continue
             elif "kind" in self._columns:
@@ -167,6 +171,12 @@ class Doubts:
                     yield column.looks_like("the kind of interaction", "kind")
             elif _KIND.fullmatch(column.plain) or kinds.count(None) < len(kinds) / 2:
                 yield column.looks_like("the kind of interaction", "kind")
+
+    def _says_no_at_times(self, column: Column) -> bool:
+        """Whether a flag is false in some rows, or true in some and empty in others."""
+        rows = (row for row in self._table.sample if any(row))
+        has_gaps = any(row[column.position].strip() in MISSING for row in rows)
+        return None not in column.flags and (False in column.flags or (True in column.flags and has_gaps))
 
     def _status_doubts(self) -> Iterator[Doubt]:
         for column in self._unused:

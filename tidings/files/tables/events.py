@@ -37,6 +37,8 @@ def read(table: Table, context: ReadContext) -> Iterator[Entry]:
         rows = _kept(rows, wanted, context.skipped)
     entries = _interaction if sort_of(columns) == "interaction" else _article
     for number, fields in RecordReader(table, columns, settings).read(doubts.watching(rows)):
+        if "clicked" in columns and "kind" not in fields:
+            fields.setdefault("clicked", False)  # a join of showings to clicks leaves the others empty
         try:
             yield from entries(fields, context)
         except BadEventError as error:
