@@ -213,3 +213,22 @@ def test_a_row_that_is_not_marked_as_clicked_is_no_click(read, obey):
     assert list(read({"log.csv": log.format("clicked", "", 1)})) == [ann, bob]
     assert obey({"log.csv": log.format("is_click", "", 1)}, "whether the article was clicked") == [ann, bob]
     assert obey({"log.csv": log.format("clicks", 0, 3)}, "a count of clicks") == [bob]
+
+
+@pytest.mark.parametrize("second", [{"article_id": 2, "timestamp": T + 1}, {"item_id": 2, "at": T + 1}])
+def test_a_field_under_a_second_name(obey, second):
+    log = [{"user_id": "ann", "article_id": 1, "at": T}, {"user_id": "ann"} | second]
+    assert obey({"log.jsonl": log}, "rows with no") == [
+        Interaction("ann", "1", at=T),
+        Interaction("ann", "2", at=T + 1),
+    ]
+
+
+def test_a_title_that_is_nested_in_some_records(obey):
+    posts = [{"id": 1, "title": "A"}, {"id": 2, "title": {"rendered": "B"}}]
+    assert [each.title for each in obey({"posts.jsonl": posts}, "title.rendered")] == ["A", "B"]
+
+
+def test_a_showing_with_no_time_of_a_click(obey):
+    log = f"user_id,article_id,shown_at,clicked_at\nann,1,{T},\nbob,1,{T},{T + 9}\n"
+    assert obey({"log.csv": log}, "would count as clicks") == [Interaction("bob", "1", at=T + 9)]

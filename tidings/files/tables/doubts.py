@@ -10,10 +10,11 @@ from tidings.files.settings import FileSettings
 from tidings.files.tables import cells
 from tidings.files.tables.columns import IGNORE, ColumnChoices, Columns, sort_of
 from tidings.files.tables.evidence import Column, Doubt
-from tidings.files.tables.fields import TIME_FIELD
+from tidings.files.tables.fields import TIME_FIELD, usual_names
 from tidings.files.tables.headers import likely_column
 from tidings.files.tables.table import Rows, Table
-from tidings.files.tables.time_doubts import TIME_NAME, time_doubts
+from tidings.files.tables.time_doubts import TIME_NAME, holds_times, time_doubts
+from tidings.files.tables.words import RowFilter
 from tidings.files.text import MISSING, NO_READER
 from tidings.words import KINDS, plain_word
 
@@ -40,6 +41,7 @@ _HIDDEN = re.compile(
     r"|private|hidden|unpublished|embargoed|(?:in)?review|spiked|killed|retracted|withdrawn|rejected"
 )
 _COUNT = re.compile(r"\d+")
+_SAYS_WHAT_HAPPENED = ("kind", "clicked", "shown_ids")
 _MAX_VALUES = 50
 
 
@@ -75,6 +77,7 @@ class Doubts:
         self._stop_for(list(self._sort_doubts()))
         times = time_doubts(self._table, self._columns, self._unused, self._settings)
         self._stop_for([*times, *self._kind_doubts(), *self._status_doubts()])
+        self._stop_for(list(self._gap_doubts()))
 
     def check_missing_fields(self) -> None:
         """For events, which say their sort themselves and may carry any other keys."""
@@ -153,6 +156,24 @@ class Doubts:
         is_dated_as_log = "at" in columns and "creat" not in columns["at"].label(self._table.header).lower()
         is_described = "body" in columns or "published_at" in columns or len(ids) >= 20
         return bool(ids) and len(set(ids)) == len(ids) and is_described and not is_dated_as_log
+
+    def _gap_doubts(self) -> Iterator[Doubt]:
+        """A field is empty in rows where an unused column is not, as when an export's schema has changed."""
+        rows = list(filter(RowFilter(self._settings, self._table.header).keeps, self._table.sample))
+        for field in ("article_id", "at" if self._sort == "interaction" else "title"):
+            if not (source := self._columns.get(field)) or source.chosen:
+                continue
+            name = source.label(self._table.header)
+            gaps = [row for row in rows if row[source.positions[0]].strip() in MISSING]
+            others = [each for each in self._unused if any(row[each.position].strip() not in MISSING for row in gaps)]
+            if field == "at" and "click" in name.lower() and self._columns.keys().isdisjoint(_SAYS_WHAT_HAPPENED):
+                for other in list(filter(holds_times, others))[:1]:
+                    cause = f"rows with {other.name!r} and no {name!r} would count as clicks"
+                    yield Doubt(cause, "rows", [(f"{name}!", "")], [(IGNORE, other.name)])
+                continue
+            usual = usual_names(field, self._sort)
+            for other in [each for each in others if each.plain in usual or each.name.startswith(f"{name}.")][:1]:
+                yield other.looks_like(f"the {field} of the rows with no {name!r}", field, f"{name}|{other.name}")
 
     def _kind_doubts(self) -> Iterator[Doubt]:
         if self._sort != "interaction" or "clicked" in self._columns:

@@ -46,7 +46,7 @@ def time_doubts(table: Table, columns: Columns, unused: Sequence[Column], settin
 
 def _missed(field: str, unused: Sequence[Column]) -> Iterator[Doubt]:
     times = sorted(
-        filter(_holds_times, unused),
+        filter(holds_times, unused),
         key=lambda each: (_is_other(each), _whole_days(each), not each.plain.endswith(_IN_UTC)),
     )
     parts = _parts(unused, _PARTS)
@@ -63,7 +63,7 @@ def _rival(
     field: str, taken: Column, chosen: bool, unused: Sequence[Column], settings: FileSettings
 ) -> Iterator[Doubt]:
     first = next(iter(taken.values))
-    times = [column for column in unused if not _is_other(column) and _holds_times(column)]
+    times = [column for column in unused if not _is_other(column) and holds_times(column)]
     if _whole_days(taken) and (rest := _rest_of_day(unused)):
         doubt = rest[0].looks_like("the time of day", field, "+".join(part.name for part in [taken, *rest]))
         yield doubt._replace(dismissal=[(IGNORE, part.name) for part in rest])
@@ -97,7 +97,7 @@ def _refuse_packed_dates(table: Table, taken: Column, settings: FileSettings) ->
             )
 
 
-def _holds_times(column: Column) -> bool:
+def holds_times(column: Column) -> bool:
     """With a telling name, even in a form that will need `--date-format`. Without one, only if they plainly are."""
     values = [value for value in column.values if value != "0"][:5]
     if not values or not all(len(value) < 100 and re.search(r"\d", value) for value in values):
