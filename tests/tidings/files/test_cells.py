@@ -185,3 +185,18 @@ def test_a_further_field_is_one_line(save):
         assert list(records) == [
             (2, {"user_id": "ann", "article_id": "1", "seconds": 2.5, "labels": {"region": "north"}})
         ]
+
+
+@pytest.mark.parametrize(
+    ("cell", "ids"),
+    [("[a1, a2]", ["a1", "a2"]), ("{1,2}", ["1", "2"]), ("{1}", ["1"]), ("{}", []), ("{3F25-04E0}", ["{3F25-04E0}"])],
+)
+def test_a_list_of_ids_without_quotes(read, cell, ids):
+    assert [each.article_id for each in read({"log.csv": f'user_id,article_id\nann,"{cell}"\n'})] == ids
+
+
+@pytest.mark.parametrize("cell", ["['/n/1', '/n/2']", "[/n/1, /n/2]", "/n/1,/n/2", "1 | 2"])
+def test_shown_ids_are_read_like_the_article_that_was_clicked(read, cell):
+    log = read({"log.csv": f'user_id,article_id,shown_ids,dwell_seconds\nann,/n/2,"{cell}",30\n'}, id_pattern=r"/(\d+)")
+    found = [(each.kind, each.article_id, each.dwell_seconds) for each in log]
+    assert found == [("impression", "1", None), ("impression", "2", None), ("click", "2", 30)]

@@ -22,6 +22,7 @@ _QUOTED = r""""(?:[^"\\]|\\.)*+"|'(?:[^'\\]|\\.)*+'"""
 _BYTES = re.compile(rf"b(?:{_QUOTED})")
 _ITEM = re.compile(rf"{_QUOTED}|-?\d++(?:\.\d*+)?(?:e\+\d+)?|null|None|nan")
 _LIST = re.compile(rf"\[\s*+(?:(?:{_ITEM.pattern})(?:[,\s]++|(?=\])))*+\]")
+_BARE_LIST = re.compile(r"\[[^\[\]]*\]|\{(?:\d*|[^{},]*,[^{}]*)\}")
 _STRUCT = re.compile(rf"\[?\s*\{{\s*(?:{_QUOTED})\s*:.*[}}\]]", re.DOTALL)
 _TAG = re.compile(rf"\s*({_QUOTED})\s*(?=[,;|]|$)|([^,;|]+)")
 _decode_texts = msgspec.json.Decoder(list[str]).decode
@@ -90,6 +91,11 @@ def items(text: str) -> list[str] | None:
         return _decode_texts(text)
     except msgspec.DecodeError:
         return list(map(_item, _ITEM.findall(text))) if _LIST.fullmatch(text) else None
+
+
+def bare_items(text: str) -> list[str] | None:
+    """The items of a list without quotes, as DuckDB, Spark or PostgreSQL writes one. A GUID in braces is not a list."""
+    return [item.strip(" \"'") for item in text[1:-1].split(",")] if _BARE_LIST.fullmatch(text) else None
 
 
 def is_struct(text: str) -> bool:

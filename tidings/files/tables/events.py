@@ -76,7 +76,8 @@ def _interaction(fields: Fields, context: ReadContext) -> Iterator[Entry]:
             return
     if "shown_ids" in fields and "user_id" in fields:
         for article_id in fields["shown_ids"]:
-            shown = cells.checked(fields | {"article_id": article_id, "kind": "impression"}, Interaction)
+            showing = {"article_id": article_id, "kind": "impression", "dwell_seconds": None}
+            shown = cells.checked(fields | showing, Interaction)
             yield shown.at or UNDATED, TRAFFIC, shown
         if "article_id" not in fields:
             return

@@ -35,7 +35,7 @@ FIELDS = {
     "at": Field("interaction", "time", "event_time clicked_at click_time"),
     "request_id": Field("interaction", cells.identifier),
     "clicked": Field("interaction", cells.truth, "is_clicked"),
-    "shown_ids": Field("interaction", lambda text: [cells.identifier(text)], gather=list, parse_item=cells.identifier),
+    "shown_ids": Field("interaction", cells.identifier, gather=list),
     "context": Field("interaction", cells.label, keyed=True),
     "dwell_seconds": Field("interaction", cells.number),
     "title": Field("article", cells.label, "headline", NO_TEXT),

@@ -17,6 +17,7 @@ from tidings.files.times import TimeParser, joined, order_of
 
 Fields = dict[str, Any]
 _IDS = frozenset({"user_id", "article_id"})
+_IN_STEP = _IDS | {"at", "kind"}  # in other fields, brackets may be ordinary text
 
 
 class _Step(NamedTuple):
@@ -55,7 +56,7 @@ class RecordReader:
                     name, position, parse, missing, _ = step
                     if (text := row[position].strip()) in missing:
                         continue
-                    if text[0] in "[{" and (items := _items(_Step(*step), text)) is not None:
+                    if (text[0] in "[{" or name == "shown_ids") and (items := _items(_Step(*step), text)) is not None:
                         lists[name] = items
                     elif (value := parse(text)) is not None:
                         fields[name] = value
@@ -98,7 +99,7 @@ class RecordReader:
             parse = partial(TimeParser(self._settings, partial(order_of, dates)).cell, field.parse == "expiry")
         elif field.parse is cells.attribute and _is_flag(cell(row) for _, row in self._table.rows(source.positions)):
             parse = cells.truth
-        elif name == "article_id" and self._settings.id_pattern:
+        elif name in ("article_id", "shown_ids") and self._settings.id_pattern:
             parse = partial(_id_within, _compiled(self._settings.id_pattern))
         else:
             parse = field.parse
@@ -141,6 +142,10 @@ def _items(step: _Step, text: str) -> list[object] | None:
     if step.name != "body" and cells.is_struct(text):
         raise BadEventError(f"{text!r:.60} is nested; export the part that is meant as a column of its own")
     items = cells.items(text)
+    if items is None and step.name == "shown_ids":
+        items = cells.bare_items(text) or re.split("[,;|]", text.strip("[]"))
+    elif items is None and step.name in _IN_STEP:
+        items = cells.bare_items(text)
     if items is None or (step.field.parse in (cells.label, cells.prose) and len(items) == 1 and text[1].isdigit()):
         return None  # "[2024]" is a headline
     parse = step.field.parse_item or step.parse
