@@ -200,3 +200,8 @@ def test_shown_ids_are_read_like_the_article_that_was_clicked(read, cell):
     log = read({"log.csv": f'user_id,article_id,shown_ids,dwell_seconds\nann,/n/2,"{cell}",30\n'}, id_pattern=r"/(\d+)")
     found = [(each.kind, each.article_id, each.dwell_seconds) for each in log]
     assert found == [("impression", "1", None), ("impression", "2", None), ("click", "2", 30)]
+
+
+def test_rows_are_chosen_by_a_whole_number_that_is_written_as_a_float(read):
+    log = read({"log.csv": "user_id,article_id\n0.0,a\n10.0,a\n"}, rows="user_id!=0")
+    assert [each.user_id for each in log] == ["10"]

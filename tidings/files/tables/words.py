@@ -62,4 +62,5 @@ class RowFilter:
 
 
 def _word(text: str) -> str:
-    return "" if text in MISSING else _plain(text)
+    """pandas writes 0 as 0.0 in a column that has gaps."""
+    return "" if text in MISSING else _plain(text.removesuffix(".0"))
