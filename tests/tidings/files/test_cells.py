@@ -205,3 +205,8 @@ def test_shown_ids_are_read_like_the_article_that_was_clicked(read, cell):
 def test_rows_are_chosen_by_a_whole_number_that_is_written_as_a_float(read):
     log = read({"log.csv": "user_id,article_id\n0.0,a\n10.0,a\n"}, rows="user_id!=0")
     assert [each.user_id for each in log] == ["10"]
+
+
+def test_joined_files_whose_columns_differ_in_order(read):
+    with pytest.raises(TidingsError, match="line 3: the header comes again in another order"):
+        read({"log.csv": "user_id,article_id\nann,1\narticle_id,user_id\n2,bob\n"})

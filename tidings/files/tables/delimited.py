@@ -28,7 +28,7 @@ def open_table(path: Path, settings: FileSettings) -> Table:
 
     def rows(_: Collection[int] = ()) -> Rows:
         lines = islice(text_lines(path, settings.encoding), above + 1, None)
-        width = len(header)
+        width, named = len(header), set(header)
         for number, row in _split(path, lines, above + 2, delimiter, quotes, width):
             if len(row) != width:
                 if any(map(str.strip, row[width:])):
@@ -37,8 +37,10 @@ def open_table(path: Path, settings: FileSettings) -> Table:
                         problem += ", or add --quotes backslash"
                     raise BadFileError(path, number, problem)
                 row = [*row, *[""] * width][:width]
-            if row[-1] != header[-1] or [row[0].lstrip("\ufeff"), *row[1:]] != header:  # files joined end to end
+            if row[-1] not in named or set(again := [row[0].lstrip("\ufeff"), *row[1:]]) != named:
                 yield number, row
+            elif again != header:  # files joined end to end repeat their header
+                raise BadFileError(path, number, "the header comes again in another order; split the file here")
 
     names = [name.strip().strip("'") or f"column {position}" for position, name in enumerate(header, 1)]
     return Table(path, names, [row for _, row in islice(rows(), SAMPLE_ROWS)], rows)
