@@ -232,3 +232,10 @@ def test_a_title_that_is_nested_in_some_records(obey):
 def test_a_showing_with_no_time_of_a_click(obey):
     log = f"user_id,article_id,shown_at,clicked_at\nann,1,{T},\nbob,1,{T},{T + 9}\n"
     assert obey({"log.csv": log}, "would count as clicks") == [Interaction("bob", "1", at=T + 9)]
+
+
+def test_a_duration_with_decimals_is_not_a_spreadsheets_time(read):
+    log = "user_id,article_id,time\nann,1,45306.5\nbob,1,{}\n"
+    assert len(read({"log.csv": log.format(45307.25)})) == 2
+    with pytest.raises(TidingsError, match="looks like a duration"):
+        read({"log.csv": log.format(31000.2)})

@@ -71,7 +71,7 @@ def _rival(
         yield zone.looks_like("the zone of the times", field, f"{taken.name}+{zone.name}")
     elif chosen:
         return
-    elif taken.plain == "time" and all(re.fullmatch(r"\d{5}", value) for value in taken.values):
+    elif taken.plain == "time" and _holds_durations(taken):
         cause = f"{taken.name!r} ({first}) looks like a duration, and would be read as a spreadsheet's day"
         yield Doubt(cause, "columns", [(IGNORE, taken.name)], [(field, taken.name)])
     elif in_utc := [each for each in unused if each.plain in (taken.plain + name for name in _IN_UTC)]:
@@ -110,6 +110,14 @@ def holds_times(column: Column) -> bool:
     if is_number and (column.plain.endswith("id") or not re.match(r"1\d{9}|20\d{6}$", values[0])):
         return False
     return all(map(_seconds, values))
+
+
+def _holds_durations(column: Column) -> bool:
+    """A spreadsheet's times have a share of a day, and a table's first rows are seldom decades apart."""
+    if not column.holds(_DAY_NUMBER):
+        return False
+    days = [int(value[:5]) for value in column.values]
+    return all(map(str.isdecimal, column.values)) or max(days) - min(days) > 20 * 365
 
 
 def _is_other(column: Column) -> bool:
