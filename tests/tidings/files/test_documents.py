@@ -103,3 +103,9 @@ def test_any_json_gives_events_or_a_message(read, value):
         return
     assert len(list(log)) == len(log)
     assert "\n".join(log.report()).encode()
+
+
+def test_a_document_of_columns(read):
+    columns = {"id": [1, 2], "title": ["A", "B"], "section": ["sport", "arts"], "tags": [["x"], ["y", "z"]]}
+    found = [(each.title, each.section, each.tags) for each in read({"posts.json": json.dumps(columns)})]
+    assert found == [("A", "sport", ("x",)), ("B", "arts", ("y", "z"))]

@@ -72,11 +72,17 @@ def _values(path: Path, text: str) -> Iterator[Any]:
 
 
 def _by_rows(value: Any) -> Any:
-    """pandas writes a table as an object of columns, each an object keyed by row number."""
+    """pandas writes a table as an object of columns, each an object keyed by row number, or an array."""
     columns = list(value.values()) if isinstance(value, dict) else []
     if columns and all(isinstance(column, dict) and column and "".join(column).isdecimal() for column in columns):
         return [{name: column.get(row) for name, column in value.items()} for row in columns[0]]
+    if len(columns) > 1 and all(_is_column(column) and len(column) == len(columns[0]) for column in columns):
+        return [dict(zip(value, row, strict=True)) for row in zip(*columns, strict=True)]
     return value
+
+
+def _is_column(value: Any) -> bool:
+    return isinstance(value, list) and len(value) > 1 and not any(isinstance(each, dict) for each in value)
 
 
 def _arrays(records: list[Any], name: str, depth: int) -> dict[str, list[Any]]:
