@@ -158,3 +158,9 @@ def test_a_missing_file_or_an_empty_folder_is_an_error(tmp_path):
 def test_a_bad_setting_is_named(read, settings, cause):
     with pytest.raises(TidingsError, match=cause):
         read({"log.jsonl": [click("a", T)]}, **settings)
+
+
+def test_a_renamed_key_does_not_erase_the_field_of_a_line_that_lacks_it(read):
+    click = {"type": "interaction", "user_id": "ann", "article_id": "a"}
+    log = read({"log.jsonl": [click | {"ts": 1705343400}, click | {"at": 1705943400}]}, columns="at=ts")
+    assert [each.at for each in log] == [1705343400, 1705943400]

@@ -49,7 +49,8 @@ def read(records: JsonRecords, context: ReadContext) -> Iterator[Entry]:
                 renames[line_type] = _study(records, line, line_type, context)
             if renames[line_type]:
                 record = msgspec.json.decode(line)
-                line = msgspec.json.encode(record | {to: record.get(key) for to, key in renames[line_type].items()})
+                renamed = {to: record[key] for to, key in renames[line_type].items() if key in record}
+                line = msgspec.json.encode(record | renamed)
             if line_type == "article":
                 event = decode(line, Article)
                 time, precedence = _place_article(event, time, precedence, context)
