@@ -210,3 +210,8 @@ def test_rows_are_chosen_by_a_whole_number_that_is_written_as_a_float(read):
 def test_joined_files_whose_columns_differ_in_order(read):
     with pytest.raises(TidingsError, match="line 3: the header comes again in another order"):
         read({"log.csv": "user_id,article_id\nann,1\narticle_id,user_id\n2,bob\n"})
+
+
+def test_brackets_within_tags_are_kept(read):
+    (story,) = read({"news.csv": 'id,title,tags\n1,A,"[live] blog, ferries"\n'})
+    assert story.tags == ("[live] blog", "ferries")

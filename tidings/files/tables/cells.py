@@ -54,7 +54,8 @@ def prose(text: str) -> str | None:
 
 def tags(text: str) -> list[str] | None:
     """From `a, b`, `a|b`, `a;b` or PostgreSQL's `{a,"b, c"}`."""
-    parts = _TAG.findall((label(text) or "").strip("[]{}"))
+    text = label(text) or ""
+    parts = _TAG.findall(text[1:-1] if text[:1] + text[-1:] in ("[]", "{}") else text)
     return [tag for quoted, bare in parts if (tag := (quoted[1:-1] or bare).strip())] or None
 
 
