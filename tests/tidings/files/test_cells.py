@@ -215,3 +215,10 @@ def test_joined_files_whose_columns_differ_in_order(read):
 def test_brackets_within_tags_are_kept(read):
     (story,) = read({"news.csv": 'id,title,tags\n1,A,"[live] blog, ferries"\n'})
     assert story.tags == ("[live] blog", "ferries")
+
+
+def test_a_line_break_without_quotes(read):
+    header = "id,title,section\n"
+    assert len(read({"news.csv": f"{header}1,Bridge\n2,Ferry\n"})) == 2
+    with pytest.raises(TidingsError, match="line 2: this line and the next look like one row"):
+        read({"news.csv": f"{header}1,Bridge\nreopens,local\n"})

@@ -29,6 +29,7 @@ def open_table(path: Path, settings: FileSettings) -> Table:
     def rows(_: Collection[int] = ()) -> Rows:
         lines = islice(text_lines(path, settings.encoding), above + 1, None)
         width, named = len(header), set(header)
+        short_at, short = 0, list[str]()
         for number, row in _split(path, lines, above + 2, delimiter, quotes, width):
             if len(row) != width:
                 if any(map(str.strip, row[width:])):
@@ -36,6 +37,10 @@ def open_table(path: Path, settings: FileSettings) -> Table:
                     if any(cell.endswith("\\") for cell in row):
                         problem += ", or add --quotes backslash"
                     raise BadFileError(path, number, problem)
+                if number == short_at + 1 and _is_one_row(short, row, width):
+                    problem = "this line and the next look like one row; put quotes around text with a line break"
+                    raise BadFileError(path, short_at, f"{problem}, or end short rows with their separators")
+                short_at, short = number, row
                 row = [*row, *[""] * width][:width]
             if row[-1] not in named or set(again := [row[0].lstrip("\ufeff"), *row[1:]]) != named:
                 yield number, row
@@ -44,6 +49,13 @@ def open_table(path: Path, settings: FileSettings) -> Table:
 
     names = [name.strip().strip("'") or f"column {position}" for position, name in enumerate(header, 1)]
     return Table(path, names, [row for _, row in islice(rows(), SAMPLE_ROWS)], rows)
+
+
+def _is_one_row(first: Sequence[str], second: Sequence[str], width: int) -> bool:
+    """Some tools leave out a row's last empty cells, but such rows start alike: with an id or a date, or with none."""
+    if not first or not second or len(first) + len(second) != width + 1:
+        return False
+    return bool(re.search(r"\d", first[0])) and bool(re.fullmatch(r"\D+", second[0]))
 
 
 def _find_header(path: Path, settings: FileSettings) -> tuple[int, str, list[str]]:
