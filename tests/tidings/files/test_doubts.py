@@ -239,3 +239,8 @@ def test_a_duration_with_decimals_is_not_a_spreadsheets_time(read):
     assert len(read({"log.csv": log.format(45307.25)})) == 2
     with pytest.raises(TidingsError, match="looks like a duration"):
         read({"log.csv": log.format(31000.2)})
+
+
+def test_a_stray_cell_does_not_hide_the_clicked_column(read):
+    with pytest.raises(TidingsError, match="line 3: in column 'clicked', expected true or false"):
+        read({"log.csv": "user_id,article_id,clicked\nann,1,0\nbob,1,#DIV/0!\n"})

@@ -50,8 +50,10 @@ def fits(table: Table, field: str, position: int) -> bool:
     if field not in ("published_at", "clicked"):
         return True
     values = [value for value in table.values(position) if value not in MISSING]
-    is_flag = bool(values) and all(value.lower() in cells.TRUTH for value in values)
-    return is_flag if field == "clicked" else not is_flag
+    flags = sum(value.lower() in cells.TRUTH for value in values)
+    if field == "clicked":  # a stray cell is then refused, where an unused column would make every row a click
+        return flags > 0 and not any(value.isdecimal() and int(value[:9]) > 1 for value in values)
+    return not values or flags < len(values)
 
 
 class Doubts:
