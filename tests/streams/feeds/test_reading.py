@@ -179,6 +179,11 @@ def test_a_feed_that_takes_long_to_parse_is_given_up(rss):
         "Mo, 02 Mar 26 07:30:00 +01:00",
         "Mon, 02 Mar 2026 07:30:00 GMT+0100",
         "Sun, 01 Mar 2026 22:30:00 -0800 (PST)",
+        "Mon, 02 Mar 2026 07:30:00 GMT +0100",
+        "Mon, 02 Mar 2026 07:30:00 CET+01:00",
+        "2026-03-02 07:30:00 +0100 CET",
+        "March 2, 2026 12:30 PM +0600",
+        "02-MAR-2026 06:30",
         "March 2, 2026 1:30 AM EST",
         "2026-03-02 06:30:00",
         "2026-03-02T12:00:00.000+05:30",
@@ -196,3 +201,16 @@ def test_a_doubtful_date_is_reported_and_not_guessed(rss, written):
     articles, (note,) = read(rss(a=f"<title>A</title><pubDate>{written}</pubDate>"))
     assert articles == [Article("a", "A")]
     assert written in note
+
+
+def test_a_parser_that_cannot_start_is_one_polls_failure(rss, monkeypatch):
+    monkeypatch.setattr("sys.executable", "/no/such/python")
+    with pytest.raises(FeedError, match="could not be started"):
+        asyncio.run(read_apart(rss(), "", BASE, 60))
+
+
+@pytest.mark.parametrize("prefix", ["media", "itunes"])
+def test_a_keyword_is_not_the_section_of_an_entry_that_has_a_category(rss, prefix):
+    keywords = f"<{prefix}:keywords>quay, crane</{prefix}:keywords>"
+    (entry,) = read_feed(rss(a=f"<title>A</title>{keywords}<category>News</category>"), "", BASE).entries
+    assert (entry.article.section, entry.article.tags) == ("News", ("News", "quay", "crane"))

@@ -46,7 +46,7 @@ def time_doubts(table: Table, columns: Columns, unused: Sequence[Column], settin
 
 def _missed(field: str, unused: Sequence[Column]) -> Iterator[Doubt]:
     times = sorted(
-        filter(_holds_times, unused),
+        filter(holds_times, unused),
         key=lambda each: (_is_other(each), _whole_days(each), not each.plain.endswith(_IN_UTC)),
     )
     parts = _parts(unused, _PARTS)
@@ -63,7 +63,7 @@ def _rival(
     field: str, taken: Column, chosen: bool, unused: Sequence[Column], settings: FileSettings
 ) -> Iterator[Doubt]:
     first = next(iter(taken.values))
-    times = [column for column in unused if not _is_other(column) and _holds_times(column)]
+    times = [column for column in unused if not _is_other(column) and holds_times(column)]
     if _whole_days(taken) and (rest := _rest_of_day(unused)):
         doubt = rest[0].looks_like("the time of day", field, "+".join(part.name for part in [taken, *rest]))
         yield doubt._replace(dismissal=[(IGNORE, part.name) for part in rest])
@@ -71,7 +71,7 @@ def _rival(
         yield zone.looks_like("the zone of the times", field, f"{taken.name}+{zone.name}")
     elif chosen:
         return
-    elif taken.plain == "time" and all(re.fullmatch(r"\d{5}", value) for value in taken.values):
+    elif taken.plain == "time" and _holds_durations(taken):
         cause = f"{taken.name!r} ({first}) looks like a duration, and would be read as a spreadsheet's day"
         yield Doubt(cause, "columns", [(IGNORE, taken.name)], [(field, taken.name)])
     elif in_utc := [each for each in unused if each.plain in (taken.plain + name for name in _IN_UTC)]:
@@ -97,7 +97,7 @@ def _refuse_packed_dates(table: Table, taken: Column, settings: FileSettings) ->
             )
 
 
-def _holds_times(column: Column) -> bool:
+def holds_times(column: Column) -> bool:
     """With a telling name, even in a form that will need `--date-format`. Without one, only if they plainly are."""
     values = [value for value in column.values if value != "0"][:5]
     if not values or not all(len(value) < 100 and re.search(r"\d", value) for value in values):
@@ -110,6 +110,14 @@ def _holds_times(column: Column) -> bool:
     if is_number and (column.plain.endswith("id") or not re.match(r"1\d{9}|20\d{6}$", values[0])):
         return False
     return all(map(_seconds, values))
+
+
+def _holds_durations(column: Column) -> bool:
+    """A spreadsheet's times have a share of a day, and a table's first rows are seldom decades apart."""
+    if not column.holds(_DAY_NUMBER):
+        return False
+    days = [int(value[:5]) for value in column.values]
+    return all(map(str.isdecimal, column.values)) or max(days) - min(days) > 20 * 365
 
 
 def _is_other(column: Column) -> bool:
