@@ -37,6 +37,8 @@ def read(table: Table, context: ReadContext) -> Iterator[Entry]:
         rows = _kept(rows, wanted, context.skipped)
     entries = _interaction if sort_of(columns) == "interaction" else _article
     for number, fields in RecordReader(table, columns, settings).read(doubts.watching(rows)):
+        if "clicked" in columns and "kind" not in fields:
+            fields.setdefault("clicked", False)  # a join of showings to clicks leaves the others empty
         try:
             yield from entries(fields, context)
         except BadEventError as error:
@@ -74,7 +76,8 @@ def _interaction(fields: Fields, context: ReadContext) -> Iterator[Entry]:
             return
     if "shown_ids" in fields and "user_id" in fields:
         for article_id in fields["shown_ids"]:
-            shown = cells.checked(fields | {"article_id": article_id, "kind": "impression"}, Interaction)
+            showing = {"article_id": article_id, "kind": "impression", "dwell_seconds": None}
+            shown = cells.checked(fields | showing, Interaction)
             yield shown.at or UNDATED, TRAFFIC, shown
         if "article_id" not in fields:
             return
