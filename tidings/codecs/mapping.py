@@ -9,6 +9,7 @@ from tidings.codecs.presets import OTHER_WORDS
 from tidings.codecs.sources import Source
 from tidings.errors import BadEventError, TidingsError
 from tidings.events import IDENTITY_KINDS, Article, Interaction, Kind, label_of
+from tidings.files.text import NO_READER
 from tidings.words import KINDS, SKIP, plain_word
 
 Document = dict[str, Any]
@@ -40,6 +41,8 @@ class FieldMapping:
         if (kind := self._kind(document)) == SKIP:
             return None
         fields = self._found(document) | {"kind": kind}
+        if str(fields.get("user_id", 0)) in NO_READER:
+            return None
         if kind != "identify":
             fields.pop("previous_id", None)
         elif str(fields.get("previous_id", fields.get("user_id"))) == str(fields.get("user_id")):

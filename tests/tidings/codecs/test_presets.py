@@ -39,6 +39,8 @@ def test_segment(reading):
     [
         segment("page", properties={"url": "https://news.example/"}),
         segment("page", anonymousId=None),
+        segment("page", userId="undefined"),
+        segment("page", anonymousId="00000000-0000-0000-0000-000000000000"),
         segment("screen", context={}),
         segment("identify", traits={"plan": "free"}),
         segment("identify", userId="ada", anonymousId=None),
