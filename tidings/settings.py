@@ -1,8 +1,9 @@
 """Settings come in groups by subject. A flag beats a `TIDINGS_*` variable, which beats the TOML file."""
 
 import os
+import re
 import tomllib
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from datetime import date
 from pathlib import Path
 from typing import Any, ClassVar, Self
@@ -10,6 +11,9 @@ from typing import Any, ClassVar, Self
 import msgspec
 
 from tidings.errors import TidingsError
+
+# Kubernetes sets TIDINGS_PORT so for a Service named `tidings`, and TIDINGS_STATUS_PORT for `tidings-status`.
+_SERVICE_LINK = re.compile(r"\w+_PORT=(tcp|udp|sctp)://\S+")
 
 
 class Settings(msgspec.Struct, frozen=True, kw_only=True):
@@ -31,26 +35,36 @@ class Settings(msgspec.Struct, frozen=True, kw_only=True):
     def given(cls, file: Mapping[str, Any] | None = None, **flags: Any) -> dict[str, Any]:
         """The values that a flag, a variable or the file names, checked and typed, without the defaults."""
         values = {name: value for name, value in (file or {}).items() if name in cls.__struct_fields__}
-        for name in cls.__struct_fields__:
-            if value := os.environ.get(variable_name(name)):
-                values[name] = value
-        values |= {name: value for name, value in flags.items() if value is not None}
-        return cls.checked(values)
+        variables = {name: value for name in cls.__struct_fields__ if (value := _variable(name))}
+        flags = {name: value for name, value in flags.items() if value is not None}
+        return cls.checked(values | variables | flags, from_variables=variables.keys() - flags.keys())
 
     @classmethod
-    def checked(cls, values: Mapping[str, Any]) -> dict[str, Any]:
+    def checked(cls, values: Mapping[str, Any], from_variables: Collection[str] = ()) -> dict[str, Any]:
         try:
-            tables = {
-                name: msgspec.json.decode(values[name]) for name in cls.tables if isinstance(values.get(name), str)
-            }
+            tables = {name: _table(name, values[name]) for name in cls.tables if isinstance(values.get(name), str)}
             settings = msgspec.convert({**values, **tables}, cls, strict=False)
         except msgspec.DecodeError as error:
-            raise TidingsError(f"bad setting: {error}; see --help for what it takes") from None
+            named = [name for name in sorted(from_variables) if re.search(rf"`(\$\.)?{name}\b", str(error))]
+            origin = f" (from {', '.join(map(variable_name, named))})" if named else ""
+            raise TidingsError(f"bad setting: {error}{origin}; see --help for what it takes") from None
         return {name: getattr(settings, name) for name in values}
 
 
 def variable_name(setting: str) -> str:
     return f"TIDINGS_{setting.upper()}"
+
+
+def _variable(setting: str) -> str:
+    value = os.environ.get(name := variable_name(setting), "")
+    return "" if _SERVICE_LINK.fullmatch(f"{name}={value}") else value
+
+
+def _table(setting: str, text: str) -> Any:
+    try:
+        return msgspec.json.decode(text)
+    except msgspec.DecodeError as error:
+        raise msgspec.DecodeError(f"{error} - at `$.{setting}`") from None
 
 
 def read_settings_file(path: Path) -> dict[str, Any]:

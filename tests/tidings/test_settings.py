@@ -4,9 +4,12 @@ import sys
 import pytest
 
 import tidings.cli  # noqa: F401 (defines every group of settings)
+from streams.http.settings import ServerSettings
+from tidings.brokers.settings import KafkaSettings
 from tidings.engine.settings import EngineSettings
 from tidings.errors import TidingsError
 from tidings.settings import Settings, read_settings_file
+from tidings.status import StatusSettings
 
 
 def test_a_flag_beats_a_variable_which_beats_the_file(monkeypatch):
@@ -20,6 +23,20 @@ def test_a_flag_beats_a_variable_which_beats_the_file(monkeypatch):
 def test_a_bad_value_names_its_setting():
     with pytest.raises(TidingsError, match="list_length"):
         EngineSettings.load(list_length="ten")
+
+
+@pytest.mark.parametrize(("name", "value"), [("PARTITIONS", "many"), ("KAFKA", "tcp://a:1"), ("SOURCES", "{")])
+def test_a_bad_variable_is_named(monkeypatch, name, value):
+    monkeypatch.setenv("TIDINGS_NAMESPACE", "fine")
+    monkeypatch.setenv(f"TIDINGS_{name}", value)
+    with pytest.raises(TidingsError, match=rf"\(from TIDINGS_{name}\)"):
+        KafkaSettings.load()
+
+
+def test_the_variables_that_kubernetes_sets_for_a_service_are_no_settings(monkeypatch):
+    monkeypatch.setenv("TIDINGS_PORT", "tcp://10.0.0.11:80")
+    monkeypatch.setenv("TIDINGS_STATUS_PORT", "tcp://[fd00::1]:80")
+    assert (ServerSettings.load({"port": 81}).port, StatusSettings.load().status_port) == (81, 0)
 
 
 def test_a_file_as_windows_saves_it(tmp_path):
