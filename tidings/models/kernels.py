@@ -2,10 +2,10 @@
 
 import math
 
-import numba
 import numpy as np
 from numpy.typing import NDArray
 
+from tidings.compiling import compiled
 from tidings.models.embeddings import Floats, Integers
 
 _MAX_STEPS = 50
@@ -19,7 +19,7 @@ def unit_rows(rows: Floats) -> Floats:
     return scaled
 
 
-@numba.njit(cache=True, nogil=True)  # type: ignore[untyped-decorator]
+@compiled(nogil=True)
 def product(rows: Floats, matrix: Floats) -> Floats:
     result = np.zeros((len(rows), matrix.shape[1]), np.float32)
     for row in range(len(rows)):
@@ -30,7 +30,7 @@ def product(rows: Floats, matrix: Floats) -> Floats:
     return result
 
 
-@numba.njit(cache=True, nogil=True)  # type: ignore[untyped-decorator]
+@compiled(nogil=True)
 def sparse_product(starts: Integers, terms: Integers, weights: Floats, matrix: NDArray[np.int8]) -> Floats:
     result = np.zeros((len(starts) - 1, matrix.shape[1]), np.float32)
     for row in range(len(result)):
@@ -41,7 +41,7 @@ def sparse_product(starts: Integers, terms: Integers, weights: Floats, matrix: N
     return result
 
 
-@numba.njit(cache=True, nogil=True, fastmath=True)  # type: ignore[untyped-decorator]
+@compiled(nogil=True, fastmath=True)
 def expect_topics(
     starts: Integers, terms: Integers, counts: Floats, table: Floats, prior: float, expected: Floats
 ) -> Floats:
@@ -80,7 +80,7 @@ def expect_topics(
     return explained
 
 
-@numba.njit(cache=True, nogil=True, fastmath=True)  # type: ignore[untyped-decorator]
+@compiled(nogil=True, fastmath=True)
 def _exp_digamma(x: float) -> float:
     """exp(digamma(x)), by the recurrence up to x + 3 and the asymptotic series from there."""
     y = x + 2.5

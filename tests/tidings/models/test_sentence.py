@@ -137,6 +137,12 @@ def test_external_data_is_fetched_even_after_a_download_that_stopped_short(folde
     assert SentenceEncoder.open("desk/encoder", 32).encode(TEXTS) == pytest.approx(expected, abs=1e-3)
 
 
+def test_a_cache_that_cannot_be_written_to_is_not_blamed_on_the_connection(served, tmp_path):
+    (tmp_path / "hub").touch()
+    with pytest.raises(TidingsError, match="set HF_HOME"):
+        SentenceEncoder.open("desk/encoder", 32)
+
+
 def test_changed_external_data_is_refused(folder, restart):
     restart()
     data = split_weights(folder)

@@ -6,15 +6,16 @@ import numba
 import numpy as np
 from numpy.typing import NDArray
 
+from tidings.compiling import compiled
+
 
 def partitions_of(keys: Sequence[bytes], partitions: int) -> NDArray[np.int64]:
     lengths = np.fromiter(map(len, keys), np.int64, len(keys))
-    hashes: NDArray[np.int64] = _murmur2(np.frombuffer(b"".join(keys), np.uint8), lengths)
-    return hashes % partitions
+    return _murmur2(np.frombuffer(b"".join(keys), np.uint8), lengths) % partitions
 
 
 # With a signature it is compiled on import, and not inside an event loop.
-@numba.njit(numba.int64[::1](numba.types.Array(numba.uint8, 1, "C", readonly=True), numba.int64[::1]), cache=True)  # type: ignore[untyped-decorator]
+@compiled(numba.int64[::1](numba.types.Array(numba.uint8, 1, "C", readonly=True), numba.int64[::1]))
 def _murmur2(joined: NDArray[np.uint8], lengths: NDArray[np.int64]) -> NDArray[np.int64]:
     """The low 31 bits of each key's 32-bit MurmurHash2, with Kafka's seed."""
     multiplier, low_32 = 0x5BD1E995, 0xFFFFFFFF

@@ -6,8 +6,9 @@ from typing import Any, TypeVar, cast
 
 import numba
 import numpy as np
-import platformdirs
 import xxhash
+
+from tidings.compiling import cache_folder
 
 F = TypeVar("F", bound=Callable[..., Any])
 Array = np.ndarray[Any, Any]
@@ -16,7 +17,7 @@ CACHE_LINE = 64
 
 # Numba's cache misses a change to a kernel called from another file, so each version of the engine gets its own.
 _SOURCES = b"".join(path.read_bytes() for path in sorted(Path(__file__).parents[1].rglob("*.py")))
-_CACHE = platformdirs.user_cache_path("tidings") / "kernels" / xxhash.xxh3_64_hexdigest(_SOURCES)
+_CACHE = cache_folder(xxhash.xxh3_64_hexdigest(_SOURCES))
 
 
 # Sums may be reordered, which lets loops use vector instructions; infinities keep their meaning.
@@ -30,7 +31,7 @@ _OPTIONS: dict[str, Any] = {
 def kernel(function: F, nogil: bool = False) -> F:
     """A function that Python can call."""
     shared_cache, numba.config.CACHE_DIR = numba.config.CACHE_DIR, str(_CACHE)
-    compiled = numba.njit(cache=True, nogil=nogil, _nrt=True, forceinline=False, **_OPTIONS)(function)
+    compiled = numba.njit(cache=bool(_CACHE), nogil=nogil, _nrt=True, forceinline=False, **_OPTIONS)(function)
     numba.config.CACHE_DIR = shared_cache
     return cast(F, compiled)
 

@@ -1,5 +1,6 @@
 """Finding a pretrained network's files, in a folder or on the Hugging Face hub."""
 
+import errno
 import textwrap
 from collections.abc import Callable, Sequence
 from functools import partial
@@ -14,6 +15,7 @@ ONNX_WEIGHTS = ("onnx/model_quantized.onnx", "onnx/model_quint8_avx2.onnx", "onn
 ANY_WEIGHTS = (*ONNX_WEIGHTS, SAFETENSORS)
 WITHOUT = "or train with `--encoder ngrams`, which needs no download"
 _TOKENIZER = "tokenizer.json"
+_CANNOT_WRITE = (errno.EACCES, errno.EROFS, errno.ENOSPC, errno.ENOTDIR)
 _NEEDED = f"{_TOKENIZER} and ONNX or safetensors weights"
 
 
@@ -50,9 +52,11 @@ def find_network(source: str, revision: str | None, choices: Sequence[str]) -> N
     except SentenceModelError:
         raise
     except Exception as error:  # the hub's client raises its own, httpx's and the system's
+        is_local = isinstance(error, OSError) and error.errno in _CANNOT_WRITE
+        remedy = "set HF_HOME to a folder that can be written to" if is_local else "check the name and the connection"
         raise SentenceModelError(
             f"cannot download the sentence model {source} ({_first_line(error.__cause__ or error)}); "
-            f"check the name and the connection, {WITHOUT}"
+            f"{remedy}, {WITHOUT}"
         ) from None
     if files is None:
         raise SentenceModelError(f"the hub has no model {source} with {_NEEDED}; name one that has them, {WITHOUT}")
