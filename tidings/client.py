@@ -18,7 +18,7 @@ from typing import Any, Self
 import msgspec
 from kafka import KafkaProducer
 
-from tidings.brokers.kafka.connection import check_connection_blocking, connection_options, kafka_errors
+from tidings.brokers.kafka.connection import check_connection_blocking, kafka_errors, live_options
 from tidings.brokers.kafka.follower import Follower
 from tidings.brokers.kafka.kafka_python_adapter import abort_producer
 from tidings.brokers.kafka.topics import ensure_topics
@@ -135,7 +135,7 @@ class Client:
         if topic not in self._producers:
             ensure_topics(self.settings, [topic])
             self._producers[topic] = KafkaProducer(
-                **connection_options(self.settings),
+                **live_options(self.settings),
                 enable_idempotence=True,
                 acks="all",
                 allow_auto_create_topics=False,

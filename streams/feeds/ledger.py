@@ -9,7 +9,7 @@ import msgspec
 from kafka import KafkaConsumer, KafkaProducer, TopicPartition
 from kafka.errors import TopicAlreadyExistsError
 
-from tidings.brokers.kafka.connection import connection_options
+from tidings.brokers.kafka.connection import live_options
 from tidings.brokers.kafka.kafka_python_adapter import abort_producer
 from tidings.brokers.kafka.topics import admin_client, topic_config
 from tidings.brokers.settings import KafkaSettings, Topic
@@ -27,7 +27,7 @@ class Ledger:
         self._values: dict[bytes, bytes | None] = {}
         self._offsets = [0]
         _ensure_topic(settings, self._topic)
-        options = connection_options(settings)
+        options = live_options(settings)
         with contextlib.ExitStack() as stack:
             self._consumer = stack.enter_context(
                 KafkaConsumer(

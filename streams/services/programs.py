@@ -16,14 +16,15 @@ from tidings.errors import TidingsError
 
 KAFKA_VERSION = "4.1.2"
 _OLDEST_JAVA = 17
-_ARTIFACTS = (
-    ("org.apache.kafka", "kafka_2.13", KAFKA_VERSION),
+_LOGGING = (
     ("org.slf4j", "slf4j-api", "2.0.17"),  # Kafka's own 1.7 would ignore the binding, and log nothing
     ("org.slf4j", "slf4j-simple", "2.0.17"),
 )
 
 
-def redis_server() -> str:
+def redis_server(version: str = "") -> str:
+    if version:
+        return _from_conda_forge("redis-server", f"redis-server={version}", f"redis-server-{version}")
     return shutil.which("redis-server") or _from_conda_forge("redis-server", "redis-server")
 
 
@@ -35,14 +36,14 @@ def java() -> str:
     return _from_conda_forge("java", f"openjdk>={_OLDEST_JAVA},<22")
 
 
-def kafka_class_path() -> str:
-    return str(_cached(f"kafka-{KAFKA_VERSION}", _fetch_kafka) / "libs" / "*")
+def kafka_class_path(version: str = KAFKA_VERSION) -> str:
+    return str(_cached(f"kafka-{version}", lambda folder: _fetch_kafka(folder, version)) / "libs" / "*")
 
 
-def _fetch_kafka(folder: Path) -> None:
+def _fetch_kafka(folder: Path, kafka_version: str) -> None:
     dependencies = "".join(
         f"<dependency><groupId>{group}</groupId><artifactId>{name}</artifactId><version>{version}</version></dependency>"
-        for group, name, version in _ARTIFACTS
+        for group, name, version in (("org.apache.kafka", "kafka_2.13", kafka_version), *_LOGGING)
     )
     (folder / "pom.xml").write_text(
         "<project><modelVersion>4.0.0</modelVersion><groupId>tidings</groupId><artifactId>broker</artifactId>"
@@ -59,10 +60,10 @@ def _fetch_kafka(folder: Path) -> None:
             stderr=subprocess.STDOUT,
         )
     if fetch.returncode:
-        raise TidingsError(f"Maven could not fetch Kafka {KAFKA_VERSION}; check the network, and read {log}")
+        raise TidingsError(f"Maven could not fetch Kafka {kafka_version}; check the network, and read {log}")
 
 
-def _from_conda_forge(program: str, package: str) -> str:
+def _from_conda_forge(program: str, package: str, name: str = "") -> str:
     async def install(folder: Path) -> None:
         import rattler
 
@@ -72,7 +73,7 @@ def _from_conda_forge(program: str, package: str) -> str:
         except Exception as error:  # rattler's errors share no base class
             raise TidingsError(f"could not fetch {package} from conda-forge ({error}); put {program} on PATH") from None
 
-    return str(_cached(program, lambda folder: asyncio.run(install(folder))) / "bin" / program)
+    return str(_cached(name or program, lambda folder: asyncio.run(install(folder))) / "bin" / program)
 
 
 def _cached(name: str, fetch: Callable[[Path], None]) -> Path:

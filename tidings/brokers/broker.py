@@ -78,6 +78,9 @@ class Subscription(Protocol):
 
     async def unfetched(self, partition: Partition) -> int: ...
 
+    def position(self, partition: Partition) -> int | None:
+        """Of the next fetch, if known. Transactions' markers and aborted records take it past the last one fetched."""
+
     async def commit(self, offsets: Mapping[Partition, int]) -> None: ...
 
     async def close(self) -> None: ...

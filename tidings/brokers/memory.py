@@ -121,6 +121,9 @@ class _MemorySubscription:
     async def unfetched(self, partition: Partition) -> int:
         return self._broker.end(partition.topic) - self._positions[partition]
 
+    def position(self, partition: Partition) -> int | None:
+        return self._positions[partition]
+
     async def commit(self, offsets: Mapping[Partition, int]) -> None:
         self._broker.committed |= offsets
 

@@ -12,6 +12,9 @@ from tidings.settings import Settings
 
 _ADDRESS = re.compile(r"(?:[\w.-]+|\[[0-9a-fA-F:]+\])(?::(\d{1,5}))?")
 _REGISTRY = re.compile(rf"https?://{_ADDRESS.pattern}(?:/[\w./~%-]*)?")
+_TOKEN_URL = re.compile(rf"(?:https://{_ADDRESS.pattern}|http://(?:localhost|127\.0\.0\.1)(?::\d+)?)(?:/[!-~]*)?", re.A)
+_EXTENSION = re.compile(r"(?!auth=)[A-Za-z]+=[!-~]+")
+_TOKEN_SOURCES = ("kafka_token_url", "kafka_token_file", "kafka_token_command")
 
 
 class Topic(StrEnum):
@@ -46,6 +49,10 @@ def by_input(sources: Sources) -> dict[Topic, Source]:
     return {topic: source for topic, source in both.items() if source}
 
 
+def _listed(text: str) -> list[str]:
+    return text.replace(",", " ").split()
+
+
 class KafkaSettings(Settings, frozen=True, kw_only=True):
     tables: ClassVar[tuple[str, ...]] = ("sources",)
 
@@ -60,8 +67,15 @@ class KafkaSettings(Settings, frozen=True, kw_only=True):
     kafka_username: Annotated[str, Meta(description="Log in to Kafka by SASL with this name.")] = ""
     kafka_password: Annotated[str, Meta(description="The SASL password. Others can see flags: use the variable.")] = ""
     kafka_sasl_mechanism: Annotated[
-        Literal["PLAIN", "SCRAM-SHA-256", "SCRAM-SHA-512"], Meta(description="How to log in.")
+        Literal["PLAIN", "SCRAM-SHA-256", "SCRAM-SHA-512", "OAUTHBEARER"], Meta(description="How to log in.")
     ] = "PLAIN"
+    kafka_token_url: Annotated[
+        str, Meta(description="For OAUTHBEARER: the endpoint that gives a token for the name and password.")
+    ] = ""
+    kafka_token_scope: Annotated[str, Meta(description="The scope to ask that endpoint for.")] = ""
+    kafka_token_file: Annotated[str, Meta(description="For OAUTHBEARER: a file that holds a current token.")] = ""
+    kafka_token_command: Annotated[str, Meta(description="For OAUTHBEARER: a command that prints a token.")] = ""
+    kafka_token_extensions: Annotated[str, Meta(description="SASL extensions to send, as name=value[,...].")] = ""
     partitions: Annotated[
         int, Meta(ge=1, le=10_000, description="Partitions of each new topic: the most workers that can share it.")
     ] = 4
@@ -89,6 +103,7 @@ class KafkaSettings(Settings, frozen=True, kw_only=True):
             raise ValueError("`namespace` is at most 64 letters, digits, - and _")
         if bool(self.kafka_username) != bool(self.kafka_password):
             raise ValueError("`kafka_username` and `kafka_password` go together")
+        self._check_token_source()
         if self.kafka_key_file and not self.kafka_cert_file:
             raise ValueError("`kafka_key_file` needs `kafka_cert_file`")
         if self.schema_registry and not _REGISTRY.fullmatch(self.schema_registry):
@@ -102,13 +117,44 @@ class KafkaSettings(Settings, frozen=True, kw_only=True):
             if name in map(self.topic, Topic) or name.startswith(self.topic(PlacementTopic(""))):
                 raise ValueError(f"Tidings writes to {name}, so it cannot be a source; give Tidings a `namespace`")
 
+    def _check_token_source(self) -> None:
+        given = [name for name in _TOKEN_SOURCES if getattr(self, name)]
+        if given and not self.uses_tokens:
+            raise ValueError(f"`{given[0]}` needs `kafka_sasl_mechanism` to be OAUTHBEARER")
+        if self.uses_tokens and len(given) != 1:
+            raise ValueError("OAUTHBEARER needs one of `kafka_token_url`, `kafka_token_file` and `kafka_token_command`")
+        if self.kafka_token_url and not _TOKEN_URL.fullmatch(self.kafka_token_url):
+            raise ValueError("`kafka_token_url` is https://host[:port][/path], with no login; http is for localhost")
+        if self.kafka_token_url and not self.kafka_username:
+            raise ValueError("`kafka_token_url` needs the client's id in `kafka_username`, and its `kafka_password`")
+        if self.kafka_token_command.isspace():
+            raise ValueError("`kafka_token_command` is blank")
+        if not all(map(_EXTENSION.fullmatch, _listed(self.kafka_token_extensions))):
+            raise ValueError("`kafka_token_extensions` is name=value[,...], and a name has only letters")
+
     def __rich_repr__(self) -> Iterator[tuple[str, object]]:  # type: ignore[override]
         for name in self.__struct_fields__:
-            yield name, "***" if name.endswith("_password") and getattr(self, name) else getattr(self, name)
+            yield (
+                name,
+                "***" if name.endswith(("_password", "_command")) and getattr(self, name) else getattr(self, name),
+            )
 
     @property
     def brokers(self) -> list[str]:
-        return self.kafka.replace(",", " ").split()
+        return _listed(self.kafka)
+
+    @property
+    def uses_tokens(self) -> bool:
+        return self.kafka_sasl_mechanism == "OAUTHBEARER"
+
+    @property
+    def token_flag(self) -> str:
+        """The flag that says where tokens come from."""
+        return next(f"--{name.replace('_', '-')}" for name in _TOKEN_SOURCES if getattr(self, name))
+
+    @property
+    def oauth_extensions(self) -> dict[str, str]:
+        return dict(each.split("=", 1) for each in _listed(self.kafka_token_extensions))
 
     @property
     def uses_tls(self) -> bool:

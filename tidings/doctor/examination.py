@@ -9,8 +9,8 @@ from tidings.brokers.kafka.topics import describe_topics
 from tidings.brokers.settings import KafkaSettings, Topic
 from tidings.doctor import state
 from tidings.doctor.findings import Finding
-from tidings.doctor.kafka import check_brokers, check_source_topic, check_topic, check_workers
-from tidings.doctor.redis import check_memory, check_persistence
+from tidings.doctor.kafka import check_addresses, check_brokers, check_source_topic, check_topic, check_workers
+from tidings.doctor.redis import check_memory, check_persistence, describe_server
 from tidings.doctor.sources import check_source
 from tidings.engine.settings import EngineSettings
 from tidings.errors import TidingsError
@@ -62,6 +62,7 @@ class Examination:
             topics = await asyncio.to_thread(describe_topics, kafka)
         except TidingsError as error:
             return self._note(Finding("FAIL", "kafka", str(error)))
+        await self._check("kafka", check_addresses(kafka))
         for topic in Topic:
             await self._check("topic", asyncio.to_thread(check_topic, kafka, engine, topic, topics.get(topic)))
         await self._check("workers", asyncio.to_thread(check_workers, kafka))
@@ -70,7 +71,7 @@ class Examination:
     async def _examine_redis(self, store: RedisStore, redis: RedisSettings) -> bool:
         async def check_server() -> Finding:
             await store.check()
-            return Finding("ok", "redis", f"version {info['redis_version']} at {redis.address}, noeviction")
+            return describe_server(info, redis.address)
 
         try:
             info = await store.info()

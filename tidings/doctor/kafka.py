@@ -1,4 +1,4 @@
-"""Checks of the brokers, the topics and the workers' group. They block."""
+"""Checks of the brokers, the topics and the workers' group. The plain functions block."""
 
 from collections.abc import Mapping
 
@@ -6,6 +6,7 @@ from kafka.admin import ConfigResource, ConfigResourceType
 
 from tidings.brokers.broker import INPUTS
 from tidings.brokers.kafka.broker import WORKER_GROUP
+from tidings.brokers.kafka.connection import failing_brokers
 from tidings.brokers.kafka.topics import TopicInfo, admin_client, describe_names
 from tidings.brokers.settings import KafkaSettings, Topic
 from tidings.doctor.findings import Finding
@@ -24,11 +25,22 @@ def check_brokers(kafka: KafkaSettings) -> Finding:
         return Finding("ok", "kafka", f"{len(admin.describe_cluster()['brokers'])} broker(s) at {kafka.kafka}")
 
 
+async def check_addresses(kafka: KafkaSettings) -> Finding:
+    """One that works is enough for all else, which would hide the loss of the others."""
+    if failing := await failing_brokers(kafka):
+        remedy = "start what is down, or correct TIDINGS_KAFKA"
+        return Finding("warn", "kafka", f"{', '.join(failing)} cannot be used; {remedy}")
+    return Finding("ok", "kafka", "every listed address answers")
+
+
 def check_topic(kafka: KafkaSettings, engine: EngineSettings, topic: Topic, info: TopicInfo | None) -> Finding:
     if info is None:
         text = f"{kafka.topic(topic)} does not exist; check --namespace, or run `tidings worker` to create it"
         return Finding("FAIL", "topic", text)
-    return _judge_topic(topic, info, _config(kafka, info.name), engine)
+    if not (config := _config(kafka, info.name)):
+        remedy = "grant this Kafka user DescribeConfigs on it"
+        return Finding("warn", "topic", f"cannot see how long {info.name} keeps its records; {remedy}")
+    return _judge_topic(topic, info, config, engine)
 
 
 def check_source_topic(kafka: KafkaSettings, engine: EngineSettings, name: str) -> Finding:
@@ -54,9 +66,11 @@ def check_workers(kafka: KafkaSettings) -> Finding:
 
 
 def _config(kafka: KafkaSettings, topic_name: str) -> dict[str, str]:
+    """Empty if Kafka does not tell. kafka-python gives a refusal as a topic with no settings."""
     with admin_client(kafka) as admin:
         described = admin.describe_configs([ConfigResource(ConfigResourceType.TOPIC, topic_name)], config_filter="all")
-    return {name: entry["value"] for name, entry in described["topic"][topic_name].items()}
+    config = {name: entry["value"] for name, entry in described["topic"][topic_name].items() if entry["value"]}
+    return {"retention.bytes": "-1"} | config if config.keys() >= {"cleanup.policy", "retention.ms"} else {}
 
 
 def _judge_topic(topic: Topic, info: TopicInfo, config: Mapping[str, str], engine: EngineSettings) -> Finding:

@@ -19,7 +19,13 @@ from tidings.stores.store import SCANNED_FIELDS, Change, ConflictError, Page, Re
 _SCRIPT = files(__package__).joinpath("commit.lua").read_bytes()
 _SCRIPT_ID = hashlib.sha1(_SCRIPT).hexdigest()
 _LEAST_VERSION = (6, 2)
+_ONE_PRIMARY = "give TIDINGS_REDIS the address of a single primary, with cluster mode off"
+_WITHHELD = ("unknown command", "user executing the script", "ACL failure in script")
 Command = tuple[Any, ...]
+
+
+class _WithheldError(TidingsError):
+    """We are logged in, and may not use a command or a key."""
 
 
 class RedisStore:
@@ -83,13 +89,25 @@ class RedisStore:
         info = await self.info()
         if tuple(map(int, info["redis_version"].split(".")[:2])) < _LEAST_VERSION:
             raise TidingsError(f"Redis at {self._address} is version {info['redis_version']}; use 6.2 or later")
-        if (policy := info.get("maxmemory_policy", "noeviction")) != "noeviction":
+        mode = info.get("redis_mode") or info.get("server_mode")  # the second is Valkey's
+        if mode == "cluster" or info.get("cluster_enabled") == "1":
+            raise self._unsupported("Cluster")
+        if mode == "sentinel":
+            raise self._unsupported("Sentinel")
+        # The volatile policies drop only keys that expire, and none of ours does.
+        if (policy := info.get("maxmemory_policy", "")).startswith("allkeys"):
             raise TidingsError(
                 f"Redis at {self._address} may drop our data ({policy}); set its maxmemory-policy to noeviction"
             )
 
     async def info(self) -> dict[str, str]:
-        lines = (await self._ask(("INFO",)))[0].decode().splitlines()
+        """Only `redis_version` and `redis_mode` if INFO is withheld, as it is with the other @dangerous commands."""
+        try:
+            lines = (await self._ask(("INFO",)))[0].decode().splitlines()
+        except _WithheldError:
+            (flat,) = await self._ask(("HELLO", 2))
+            hello = dict(zip(flat[::2], flat[1::2], strict=True))
+            return {"redis_version": hello[b"version"].decode(), "redis_mode": hello[b"mode"].decode()}
         return dict(line.split(":", 1) for line in lines if ":" in line)
 
     async def close(self) -> None:
@@ -119,18 +137,28 @@ class RedisStore:
         self._idle.append(connection)
         return replies
 
+    def _unsupported(self, kind: str) -> TidingsError:
+        return TidingsError(f"{self._address} is a Redis {kind}, which Tidings does not support; {_ONE_PRIMARY}")
+
     @contextlib.contextmanager
     def _errors(self) -> Iterator[None]:
         where = f"Redis at {self._address}"
         try:
             yield
-        except (exceptions.AuthenticationError, exceptions.NoPermissionError) as error:
+        except exceptions.AuthenticationError as error:
             raise TidingsError(f"{where} refused us ({error}); check the login in TIDINGS_REDIS") from None
+        except (exceptions.AskError, exceptions.ClusterDownError):
+            raise self._unsupported("Cluster") from None
         except exceptions.OutOfMemoryError:
             raise StoreUnavailableError(f"{where} is out of memory; raise its maxmemory") from None
         except exceptions.ResponseError as error:
             if str(error).startswith("FENCED"):
                 raise TidingsError(f"a later release of Tidings has written to {where}; upgrade this one") from None
+            if "cluster mode" in str(error):  # it has only database 0
+                raise self._unsupported("Cluster") from None
+            if isinstance(error, exceptions.NoPermissionError) or any(each in str(error) for each in _WITHHELD):
+                remedy = f"give the user in TIDINGS_REDIS ~{self._prefix}* +@all -@dangerous"
+                raise _WithheldError(f"{where} does not allow us a command or key ({error}); {remedy}") from None
             raise StoreUnavailableError(f"{where} refused a command ({error}); see its log") from None
         except (exceptions.RedisError, OSError) as error:
             remedy = "set TIDINGS_REDIS, or start one with `tidings services`"

@@ -33,6 +33,12 @@ def test_the_password_is_never_shown():
         ({"namespace": "a\n"}, "namespace"),
         ({"kafka_password": "s3cret"}, "kafka_username"),
         ({"kafka_key_file": "key.pem"}, "kafka_cert_file"),
+        ({"kafka_sasl_mechanism": "OAUTHBEARER"}, "one of `kafka_token_url`"),
+        ({"kafka_token_file": "token"}, "OAUTHBEARER"),
+        ({"kafka_sasl_mechanism": "OAUTHBEARER", "kafka_token_url": "http://id.example/s3cret"}, "https"),
+        ({"kafka_sasl_mechanism": "OAUTHBEARER", "kafka_token_url": "https://a:s3cret@id.example"}, "no login"),
+        ({"kafka_sasl_mechanism": "OAUTHBEARER", "kafka_token_url": "https://id.example"}, "kafka_username"),
+        ({"kafka_token_extensions": "s3cret"}, "name=value"),
         ({"partitions": "0"}, "partitions"),
     ],
 )

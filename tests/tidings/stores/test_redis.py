@@ -7,6 +7,7 @@ import pytest
 import redis
 
 from streams.services import RedisServer, free_port
+from tidings.doctor.redis import check_memory, check_persistence, describe_server
 from tidings.errors import TidingsError, UnavailableError
 from tidings.stores.redis import RedisStore
 from tidings.stores.settings import RedisSettings
@@ -70,6 +71,52 @@ def test_a_wrong_url_gets_one_line_without_the_password(secure, url, cause):
 def test_a_redis_that_may_evict_is_refused(tmp_path):
     server = RedisServer(tmp_path, config={"maxmemory-policy": "allkeys-lru"})
     with server, pytest.raises(TidingsError, match="noeviction"):
+        use(server.url)
+
+
+def test_a_redis_that_evicts_only_keys_that_expire_keeps_ours(tmp_path):
+    with RedisServer(tmp_path, config={"maxmemory-policy": "volatile-lru"}) as server:
+        assert use(server.url) == b"x"
+        with redis.Redis.from_url(server.url) as client:
+            assert {client.ttl(key) for key in client.scan_iter()} == {-1}
+
+
+@pytest.mark.parametrize(
+    "config", [{"user": "default on nopass ~{tidings}:* +@all -@dangerous"}, {"rename-command": 'INFO ""'}]
+)
+def test_info_may_be_withheld(tmp_path, config):
+    with RedisServer(tmp_path, config=config) as server, asyncio.Runner() as runner:
+        assert use(server.url) == b"x"
+        info = runner.run((store := RedisStore(RedisSettings(redis=server.url))).info())
+        runner.run(store.close())
+    for finding in (describe_server(info, server.url), check_memory(info), check_persistence(info)):
+        assert (finding.status, "allow this user INFO" in finding.text) == ("warn", True)
+
+
+@pytest.mark.parametrize("rules", ["~other:* +@all", "~* +@all -@scripting", "~* +@all -xadd"])
+def test_a_user_who_lacks_a_permission_is_told_what_to_grant(tmp_path, rules):
+    server = RedisServer(tmp_path, config={"user": f"default on nopass {rules}"})
+    with server, pytest.raises(TidingsError, match=r"~\{tidings\}:\* \+@all -@dangerous"):
+        use(server.url)
+
+
+@pytest.mark.parametrize("rules", ["+@all", "+@all -@dangerous"])
+def test_a_cluster_is_named(tmp_path, rules):
+    config = {"cluster-enabled": "yes", "cluster-port": free_port(), "user": f"default on nopass ~* {rules}"}
+    with RedisServer(tmp_path, config=config) as server:
+        for url in (server.url, server.url.removesuffix("0") + "1"):
+            with pytest.raises(TidingsError, match="is a Redis Cluster"):
+                use(url)
+        with pytest.raises(TidingsError, match="is a Redis Cluster"):
+            asyncio.run(get(RedisStore(RedisSettings(redis=server.url)), "t", b"a"))
+
+
+def test_a_redis_that_is_too_old_gets_one_line(server, monkeypatch):
+    async def info(_):
+        return {"redis_version": "6.0.20"}
+
+    monkeypatch.setattr(RedisStore, "info", info)
+    with pytest.raises(TidingsError, match=r"version 6\.0\.20; use 6\.2 or later"):
         use(server.url)
 
 

@@ -20,7 +20,7 @@ from tidings.brokers.broker import (
     TopicOffsets,
 )
 from tidings.brokers.kafka.aiokafka_adapter import Positions, forbid_topic_creation, on_metadata_update, stop_consumer
-from tidings.brokers.kafka.connection import check_connection, connection_options, kafka_errors
+from tidings.brokers.kafka.connection import kafka_errors, live_aiokafka_options
 from tidings.brokers.kafka.joined import Joined, describe_joined
 from tidings.brokers.kafka.producer import BatchProducer
 from tidings.brokers.kafka.topics import ensure_topics, group_offsets
@@ -121,7 +121,7 @@ class KafkaBroker:
 
     @contextlib.asynccontextmanager
     async def _reader(self, partitions: list[TopicPartition], **options: Any) -> AsyncIterator[Any]:
-        consumer = _consumer(self._settings, **{"auto_offset_reset": "earliest"} | options)
+        consumer = await _consumer(self._settings, **{"auto_offset_reset": "earliest"} | options)
         try:
             with kafka_errors(self._settings):
                 async with asyncio.timeout(self._timeout):
@@ -220,6 +220,9 @@ class _GroupSubscription:
     async def unfetched(self, partition: Partition) -> int:
         return self._positions.lag(self._claimed[partition], self._ends[partition])
 
+    def position(self, partition: Partition) -> int | None:
+        return self._positions.of(self._claimed[partition])
+
     async def commit(self, offsets: Mapping[Partition, int]) -> None:
         with self._errors():
             self._check()
@@ -237,10 +240,9 @@ class _GroupSubscription:
             await self.close()
             self._sources = self._wanted_sources()
         if self._consumer is None:
-            await check_connection(self._settings)
             if self._sources:
                 await self._describe()  # to name one that is missing, for which the consumer would only wait
-            self._consumer = _consumer(
+            self._consumer = await _consumer(
                 self._settings,
                 group_id=self._settings.prefixed(WORKER_GROUP),
                 auto_offset_reset="none",  # we seek ourselves, and must hear if Kafka drops what we have yet to read
@@ -296,7 +298,7 @@ class _GroupSubscription:
                 raise RebalanceError(_RECORD_GONE) from error
 
 
-def _consumer(settings: KafkaSettings, **options: Any) -> Any:
+async def _consumer(settings: KafkaSettings, **options: Any) -> Any:
     forbid_topic_creation()
     usual = {
         "enable_auto_commit": False,
@@ -306,4 +308,4 @@ def _consumer(settings: KafkaSettings, **options: Any) -> Any:
         "request_timeout_ms": (SESSION_SECONDS + 4) * 1000,
         "retry_backoff_ms": 50,
     }
-    return AIOKafkaConsumer(**connection_options(settings) | usual | options)
+    return AIOKafkaConsumer(**await live_aiokafka_options(settings) | usual | options)

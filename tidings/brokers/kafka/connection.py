@@ -10,11 +10,12 @@ from typing import Any
 import aiokafka.errors
 import kafka.errors
 
-from tidings.brokers.kafka.aiokafka_adapter import probe
+from tidings.brokers.kafka.aiokafka_adapter import CONNECT_SECONDS, AsyncTokens, mend_connections, probe
+from tidings.brokers.kafka.tokens import tokens_for
 from tidings.brokers.settings import KafkaSettings
 from tidings.errors import TidingsError, UnavailableError
 
-_CONNECT_SECONDS = 4
+OLDEST_KAFKA = "2.8"  # the first with topic ids, by which a topic that was created again is told from the old one
 
 # Error codes of Kafka's protocol, which both libraries give as `errno`.
 _LOGIN_REFUSED = {33, 34, 58}
@@ -27,28 +28,56 @@ _UNKNOWN_TOPIC = 3
 
 
 def connection_options(settings: KafkaSettings) -> dict[str, Any]:
-    """Keyword arguments for any producer, consumer or admin client of aiokafka or kafka-python."""
+    """Keyword arguments for a client of kafka-python, or without OAUTHBEARER for one of aiokafka."""
     return {"bootstrap_servers": settings.brokers, "client_id": "tidings", **_security_options(settings)}
 
 
-async def check_connection(settings: KafkaSettings) -> None:
-    """Connect and log in once. The libraries' own clients retry for long, and then hide the cause."""
-    attempts = [asyncio.create_task(_connection_failure(settings, broker)) for broker in settings.brokers]
+def live_options(settings: KafkaSettings) -> dict[str, Any]:
+    """For a client of kafka-python, which is to start from a broker that has just answered.
+
+    Given the whole list, either library picks one at random, and may spend its deadline on a host that is switched off.
+    """
+    return connection_options(settings) | {"bootstrap_servers": [check_connection_blocking(settings)]}
+
+
+async def live_aiokafka_options(settings: KafkaSettings) -> dict[str, Any]:
+    """The same for a client of aiokafka."""
+    return _for_aiokafka(connection_options(settings)) | {"bootstrap_servers": [await check_connection(settings)]}
+
+
+async def check_connection(settings: KafkaSettings) -> str:
+    """The first broker to let us log in. The libraries' own clients retry for long, and then hide the cause."""
+    security = await _probe_options(settings)
+    attempts = [asyncio.create_task(_try_broker(settings, broker, security)) for broker in settings.brokers]
     failures = []
     try:
         for attempt in asyncio.as_completed(attempts):
-            if (failure := await attempt) is None:
-                return
-            failures.append(failure)
+            if isinstance(outcome := await attempt, str):
+                return outcome
+            failures.append(outcome)
     finally:
         for task in attempts:
             task.cancel()
     raise min(failures, key=lambda failure: isinstance(failure, UnavailableError))
 
 
-def check_connection_blocking(settings: KafkaSettings) -> None:
+def check_connection_blocking(settings: KafkaSettings) -> str:
     with ThreadPoolExecutor(1) as thread:  # the caller's thread may have an event loop already
-        thread.submit(asyncio.run, check_connection(settings)).result()
+        return thread.submit(asyncio.run, check_connection(settings)).result()
+
+
+async def failing_brokers(settings: KafkaSettings) -> list[str]:
+    """Those of the listed brokers that cannot be used now."""
+    security = await _probe_options(settings)
+    outcomes = await asyncio.gather(*(_try_broker(settings, broker, security) for broker in settings.brokers))
+    return [broker for broker, outcome in zip(settings.brokers, outcomes, strict=True) if outcome != broker]
+
+
+def no_topic_ids(where: str) -> TidingsError:
+    return TidingsError(
+        f"Kafka at {where} gives its topics no ids; "
+        f"use Kafka {OLDEST_KAFKA} or later, with an inter.broker.protocol.version no older than that"
+    )
 
 
 @contextmanager
@@ -73,14 +102,26 @@ def _security_options(settings: KafkaSettings) -> dict[str, Any]:
     options: dict[str, Any] = {}
     if settings.uses_tls:
         options = {"security_protocol": "SSL", "ssl_context": _tls_context(settings)}
-    if settings.kafka_username:
-        options |= {
-            "security_protocol": "SASL_SSL" if settings.uses_tls else "SASL_PLAINTEXT",
-            "sasl_mechanism": settings.kafka_sasl_mechanism,
-            "sasl_plain_username": settings.kafka_username,
-            "sasl_plain_password": settings.kafka_password,
-        }
-    return options
+    if settings.uses_tokens:
+        options["sasl_oauth_token_provider"] = tokens_for(settings)
+    elif settings.kafka_username:
+        options |= {"sasl_plain_username": settings.kafka_username, "sasl_plain_password": settings.kafka_password}
+    else:
+        return options
+    protocol = "SASL_SSL" if settings.uses_tls else "SASL_PLAINTEXT"
+    return options | {"security_protocol": protocol, "sasl_mechanism": settings.kafka_sasl_mechanism}
+
+
+def _for_aiokafka(options: dict[str, Any]) -> dict[str, Any]:
+    mend_connections()
+    tokens = options.get("sasl_oauth_token_provider")
+    return options | {"sasl_oauth_token_provider": AsyncTokens(tokens)} if tokens else options
+
+
+async def _probe_options(settings: KafkaSettings) -> dict[str, Any]:
+    if settings.uses_tokens:  # here its failure has its own words, and its wait is not taken for the broker's
+        await asyncio.to_thread(tokens_for(settings).current)
+    return _for_aiokafka(_security_options(settings))
 
 
 def _tls_context(settings: KafkaSettings) -> ssl.SSLContext:
@@ -94,11 +135,10 @@ def _tls_context(settings: KafkaSettings) -> ssl.SSLContext:
     return context
 
 
-async def _connection_failure(settings: KafkaSettings, broker: str) -> TidingsError | None:
-    security = _security_options(settings)
+async def _try_broker(settings: KafkaSettings, broker: str, security: dict[str, Any]) -> str | TidingsError:
     try:
-        async with asyncio.timeout(_CONNECT_SECONDS):
-            await probe(broker, security)
+        async with asyncio.timeout(CONNECT_SECONDS):
+            return broker if await probe(broker, security) else no_topic_ids(broker)
     except ssl.SSLCertVerificationError as error:
         return TidingsError(
             f"the certificate of Kafka at {broker} is not trusted ({error.verify_message}); "
@@ -106,10 +146,7 @@ async def _connection_failure(settings: KafkaSettings, broker: str) -> TidingsEr
         )
     except (aiokafka.errors.KafkaError, ssl.SSLError, ConnectionResetError) as error:
         if isinstance(error, aiokafka.errors.BrokerResponseError) and error.errno in _LOGIN_REFUSED:
-            return TidingsError(
-                f"Kafka at {broker} refused the login of {settings.kafka_username!r}; "
-                "check --kafka-username, TIDINGS_KAFKA_PASSWORD and --kafka-sasl-mechanism"
-            )
+            return _login_refused(settings, broker)
         return UnavailableError(
             f"Kafka at {broker} hung up; check that it is running, "
             "and whether it takes --kafka-tls, --kafka-cert-file or --kafka-username"
@@ -119,4 +156,16 @@ async def _connection_failure(settings: KafkaSettings, broker: str) -> TidingsEr
             f"cannot reach Kafka at {broker} ({str(error) or 'no answer'}); "
             "set TIDINGS_KAFKA, or start one with `tidings services`"
         )
-    return None
+
+
+def _login_refused(settings: KafkaSettings, broker: str) -> TidingsError:
+    if settings.uses_tokens:
+        tokens_for(settings).discard()
+        return TidingsError(
+            f"Kafka at {broker} refused the token from {settings.token_flag}; "
+            "check its expiry, audience and scope, --kafka-token-extensions, and that the broker takes OAUTHBEARER"
+        )
+    return TidingsError(
+        f"Kafka at {broker} refused the login of {settings.kafka_username!r}; "
+        "check --kafka-username, TIDINGS_KAFKA_PASSWORD and --kafka-sasl-mechanism"
+    )

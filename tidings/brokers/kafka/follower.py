@@ -6,7 +6,7 @@ from typing import Any
 
 from kafka import KafkaConsumer, TopicPartition
 
-from tidings.brokers.kafka.connection import connection_options, kafka_errors
+from tidings.brokers.kafka.connection import kafka_errors, live_options
 from tidings.brokers.kafka.topics import describe_names, ensure_topics, missing_source
 from tidings.brokers.settings import AnyTopic, KafkaSettings, Topic
 from tidings.codecs.sources import Source
@@ -38,7 +38,7 @@ class Follower:
         self._partitions = [TopicPartition(self._name, number) for number in range(count)]
         with kafka_errors(settings):
             self._consumer = KafkaConsumer(
-                **connection_options(settings),
+                **live_options(settings),
                 allow_auto_create_topics=False,
                 auto_offset_reset="earliest",
                 isolation_level="read_committed",

@@ -1,9 +1,18 @@
 """Every use of kafka-python's private parts. Check each before raising its bound in pyproject.toml."""
 
 from contextlib import suppress
+from typing import Any
 
-from kafka import KafkaProducer
+from kafka import KafkaAdminClient, KafkaProducer
 from kafka.errors import KafkaError
+
+
+class AdminClient(KafkaAdminClient):  # type: ignore[misc]
+    def describe_cluster(self) -> Any:
+        try:
+            return super().describe_cluster()
+        except KeyError:  # it expects a field that brokers before 3.7 do not send
+            return self._manager.run(self._get_cluster_metadata, [])
 
 
 def abort_producer(producer: KafkaProducer) -> None:

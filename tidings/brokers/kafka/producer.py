@@ -10,7 +10,7 @@ from typing import Any, NamedTuple, Self
 from aiokafka import AIOKafkaProducer
 
 from tidings.brokers.kafka.aiokafka_adapter import abort_producer
-from tidings.brokers.kafka.connection import check_connection, connection_options, kafka_errors
+from tidings.brokers.kafka.connection import check_connection, kafka_errors, live_aiokafka_options
 from tidings.brokers.kafka.partitions import partitions_of
 from tidings.brokers.settings import KafkaSettings
 from tidings.errors import TidingsError
@@ -106,9 +106,8 @@ class BatchProducer:
 
     async def _connected(self) -> AIOKafkaProducer:
         if self._producer is None:
-            await check_connection(self._settings)
             self._producer = AIOKafkaProducer(
-                **connection_options(self._settings),
+                **await live_aiokafka_options(self._settings),
                 enable_idempotence=True,
                 max_batch_size=_BATCH_BYTES,
                 request_timeout_ms=int(self._timeout * 800),  # a missing topic is named before our own timeout

@@ -4,17 +4,19 @@ import time
 from collections.abc import Collection, Iterator, Sequence
 from contextlib import contextmanager
 from typing import Any, NamedTuple
+from uuid import UUID
 
-from kafka import KafkaAdminClient
 from kafka.errors import BrokerResponseError, NoError, TopicAlreadyExistsError, TopicAuthorizationFailedError, for_code
 
-from tidings.brokers.kafka.connection import check_connection_blocking, connection_options, kafka_errors
+from tidings.brokers.kafka.connection import kafka_errors, live_options, no_topic_ids
+from tidings.brokers.kafka.kafka_python_adapter import AdminClient
 from tidings.brokers.settings import AnyTopic, KafkaSettings, Topic
 
 LIST_RETENTION_DAYS = 7
 DEAD_LETTER_RETENTION_DAYS = 14
 _DAY_MS = 86_400_000
 _WAIT_SECONDS = 15
+_NO_IDS = (str(None), str(UUID(int=0)))
 
 
 class TopicInfo(NamedTuple):
@@ -45,7 +47,7 @@ def describe_topics(settings: KafkaSettings, topics: Collection[AnyTopic] = tupl
 def describe_names(settings: KafkaSettings, names: Collection[str]) -> dict[str, TopicInfo]:
     """Those that exist, whoever's they are."""
     with admin_client(settings) as admin:
-        return _describe_names(admin, names)
+        return _describe_names(admin, settings, names)
 
 
 def missing_source(name: str) -> str:
@@ -55,7 +57,7 @@ def missing_source(name: str) -> str:
 def group_offsets(settings: KafkaSettings, group: str, names: Sequence[str]) -> list[int]:
     """For each partition of one topic after another, what a consumer group has committed, or 0."""
     with admin_client(settings) as admin:
-        infos = _describe_names(admin, names)
+        infos = _describe_names(admin, settings, names)
         committed, deadline = None, time.monotonic() + _WAIT_SECONDS
         while committed is None:
             try:
@@ -90,28 +92,29 @@ def topic_config(settings: KafkaSettings, topic: AnyTopic) -> dict[str, str]:
 @contextmanager
 def admin_client(settings: KafkaSettings) -> Iterator[Any]:
     """kafka-python's `KafkaAdminClient`, with its errors turned into ours."""
-    check_connection_blocking(settings)
-    wait = _WAIT_SECONDS * 1000
+    options, wait = live_options(settings), _WAIT_SECONDS * 1000
     with (
         kafka_errors(settings),
-        KafkaAdminClient(**connection_options(settings), request_timeout_ms=wait, bootstrap_timeout_ms=wait) as admin,
+        AdminClient(**options, request_timeout_ms=wait, bootstrap_timeout_ms=wait) as admin,
     ):
         yield admin
 
 
 def _describe(admin: Any, settings: KafkaSettings, topics: Collection[AnyTopic]) -> dict[AnyTopic, TopicInfo]:
     by_name = {settings.topic(topic): topic for topic in topics}
-    return {by_name[name]: info for name, info in _describe_names(admin, by_name).items()}
+    return {by_name[name]: info for name, info in _describe_names(admin, settings, by_name).items()}
 
 
-def _describe_names(admin: Any, names: Collection[str]) -> dict[str, TopicInfo]:
+def _describe_names(admin: Any, settings: KafkaSettings, names: Collection[str]) -> dict[str, TopicInfo]:
     found = {}
     for answer in admin.describe_topics(list(names)):
         name, error = answer["name"], for_code(answer["error_code"])
         if error is TopicAuthorizationFailedError:
             raise error(name)
         if error is NoError:
-            found[name] = TopicInfo(name, str(answer["topic_id"]), len(answer["partitions"]))
+            if (topic_id := str(answer.get("topic_id"))) in _NO_IDS:
+                raise no_topic_ids(settings.kafka)
+            found[name] = TopicInfo(name, topic_id, len(answer["partitions"]))
     return found
 
 

@@ -24,7 +24,7 @@ def certificates(tmp_path_factory):
 
 @pytest.fixture(scope="session")
 def own_broker(tmp_path_factory, certificates):
-    """It wants TLS, a client certificate and a login. Tests may freeze and kill it."""
+    """It wants TLS, a client certificate and a login, and only `desk` needs no ACLs. Tests may freeze and kill it."""
     config = {
         "listener.security.protocol.map": "CLIENT:SASL_SSL,CONTROLLER:PLAINTEXT",
         "ssl.keystore.type": "PEM",
@@ -32,11 +32,18 @@ def own_broker(tmp_path_factory, certificates):
         "ssl.truststore.type": "PEM",
         "ssl.truststore.location": certificates / "trusted.pem",
         "listener.name.client.ssl.client.auth": "required",
-        "sasl.enabled.mechanisms": "PLAIN,SCRAM-SHA-512",
+        "sasl.enabled.mechanisms": "PLAIN,SCRAM-SHA-512,OAUTHBEARER",
+        "authorizer.class.name": "org.apache.kafka.metadata.authorizer.StandardAuthorizer",
+        "super.users": "User:desk;User:ANONYMOUS",  # the second is the controller's listener
+        "listener.name.client.oauthbearer.connections.max.reauth.ms": 3_600_000,
+        "listener.name.client.oauthbearer.sasl.jaas.config": (
+            "org.apache.kafka.common.security.oauthbearer.OAuthBearerLoginModule required "
+            'unsecuredLoginStringClaim_sub="desk";'
+        ),
         "sasl.mechanism.inter.broker.protocol": "PLAIN",
         "listener.name.client.plain.sasl.jaas.config": (
             "org.apache.kafka.common.security.plain.PlainLoginModule required "
-            f'username="desk" password="{PASSWORD}" user_desk="{PASSWORD}";'
+            f'username="desk" password="{PASSWORD}" user_desk="{PASSWORD}" user_clerk="{PASSWORD}";'
         ),
         "listener.name.client.scram-sha-512.sasl.jaas.config": (
             "org.apache.kafka.common.security.scram.ScramLoginModule required;"
