@@ -103,6 +103,9 @@ class Feed:
     def lag(self) -> int:
         return sum(queue.unfetched + len(queue.records) for queue in self._queues.values())
 
+    def drained(self) -> list[Cursor]:
+        return [queue.cursor for queue in self._queues.values() if not (queue.records or queue.unfetched)]
+
     async def next(self, wait: float) -> tuple[Batch[Article], Batch[Interaction]]:
         """Either may have no runs. The articles are to be applied first."""
         queues, is_present = self._queues.values(), self._is_present()

@@ -18,6 +18,7 @@ from streams.worker.feed import Feed
 from streams.worker.interactions import InteractionSteps
 from streams.worker.lists import ListMaker
 from streams.worker.maintenance import Maintenance
+from streams.worker.markers import Markers
 from streams.worker.outbox import Outbox
 from streams.worker.pushes import Pushes
 from streams.worker.resuming import resume
@@ -63,6 +64,7 @@ class Worker:
         self._lists = ListMaker(self.replica, self._outbox)
         self._maintenance = Maintenance(self.replica, control)
         self._subscription = control.broker.subscribe()
+        self._markers = Markers(self._subscription, control.store)
         self._timekeeping = Timekeeping(self.replica, control)
         self._watch = Watch(self.replica, control)
         self._articles = ArticleSteps(self.replica, self._outbox, self._timekeeping, control)
@@ -189,6 +191,7 @@ class Worker:
             ahead = await _beside(looking_ahead, deliver(interactions, channels.interactions))
         else:
             await deliver(interactions, channels.interactions)
+        await self._markers.skip(feed, ahead)
         metrics.LAG.set(lag := feed.lag + (len(ahead) if ahead else 0))
         if not ahead:
             await retractions.step()
