@@ -74,7 +74,7 @@ def serving_status(
         return
     from http.server import ThreadingHTTPServer
 
-    from prometheus_client import MetricsHandler
+    from prometheus_client import REGISTRY, Gauge, MetricsHandler
 
     class Handler(MetricsHandler):
         def do_GET(self) -> None:
@@ -96,9 +96,11 @@ def serving_status(
         server = ThreadingHTTPServer((settings.status_host, settings.status_port), Handler)
     except OSError as error:
         raise TidingsError(f"cannot listen on port {settings.status_port} ({error}); change --status-port") from None
+    (ready := Gauge("tidings_ready", "1 while /readyz answers 200.")).set_function(is_ready)
     with server:
         threading.Thread(target=server.serve_forever, kwargs={"poll_interval": 0.2}, daemon=True).start()
         try:
             yield
         finally:
             server.shutdown()
+            REGISTRY.unregister(ready)
