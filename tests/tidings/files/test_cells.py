@@ -185,3 +185,40 @@ def test_a_further_field_is_one_line(save):
         assert list(records) == [
             (2, {"user_id": "ann", "article_id": "1", "seconds": 2.5, "labels": {"region": "north"}})
         ]
+
+
+@pytest.mark.parametrize(
+    ("cell", "ids"),
+    [("[a1, a2]", ["a1", "a2"]), ("{1,2}", ["1", "2"]), ("{1}", ["1"]), ("{}", []), ("{3F25-04E0}", ["{3F25-04E0}"])],
+)
+def test_a_list_of_ids_without_quotes(read, cell, ids):
+    assert [each.article_id for each in read({"log.csv": f'user_id,article_id\nann,"{cell}"\n'})] == ids
+
+
+@pytest.mark.parametrize("cell", ["['/n/1', '/n/2']", "[/n/1, /n/2]", "/n/1,/n/2", "1 | 2"])
+def test_shown_ids_are_read_like_the_article_that_was_clicked(read, cell):
+    log = read({"log.csv": f'user_id,article_id,shown_ids,dwell_seconds\nann,/n/2,"{cell}",30\n'}, id_pattern=r"/(\d+)")
+    found = [(each.kind, each.article_id, each.dwell_seconds) for each in log]
+    assert found == [("impression", "1", None), ("impression", "2", None), ("click", "2", 30)]
+
+
+def test_rows_are_chosen_by_a_whole_number_that_is_written_as_a_float(read):
+    log = read({"log.csv": "user_id,article_id\n0.0,a\n10.0,a\n"}, rows="user_id!=0")
+    assert [each.user_id for each in log] == ["10"]
+
+
+def test_joined_files_whose_columns_differ_in_order(read):
+    with pytest.raises(TidingsError, match="line 3: the header comes again in another order"):
+        read({"log.csv": "user_id,article_id\nann,1\narticle_id,user_id\n2,bob\n"})
+
+
+def test_brackets_within_tags_are_kept(read):
+    (story,) = read({"news.csv": 'id,title,tags\n1,A,"[live] blog, ferries"\n'})
+    assert story.tags == ("[live] blog", "ferries")
+
+
+def test_a_line_break_without_quotes(read):
+    header = "id,title,section\n"
+    assert len(read({"news.csv": f"{header}1,Bridge\n2,Ferry\n"})) == 2
+    with pytest.raises(TidingsError, match="line 2: this line and the next look like one row"):
+        read({"news.csv": f"{header}1,Bridge\nreopens,local\n"})

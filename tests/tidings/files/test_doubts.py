@@ -205,3 +205,42 @@ def test_a_note_that_says_title_is_not_the_header(read):
 @given(st.from_regex(r"x[a-zA-Zé '$;&_=,-]{0,12}", fullmatch=True), st.sampled_from([T, f"{T}000", "2024-01-15 07:42"]))
 def test_the_advice_works_whatever_the_column_is_called(obey, name, time):
     assert obey(log(f'"{name}"', time), "looks like a time") == [Interaction("ann", "1", at=T)]
+
+
+def test_a_row_that_is_not_marked_as_clicked_is_no_click(read, obey):
+    log = f"user_id,article_id,at,{{}}\nann,1,{T},{{}}\nbob,1,{T},{{}}\n"
+    ann, bob = Interaction("ann", "1", "impression", T), Interaction("bob", "1", at=T)
+    assert list(read({"log.csv": log.format("clicked", "", 1)})) == [ann, bob]
+    assert obey({"log.csv": log.format("is_click", "", 1)}, "whether the article was clicked") == [ann, bob]
+    assert obey({"log.csv": log.format("clicks", 0, 3)}, "a count of clicks") == [bob]
+
+
+@pytest.mark.parametrize("second", [{"article_id": 2, "timestamp": T + 1}, {"item_id": 2, "at": T + 1}])
+def test_a_field_under_a_second_name(obey, second):
+    log = [{"user_id": "ann", "article_id": 1, "at": T}, {"user_id": "ann"} | second]
+    assert obey({"log.jsonl": log}, "rows with no") == [
+        Interaction("ann", "1", at=T),
+        Interaction("ann", "2", at=T + 1),
+    ]
+
+
+def test_a_title_that_is_nested_in_some_records(obey):
+    posts = [{"id": 1, "title": "A"}, {"id": 2, "title": {"rendered": "B"}}]
+    assert [each.title for each in obey({"posts.jsonl": posts}, "title.rendered")] == ["A", "B"]
+
+
+def test_a_showing_with_no_time_of_a_click(obey):
+    log = f"user_id,article_id,shown_at,clicked_at\nann,1,{T},\nbob,1,{T},{T + 9}\n"
+    assert obey({"log.csv": log}, "would count as clicks") == [Interaction("bob", "1", at=T + 9)]
+
+
+def test_a_duration_with_decimals_is_not_a_spreadsheets_time(read):
+    log = "user_id,article_id,time\nann,1,45306.5\nbob,1,{}\n"
+    assert len(read({"log.csv": log.format(45307.25)})) == 2
+    with pytest.raises(TidingsError, match="looks like a duration"):
+        read({"log.csv": log.format(31000.2)})
+
+
+def test_a_stray_cell_does_not_hide_the_clicked_column(read):
+    with pytest.raises(TidingsError, match="line 3: in column 'clicked', expected true or false"):
+        read({"log.csv": "user_id,article_id,clicked\nann,1,0\nbob,1,#DIV/0!\n"})

@@ -10,10 +10,11 @@ from tidings.files.settings import FileSettings
 from tidings.files.tables import cells
 from tidings.files.tables.columns import IGNORE, ColumnChoices, Columns, sort_of
 from tidings.files.tables.evidence import Column, Doubt
-from tidings.files.tables.fields import TIME_FIELD
+from tidings.files.tables.fields import TIME_FIELD, usual_names
 from tidings.files.tables.headers import likely_column
 from tidings.files.tables.table import Rows, Table
-from tidings.files.tables.time_doubts import TIME_NAME, time_doubts
+from tidings.files.tables.time_doubts import TIME_NAME, holds_times, time_doubts
+from tidings.files.tables.words import RowFilter
 from tidings.files.text import MISSING, NO_READER
 from tidings.words import KINDS, plain_word
 
@@ -39,6 +40,8 @@ _HIDDEN = re.compile(
     r"(?:auto)?draft|trash(?:ed)?|deleted|removed|inherit|revision|attachment|navmenuitem|pending|future|scheduled"
     r"|private|hidden|unpublished|embargoed|(?:in)?review|spiked|killed|retracted|withdrawn|rejected"
 )
+_COUNT = re.compile(r"\d+")
+_SAYS_WHAT_HAPPENED = ("kind", "clicked", "shown_ids")
 _MAX_VALUES = 50
 
 
@@ -47,8 +50,10 @@ def fits(table: Table, field: str, position: int) -> bool:
     if field not in ("published_at", "clicked"):
         return True
     values = [value for value in table.values(position) if value not in MISSING]
-    is_flag = bool(values) and all(value.lower() in cells.TRUTH for value in values)
-    return is_flag if field == "clicked" else not is_flag
+    flags = sum(value.lower() in cells.TRUTH for value in values)
+    if field == "clicked":  # a stray cell is then refused, where an unused column would make every row a click
+        return flags > 0 and not any(value.isdecimal() and int(value[:9]) > 1 for value in values)
+    return not values or flags < len(values)
 
 
 class Doubts:
@@ -74,6 +79,7 @@ class Doubts:
         self._stop_for(list(self._sort_doubts()))
         times = time_doubts(self._table, self._columns, self._unused, self._settings)
         self._stop_for([*times, *self._kind_doubts(), *self._status_doubts()])
+        self._stop_for(list(self._gap_doubts()))
 
     def check_missing_fields(self) -> None:
         """For events, which say their sort themselves and may carry any other keys."""
@@ -153,13 +159,34 @@ class Doubts:
         is_described = "body" in columns or "published_at" in columns or len(ids) >= 20
         return bool(ids) and len(set(ids)) == len(ids) and is_described and not is_dated_as_log
 
+    def _gap_doubts(self) -> Iterator[Doubt]:
+        """A field is empty in rows where an unused column is not, as when an export's schema has changed."""
+        rows = list(filter(RowFilter(self._settings, self._table.header).keeps, self._table.sample))
+        for field in ("article_id", "at" if self._sort == "interaction" else "title"):
+            if not (source := self._columns.get(field)) or source.chosen:
+                continue
+            name = source.label(self._table.header)
+            gaps = [row for row in rows if row[source.positions[0]].strip() in MISSING]
+            others = [each for each in self._unused if any(row[each.position].strip() not in MISSING for row in gaps)]
+            if field == "at" and "click" in name.lower() and self._columns.keys().isdisjoint(_SAYS_WHAT_HAPPENED):
+                for other in list(filter(holds_times, others))[:1]:
+                    cause = f"rows with {other.name!r} and no {name!r} would count as clicks"
+                    yield Doubt(cause, "rows", [(f"{name}!", "")], [(IGNORE, other.name)])
+                continue
+            usual = usual_names(field, self._sort)
+            for other in [each for each in others if each.plain in usual or each.name.startswith(f"{name}.")][:1]:
+                yield other.looks_like(f"the {field} of the rows with no {name!r}", field, f"{name}|{other.name}")
+
     def _kind_doubts(self) -> Iterator[Doubt]:
         if self._sort != "interaction" or "clicked" in self._columns:
             return
         for column in self._unused:
             kinds = [KINDS.get(plain_word(value)) for value in column.values]
-            if _CLICKED.fullmatch(column.plain) and False in column.flags and None not in column.flags:
+            if _CLICKED.fullmatch(column.plain) and self._says_no_at_times(column):
                 yield column.looks_like("whether the article was clicked", "clicked")
+            elif _CLICKED.fullmatch(column.plain) and "0" in column.values and column.holds(_COUNT):
+                doubt = column.looks_like("a count of clicks, with rows that have none", "clicked")
+                yield doubt._replace(option="rows", remedy=[(f"{column.name}!", "0")])
             elif set(kinds) <= {"click"} or set(column.flags) == {False}:
                 continue
             elif "kind" in self._columns:
@@ -167,6 +194,12 @@ class Doubts:
                     yield column.looks_like("the kind of interaction", "kind")
             elif _KIND.fullmatch(column.plain) or kinds.count(None) < len(kinds) / 2:
                 yield column.looks_like("the kind of interaction", "kind")
+
+    def _says_no_at_times(self, column: Column) -> bool:
+        """Whether a flag is false in some rows, or true in some and empty in others."""
+        rows = (row for row in self._table.sample if any(row))
+        has_gaps = any(row[column.position].strip() in MISSING for row in rows)
+        return None not in column.flags and (False in column.flags or (True in column.flags and has_gaps))
 
     def _status_doubts(self) -> Iterator[Doubt]:
         for column in self._unused:
