@@ -6,7 +6,7 @@ import subprocess
 import sys
 import time
 
-from streams.feeds.ledger import Ledger
+from streams.feeds.memory import FeedMemory
 from tidings.brokers.settings import KafkaSettings
 from tidings.client import Article, Client, Interaction
 from tidings.settings import variable_name
@@ -39,9 +39,9 @@ def go_round(kafka, redis_url, folder):
                 client.publish(Article("a2", title="Ferries sail again"))
                 client.publish(Interaction("ada", "a1"))
                 assert any([item.article_id for item in each.items] == ["a2"] for each in lists)
-            with contextlib.closing(Ledger(kafka)) as ledger:
-                ledger.write({"key": 1})
-                ledger.catch_up()
+            with contextlib.closing(FeedMemory(kafka)) as memory:
+                memory.write({"key": 1})
+                memory.catch_up()
             erasure, doctor = tidings(env, "forget", "ada"), tidings(env, "doctor")
         finally:
             worker.kill()

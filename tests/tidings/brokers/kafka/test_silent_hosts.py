@@ -9,7 +9,7 @@ from aiokafka import AIOKafkaConsumer
 from aiokafka.errors import KafkaConnectionError
 from msgspec.structs import replace
 
-from streams.feeds.ledger import Ledger
+from streams.feeds.memory import FeedMemory
 from tidings.brokers.broker import Partition
 from tidings.brokers.kafka import aiokafka_adapter, connection
 from tidings.brokers.kafka.broker import KafkaBroker
@@ -44,7 +44,7 @@ def test_no_client_starts_from_a_silent_host(kafka_settings, silent, monkeypatch
     with Client(settings) as client:
         client.publish(Article("a1", title="Ferry strike ends"))
         assert list(client.lists(idle_timeout=0)) == []
-    Ledger(settings).close()
+    FeedMemory(settings).close()
 
 
 def test_aiokafka_gives_up_a_silent_host_before_a_requests_timeout(silent, monkeypatch):
