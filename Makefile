@@ -4,15 +4,16 @@ export PATH := $(abspath $(VENV))/bin:$(PATH)
 BIN := $(VENV)/bin
 INSTALL := $(BIN)/python -m pip install --disable-pip-version-check --quiet --constraint constraints.txt
 
-.PHONY: demo install test lint faults bench schemas docs constraints
+.PHONY: demo install test lint kernels faults bench schemas docs constraints
 
 demo: install
 	$(BIN)/tidings demo $(ARGS)
 
 install: $(VENV)/.installed
 
-test: lint
-	$(BIN)/pytest $(ARGS)
+test: $(VENV)/.installed-dev
+	$(MAKE) --jobs 2 --no-print-directory lint kernels
+	$(BIN)/pytest --numprocesses 2 --dist loadfile $(ARGS)
 
 lint: $(VENV)/.installed-dev
 	$(BIN)/ruff check .
@@ -22,7 +23,11 @@ lint: $(VENV)/.installed-dev
 	$(BIN)/mypy docs/generate.py
 	$(BIN)/lint-imports
 
-faults: $(VENV)/.installed-dev
+# Or each test process would compile them.
+kernels: install
+	$(BIN)/python -c 'from tidings.engine.serving import warm_kernels; warm_kernels()'
+
+faults: $(VENV)/.installed-dev kernels
 	$(BIN)/pytest -m faults $(ARGS)
 
 bench: $(VENV)/.installed-dev

@@ -5,6 +5,7 @@ The servers are started afresh, unless TIDINGS_TEST_SERVICES=running says to use
 
 import contextlib
 import os
+import shutil
 import subprocess
 import sys
 import uuid
@@ -14,6 +15,7 @@ import pytest
 import redis
 from hypothesis import HealthCheck, settings
 from kafka import KafkaConsumer, TopicPartition
+from playwright.sync_api import sync_playwright
 
 from streams.services import KafkaServer, RedisServer
 from tidings.brokers.kafka.connection import connection_options
@@ -59,6 +61,15 @@ def redis_url(tmp_path_factory):
 @pytest.fixture(scope="session")
 def real_registry_url():
     return GIVEN.get("TIDINGS_TEST_SCHEMA_REGISTRY")
+
+
+@pytest.fixture(scope="module")
+def browser():
+    """For no longer than a module, because no other event loop can run beside Playwright's."""
+    if not (chromium := shutil.which("chromium")):
+        pytest.skip("chromium is not on PATH")
+    with sync_playwright() as playwright:
+        yield playwright.chromium.launch(executable_path=chromium)
 
 
 @pytest.fixture

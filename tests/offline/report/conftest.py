@@ -55,14 +55,6 @@ def report(evaluated):
     return deepcopy(evaluated)
 
 
-@pytest.fixture(scope="package")
-def browser():
-    if not (chromium := shutil.which("chromium")):
-        pytest.skip("chromium is not on PATH")
-    with sync_playwright() as playwright:
-        yield playwright.chromium.launch(executable_path=chromium)
-
-
 @pytest.fixture
 def open_page(report, browser, tmp_path):
     """Narrow pages have touch. Any page fails its test if it logs an error, uses the network or obeys markup."""

@@ -9,14 +9,6 @@ from playwright.sync_api import expect, sync_playwright
 expect.set_options(timeout=20_000)
 
 
-@pytest.fixture(scope="module")
-def browser():
-    if not (chromium := shutil.which("chromium")):
-        pytest.skip("chromium is not on PATH")
-    with sync_playwright() as playwright:
-        yield playwright.chromium.launch(executable_path=chromium)
-
-
 @pytest.fixture
 def open_console(browser):
     """No test may see a script fail, the policy broken, or a request to another host."""
