@@ -70,6 +70,11 @@ class Day(Figures, kw_only=True):
     rows: list[RowFigures] = []
 
 
+_CSV_LABELS = ("placement", "experiment", "variant", "model")
+_CSV_NUMBERS = [name for name in Figures.__struct_fields__ if name not in ("positions", "stories")]
+CSV_HEADER = ",".join(["day", *_CSV_LABELS, *_CSV_NUMBERS]) + csv.excel.lineterminator
+
+
 class StoredDay(Struct):
     whole: Day
     by_placement: dict[str, Figures]
@@ -139,16 +144,13 @@ def totals_of(figures: Sequence[Totals]) -> Totals:
     return Totals(**sums, click_rate=rate(sums["clicks"], sums["impressions"]))
 
 
-def as_csv(days: Iterable[Day]) -> str:
-    """A line for each day, placement, variant and model."""
-    numbers = [name for name in Figures.__struct_fields__ if name not in ("positions", "stories")]
-    labels, text = ("placement", "experiment", "variant", "model"), io.StringIO()
-    (writer := csv.writer(text)).writerow(["day", *labels, *numbers])
-    for day in days:
-        for row in day.rows:
-            names = (getattr(row, name) or "" for name in labels)
-            cells = (f"'{name}" if name.lstrip(" ").startswith(_FORMULA_STARTS) else name for name in names)
-            writer.writerow([day.day, *cells, *(getattr(row, name) for name in numbers)])
+def as_csv(day: Day) -> str:
+    """A line for each placement, variant and model, to go under `CSV_HEADER`."""
+    writer = csv.writer(text := io.StringIO())
+    for row in day.rows:
+        names = (getattr(row, name) or "" for name in _CSV_LABELS)
+        cells = (f"'{name}" if name.lstrip(" ").startswith(_FORMULA_STARTS) else name for name in names)
+        writer.writerow([day.day, *cells, *(getattr(row, name) for name in _CSV_NUMBERS)])
     return text.getvalue()
 
 

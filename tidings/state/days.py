@@ -1,6 +1,8 @@
 """The results by day. Recent days are counts in every replica; finished ones are figures in the control topic."""
 
+import asyncio
 import time
+from collections.abc import AsyncIterator
 
 from tidings.engine.settings import DAY, HOUR
 from tidings.results.counts import Counts, day_of
@@ -17,14 +19,16 @@ OPEN_DAYS = 3  # an event that is later than this may go uncounted
 _QUIET_SECONDS = HOUR  # before an old day's counts are let go, so that an import in parts counts whole
 
 
-async def days_between(replica: Replica, since: str, until: str) -> list[StoredDay]:
+async def days_between(replica: Replica, since: str, until: str) -> AsyncIterator[StoredDay]:
     """Oldest first. A day that a rebuild could count only in part is given as it was stored."""
     since = max(since, _days_ago(replica, KEPT_DAYS))
-    days = await DAYS.some(replica.store, [day for day in replica.stored_days if since <= day <= until])
-    for day, counts in replica.counts.days.items():
-        if since <= day <= until:
-            days[day] = _heavier(summarised(replica.engine, day, counts), days.get(day))
-    return [days[day] for day in sorted(days)]
+    for day in sorted(day for day in {*replica.stored_days, *replica.counts.days} if since <= day <= until):
+        await asyncio.sleep(0)  # a year at once would hold up lists for a second
+        stored = (await DAYS.some(replica.store, [day])).get(day) if day in replica.stored_days else None
+        if counts := replica.counts.days.get(day):
+            yield _heavier(summarised(replica.engine, day, counts), stored)
+        elif stored:
+            yield stored
 
 
 def is_closed(replica: Replica, day: str) -> bool:

@@ -1,10 +1,10 @@
 """The results by day, as JSON, CSV and Prometheus metrics."""
 
-from collections.abc import Iterator
+from collections.abc import AsyncIterator, Iterator
 from datetime import date, timedelta
-from typing import Annotated
+from typing import Annotated, cast
 
-from msgspec import Meta, Struct
+from msgspec import Meta, Raw, Struct, json
 from prometheus_client.core import CounterMetricFamily, Metric
 
 from streams.http.serving.access import Role
@@ -14,7 +14,7 @@ from streams.http.state.service import Service
 from tidings.engine import lookups
 from tidings.placements import Name
 from tidings.results.counts import DayCounts, Row, day_of
-from tidings.results.report import Day, Totals, as_csv, totals_of
+from tidings.results.report import CSV_HEADER, Day, Totals, as_csv, totals_of
 from tidings.state.days import days_between
 
 _USUAL_SPAN = timedelta(31)
@@ -38,19 +38,24 @@ class Report(Struct):
 @endpoint("GET", "/v1/report", Role.EDITOR)
 async def report(service: Service, query: Span) -> Report:
     """What readers did with the lists that they were shown, by day, and in each day by placement, variant and model."""
-    days, engine = await _days(service, query), service.replica.engine
-    stories = [story for day in days for figures in (day, *day.rows) for story in figures.stories]
-    for story, title in zip(stories, lookups.titles(engine, [story.article_id for story in stories]), strict=True):
-        story.title = title
-    zone = engine.settings.site_time_zone
-    return Report(zone, day_of(service.replica.now(), zone), totals_of(days), days)
+    totals, encoded = [], []
+    async for day in _days(service, query):
+        stories = [story for figures in (day, *day.rows) for story in figures.stories]
+        titles = lookups.titles(service.replica.engine, [story.article_id for story in stories])
+        for story, title in zip(stories, titles, strict=True):
+            story.title = title
+        totals.append(totals_of([day]))
+        encoded.append(Raw(json.encode(day)))  # one at a time, so that lists go on in between
+    zone = service.replica.settings.site_time_zone
+    return Report(zone, day_of(service.replica.now(), zone), totals_of(totals), cast("list[Day]", encoded))
 
 
 @endpoint("GET", "/v1/report.csv", Role.EDITOR)
 async def report_as_csv(service: Service, query: Span) -> Annotated[Reply, "text/csv"]:
     """The same for a spreadsheet, with a line for each day, placement, variant and model."""
     saved = [(b"content-disposition", b'attachment; filename="tidings-results.csv"')]
-    return Reply(as_csv(await _days(service, query)).encode("utf-8-sig"), b"text/csv; charset=utf-8", 200, saved)
+    text = CSV_HEADER + "".join([as_csv(day) async for day in _days(service, query)])
+    return Reply(text.encode("utf-8-sig"), b"text/csv; charset=utf-8", 200, saved)
 
 
 def todays_metrics(service: Service) -> Iterator[Metric]:
@@ -67,10 +72,12 @@ def todays_metrics(service: Service) -> Iterator[Metric]:
         yield family
 
 
-async def _days(service: Service, span: Span) -> list[Day]:
+async def _days(service: Service, span: Span) -> AsyncIterator[Day]:
     if span.since and span.until and span.until < span.since:
         raise ProblemError(400, "until: this day is before `since`", "until")
     zone = (await service.current_engine()).settings.site_time_zone
     last = max(span.until or date.fromisoformat(day_of(service.replica.now(), zone)), date.min + _USUAL_SPAN)
     since, until = (span.since or last - _USUAL_SPAN).isoformat(), (span.until or date.max).isoformat()
-    return list(filter(None, (each.of(span.placement) for each in await days_between(service.replica, since, until))))
+    async for stored in days_between(service.replica, since, until):
+        if day := stored.of(span.placement):
+            yield day

@@ -1,8 +1,13 @@
+import asyncio
 import csv
 import io
 import random
+from datetime import date, timedelta
 
 import pytest
+
+from tidings.results.report import Day, StoredDay
+from tidings.state.days import DAYS
 
 PLAN = {
     "placement": "front",
@@ -123,3 +128,17 @@ def test_a_playground_headline_reaches_only_the_playground(paper):
     assert "test" not in paper.list_of("ann", n=20) + paper.ids("/v1/trending", n=20) + paper.ids(
         "/v1/articles/sea0/similar", n=20
     )
+
+
+@pytest.mark.parametrize("path", ["/v1/report", "/v1/report.csv"])
+def test_other_requests_get_a_turn_after_each_day_of_a_report(paper, monkeypatch, path):
+    def of(stored, placement):
+        steps.append(stored.whole.day)
+        asyncio.get_running_loop().call_soon(steps.append, "turn")
+        return stored.whole
+
+    days, steps = [str(date.today() - timedelta(back)) for back in (9, 8, 7)], []
+    paper.call(paper.stage.control.write(DAYS.records({day: StoredDay(Day(day=day), {}) for day in days})))
+    monkeypatch.setattr(StoredDay, "of", of)
+    paper.get(path).raise_for_status()
+    assert steps[:5] == [days[0], "turn", days[1], "turn", days[2]]

@@ -18,7 +18,10 @@ ZONE = "Asia/Kathmandu"
 
 
 def report(desk):
-    days = [each.whole for each in desk.run(days_between(desk.replica(), "", "9"))]
+    async def all_days(replica):
+        return [each.whole async for each in days_between(replica, "", "9")]
+
+    days = desk.run(all_days(desk.replica()))
     return [(day.lists, day.readers, day.impressions, day.clicks, day.reading_seconds) for day in days]
 
 
@@ -55,7 +58,7 @@ def test_days_end_at_the_sites_midnight_and_come_back_whole(request, monkeypatch
     desk.tell(*events)
     assert report(desk) == (whole := [(1, 1, 2, 0, 0), (0, 0, 0, 1, 39), (1, 1, 1, 0, 0)])
     groups = desk.replica().counts.groups
-    desk.until(lambda: len(desk.replica().stored_days) == 2 and desk.run(days_between(desk.replica(), "", "9")))
+    desk.until(lambda: len(desk.replica().stored_days) == 2 and report(desk))
 
     desk.kill()
     desk.restore()
