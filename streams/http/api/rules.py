@@ -2,7 +2,9 @@
 
 import time
 import uuid
+from datetime import datetime
 from typing import Annotated
+from zoneinfo import ZoneInfo
 
 import msgspec
 from msgspec import Meta, Struct
@@ -21,6 +23,7 @@ from tidings.rules import MAX_RULES, Action, Factor, OnlyIn, Position, Rule
 from tidings.state.rules import RULES
 
 _FULL = {409: f"There are {MAX_RULES} rules in force already."}
+_LONGEST_TARGET = 120  # so that the list of changes cuts off nothing after it
 
 
 class RuleDraft(Struct, kw_only=True, forbid_unknown_fields=True):
@@ -114,7 +117,7 @@ async def _store(service: Service, caller: Caller, rule: Rule) -> RuleState:
         if len(others) - len(ended) >= MAX_RULES:
             raise ProblemError(409, f"there are {MAX_RULES} rules in force, which is the limit; delete one")
         records = RULES.records({**dict.fromkeys(ended), rule.rule_id: rule})
-        await service.change(caller, f"Set a {_described(service, rule)}", records)
+        await service.change(caller, f"Set a {_described(service, rule)} {_period(service, rule)}", records)
     return _state(service, rule)
 
 
@@ -127,7 +130,19 @@ def _described(service: Service, rule: Rule) -> str:
         or rule.tag
         or msgspec.json.encode(rule.where).decode()
     )
-    return f"{rule.action} of “{target}”{f' in {rule.placement}' if rule.placement else ''}"
+    details = {
+        f" by a factor of {rule.factor:g}": rule.action == "boost",
+        f" at position {rule.position}": rule.position,
+        f" in {rule.placement}": rule.placement,
+    }
+    named = target if len(target) <= _LONGEST_TARGET else f"{target[: _LONGEST_TARGET - 1]}…"
+    return f"{rule.action} of “{named}”{''.join(text for text, applies in details.items() if applies)}"
+
+
+def _period(service: Service, rule: Rule) -> str:
+    zone = ZoneInfo(service.replica.settings.site_time_zone)
+    times = {"from": rule.starts_at, "until": rule.until}
+    return " ".join(f"{word} {datetime.fromtimestamp(at, zone):%F %R %Z}" for word, at in times.items() if at)
 
 
 def _state(service: Service, rule: Rule) -> RuleState:

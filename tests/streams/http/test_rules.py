@@ -6,6 +6,7 @@ import pytest
 from streams.http.api import rules
 from tidings.brokers.kafka.follower import Follower
 from tidings.brokers.settings import Topic
+from tidings.state.settings import change_settings
 
 
 def add(api, action, seconds=60, **target):
@@ -65,3 +66,18 @@ def test_only_rules_in_force_count_towards_the_limit(embedded, monkeypatch):
 def test_a_bad_rule_is_named(site, change, field):
     response = site.post("/v1/rules", json={"action": "boost", "tag": "t", "until": 4e12} | change)
     assert (response.status_code, response.json()["field"]) == (400, field)
+
+
+def test_the_list_of_changes_says_all_that_a_rule_does(embedded):
+    api = embedded()
+    api.call(change_settings(api.stage.control, {"site_time_zone": "Europe/Oslo"}))
+    api.publish({"article_id": "a", "title": "x" * 400})
+    until = {"until": "2099-07-01T16:00:00Z"}
+    api.put("/v1/rules/r", json={"action": "pin", "article_id": "a", "position": 2, "placement": "front"} | until)
+    api.put("/v1/rules/r", json={"action": "boost", "section": "sea", "factor": 0.5, "starts_at": 4070908800} | until)
+    api.delete("/v1/rules/r")
+    assert [each["text"] for each in api.get("/v1/changes").json()["changes"]] == [
+        "Ended the boost of “sea” by a factor of 0.5",
+        "Set a boost of “sea” by a factor of 0.5 from 2099-01-01 01:00 CET until 2099-07-01 18:00 CEST",
+        f"Set a pin of “{'x' * 119}…” at position 2 in front until 2099-07-01 18:00 CEST",
+    ]
