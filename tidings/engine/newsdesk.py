@@ -13,10 +13,12 @@ from tidings.engine.catalogue.catalogue import Catalogue
 from tidings.engine.engine import Engine
 from tidings.engine.jit.kernel import Array
 from tidings.engine.query import EVERYTHING, Query
+from tidings.engine.ranking.pins import PINNED
 from tidings.engine.reach import obstacle
 from tidings.engine.readers import Readers
 from tidings.engine.settings import HOUR
 from tidings.events import Article, Item, selector_at
+from tidings.placements import Quota
 from tidings.rules import Rule
 from tidings.selectors import Selector, one_of
 
@@ -126,11 +128,17 @@ def _why_not_placed(engine: Engine, rows: Array, now: float, name: str) -> str |
             return f"the placement's filter {unmet.get(field, f'leaves it out by “{field}”')}"
     if placement.max_age and engine.catalogue.tables.listings["dated"][rows[0]] < now - placement.max_age:
         return f"it is older than the {round(placement.max_age / HOUR, 2):g} h that the placement allows"
-    pins = (rule for rule in engine.editorial.rules if rule.action == "pin" and rule.placement in (None, name))
-    is_barred = any(not (each.most or each.by) and _matches(engine, each.where, rows) for each in placement.quotas)
-    if is_barred and not any(_matches(engine, rule.selector, rows) for rule in pins):
+    boosts = engine.editorial.boosts(now, engine.policy(placement.ranker), name).by_row
+    is_pinned = len(boosts) and boosts[rows[0]] >= PINNED
+    if not is_pinned and any(_bars(engine, quota, rows) for quota in placement.quotas):
         return "a quota allows none of its kind"
     return None
+
+
+def _bars(engine: Engine, quota: Quota, rows: Array) -> bool:
+    if quota.most or not _matches(engine, quota.where, rows):
+        return False
+    return not (quota.by and _matches(engine, selector_at({quota.by: None}, "by"), rows))
 
 
 def _matches(engine: Engine, selector: Selector, rows: Array) -> bool:

@@ -85,6 +85,25 @@ def test_a_storys_standing_agrees_with_its_lists(paper):
     assert paper.get("/v1/standing?article_id=nothing").status_code == 404
 
 
+@pytest.mark.parametrize(
+    ("limit", "pin", "is_shown"),
+    [
+        ({"by": "section"}, None, False),
+        ({"by": "tags"}, None, True),  # it has none
+        ({"where": {"section": "sea"}}, {"article_id": "old"}, True),
+        ({"where": {"section": "sea"}}, {"where": {"section": "sea"}}, False),  # which is on a newer story
+    ],
+)
+def test_a_storys_standing_under_a_quota_of_none(paper, limit, pin, is_shown):
+    paper.publish({"article_id": "old", "title": "Tide tables", "section": "sea", "published_at": time.time() - 7200})
+    paper.put("/v1/placements/front", json={"n": 50, "limits": [limit | {"max": 0}]})
+    if pin:
+        paper.put("/v1/rules/r", json={"action": "pin", "until": 4e9} | pin)
+    assert ("old" in paper.ids("/v1/recommendations", placement="front")) == is_shown
+    front = paper.get("/v1/standing?article_id=old").json()["placements"][0]
+    assert front["obstacle"] == (None if is_shown else "a quota allows none of its kind")
+
+
 def test_a_preview_obeys_its_draft_and_stores_nothing(paper):
     def sections(**body):
         return [item["article"]["section"] for item in paper.post("/v1/preview", json=body).json()["items"]]
