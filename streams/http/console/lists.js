@@ -2,6 +2,7 @@
 
 import { address, h, sync, tag } from "./dom.js";
 import { ago, subject, tint } from "./format.js";
+import { site } from "./site.js";
 
 const TONES = { interest: "tinted", pinned: "strong", boosted: "strong" };
 
@@ -42,6 +43,7 @@ function headline({ id, title, cluster, facts, reasons, flag, marked }, onChoose
 export function interests(empty) {
   const node = h("ul.interests", { "data-empty": empty });
   function show(all) {
+    node.dataset.empty = site.model === "none" ? "Interests come with the first model." : empty;
     const rows = all.map((each) => ({ ...each, share: each.membership / all[0].membership }));
     sync(node, rows, ({ cluster, keywords, membership, share }) =>
       h(

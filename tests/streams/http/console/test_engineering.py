@@ -2,6 +2,7 @@
 
 import json
 import time
+from unittest.mock import AsyncMock
 
 from playwright.sync_api import expect
 
@@ -128,3 +129,19 @@ def test_the_playground_offers_every_story_and_drops_a_withdrawn_one(paper, open
     withdrawn = offered.first.get_attribute("title")
     paper.post("/v1/articles", json={"article_id": withdrawn.removeprefix("Article "), "withdrawn": True})
     expect(page.get_by_title(withdrawn, exact=True)).to_have_count(0)
+
+
+def test_the_playground_before_the_first_model(embedded, open_console, monkeypatch):
+    for step in ("publish_model", "activate"):
+        monkeypatch.setattr(f"streams.demo.stage.{step}", AsyncMock())
+    api = embedded()
+    api.publish(*api.stories(4))
+    page = open_console(api.url, "playground")
+    expect(page.locator("#state")).to_contain_text("no model yet")
+    page.locator("ul.headlines button").first.click()
+    expect(page.get_by_text("Your click changed this list")).to_be_visible()
+    expect(page.locator("ol.headlines li")).to_have_count(10)
+    expect(page.locator(".interests")).to_have_attribute("data-empty", "Interests come with the first model.")
+    page.get_by_label("Headline").fill("Captain steers ferry")
+    button(page, "Publish").click()
+    says(page, "It landed in no cluster")
