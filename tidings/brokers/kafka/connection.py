@@ -16,6 +16,7 @@ from tidings.brokers.settings import KafkaSettings
 from tidings.errors import TidingsError, UnavailableError
 
 OLDEST_KAFKA = "2.8"  # the first with topic ids, by which a topic that was created again is told from the old one
+_CLIENT_ID = "tidings"
 
 # Error codes of Kafka's protocol, which both libraries give as `errno`.
 _LOGIN_REFUSED = {33, 34, 58}
@@ -29,7 +30,7 @@ _UNKNOWN_TOPIC = 3
 
 def connection_options(settings: KafkaSettings) -> dict[str, Any]:
     """Keyword arguments for a client of kafka-python, or without OAUTHBEARER for one of aiokafka."""
-    return {"bootstrap_servers": settings.brokers, "client_id": "tidings", **_security_options(settings)}
+    return {"bootstrap_servers": settings.brokers, "client_id": _CLIENT_ID, **_security_options(settings)}
 
 
 def live_options(settings: KafkaSettings) -> dict[str, Any]:
@@ -42,12 +43,16 @@ def live_options(settings: KafkaSettings) -> dict[str, Any]:
 
 async def live_aiokafka_options(settings: KafkaSettings) -> dict[str, Any]:
     """The same for a client of aiokafka."""
-    return _for_aiokafka(connection_options(settings)) | {"bootstrap_servers": [await check_connection(settings)]}
+    security = await _aiokafka_security(settings)
+    return {"bootstrap_servers": [await _first_to_answer(settings, security)], "client_id": _CLIENT_ID, **security}
 
 
 async def check_connection(settings: KafkaSettings) -> str:
     """The first broker to let us log in. The libraries' own clients retry for long, and then hide the cause."""
-    security = await _probe_options(settings)
+    return await _first_to_answer(settings, await _aiokafka_security(settings))
+
+
+async def _first_to_answer(settings: KafkaSettings, security: dict[str, Any]) -> str:
     attempts = [asyncio.create_task(_try_broker(settings, broker, security)) for broker in settings.brokers]
     failures = []
     try:
@@ -68,7 +73,7 @@ def check_connection_blocking(settings: KafkaSettings) -> str:
 
 async def failing_brokers(settings: KafkaSettings) -> list[str]:
     """Those of the listed brokers that cannot be used now."""
-    security = await _probe_options(settings)
+    security = await _aiokafka_security(settings)
     outcomes = await asyncio.gather(*(_try_broker(settings, broker, security) for broker in settings.brokers))
     return [broker for broker, outcome in zip(settings.brokers, outcomes, strict=True) if outcome != broker]
 
@@ -112,16 +117,13 @@ def _security_options(settings: KafkaSettings) -> dict[str, Any]:
     return options | {"security_protocol": protocol, "sasl_mechanism": settings.kafka_sasl_mechanism}
 
 
-def _for_aiokafka(options: dict[str, Any]) -> dict[str, Any]:
+async def _aiokafka_security(settings: KafkaSettings) -> dict[str, Any]:
     mend_connections()
-    tokens = options.get("sasl_oauth_token_provider")
-    return options | {"sasl_oauth_token_provider": AsyncTokens(tokens)} if tokens else options
-
-
-async def _probe_options(settings: KafkaSettings) -> dict[str, Any]:
-    if settings.uses_tokens:  # here its failure has its own words, and its wait is not taken for the broker's
-        await asyncio.to_thread(tokens_for(settings).current)
-    return _for_aiokafka(_security_options(settings))
+    options = _security_options(settings)
+    if tokens := options.get("sasl_oauth_token_provider"):
+        await asyncio.to_thread(tokens.current)  # here a failure has its own words, and is not taken for the broker's
+        options["sasl_oauth_token_provider"] = AsyncTokens(tokens)
+    return options
 
 
 def _tls_context(settings: KafkaSettings) -> ssl.SSLContext:
