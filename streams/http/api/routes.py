@@ -7,16 +7,22 @@ import msgspec
 from streams.http.api import (
     browser,
     changes,
+    dead_letters,
     events,
     experiments,
     health,
     lists,
+    models,
     overview,
     pages,
     placements,
+    previews,
+    reader_lookup,
     readers,
     results,
     rules,
+    site,
+    stories,
 )
 from streams.http.serving.access import Role
 from streams.http.serving.endpoints import Endpoint, Reply, endpoint
@@ -30,7 +36,11 @@ async def openapi(service: Service) -> Annotated[Reply, "application/json"]:
     return Reply(msgspec.json.encode(document(ENDPOINTS)))
 
 
-_MODULES = (lists, readers, events, browser, placements, rules, experiments, results, changes, overview, health, pages)
+_MODULES = (
+    *(lists, readers, events, browser),
+    *(stories, placements, previews, rules, experiments, results, changes),
+    *(site, overview, reader_lookup, models, dead_letters, health, pages),
+)
 ENDPOINTS: list[Endpoint] = [
     *(each for module in _MODULES for each in vars(module).values() if isinstance(each, Endpoint)),
     openapi,
