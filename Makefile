@@ -3,6 +3,8 @@ VENV ?= .venv
 export PATH := $(abspath $(VENV))/bin:$(PATH)
 BIN := $(VENV)/bin
 INSTALL := $(BIN)/python -m pip install --disable-pip-version-check --quiet --constraint constraints.txt
+# Two test processes fill two cores, so thread pools and Java's optimising compiler would only get in their way.
+LEAN := OMP_NUM_THREADS=1 OPENBLAS_NUM_THREADS=1 JDK_JAVA_OPTIONS=-XX:TieredStopAtLevel=1
 
 .PHONY: demo install test lint kernels faults bench schemas docs constraints
 
@@ -13,7 +15,7 @@ install: $(VENV)/.installed
 
 test: $(VENV)/.installed-dev
 	$(MAKE) --jobs 2 --no-print-directory lint kernels
-	$(BIN)/pytest --numprocesses 2 --dist loadfile $(ARGS)
+	$(LEAN) $(BIN)/pytest --numprocesses 2 --dist loadfile $(ARGS)
 
 lint: $(VENV)/.installed-dev
 	$(BIN)/ruff check .
