@@ -1,13 +1,11 @@
 """The example site as a process of its own, in front of a real worker and server, and a browser to read it in."""
 
 import contextlib
-import shutil
 import subprocess
 import sys
 from pathlib import Path
 
 import pytest
-from playwright.sync_api import sync_playwright
 
 from tests.streams.http.conftest import embedded, model, running, serving
 

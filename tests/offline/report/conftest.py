@@ -1,11 +1,9 @@
 """A report on a log whose every text is markup, and a real browser to open it in."""
 
-import shutil
 from copy import deepcopy
 
 import pytest
 from msgspec.structs import replace
-from playwright.sync_api import sync_playwright
 
 from offline.evaluation.results import Trial, Tuning
 from offline.evaluation.settings import EvaluateSettings

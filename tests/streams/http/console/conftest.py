@@ -1,10 +1,9 @@
 """`open_console(api.url, "rules")` is a Chromium page on that site. Options go to the browser's context."""
 
 import contextlib
-import shutil
 
 import pytest
-from playwright.sync_api import expect, sync_playwright
+from playwright.sync_api import expect
 
 expect.set_options(timeout=20_000)
 
