@@ -8,7 +8,7 @@ from tests.faults import faults
 from tidings.brokers.broker import INPUTS
 from tidings.brokers.settings import Topic
 
-whole = pytest.mark.faults
+pytestmark = pytest.mark.faults
 
 
 def test_one_of_each_in_turn(rig):
@@ -25,7 +25,6 @@ def test_one_of_each_in_turn(rig):
     rig.check()
 
 
-@whole
 @pytest.mark.parametrize("seed", range(5))
 def test_fifty_kills_ten_at_a_time(rig, seed):
     """Without pushes, no later list can hide a lost one."""
@@ -35,7 +34,6 @@ def test_fifty_kills_ten_at_a_time(rig, seed):
     rig.check()
 
 
-@whole
 @pytest.mark.parametrize("is_keyed", [True, False])
 def test_a_worker_frozen_past_its_session(rig, is_keyed):
     rig.begin(seed=2, is_keyed=is_keyed)
@@ -44,7 +42,6 @@ def test_a_worker_frozen_past_its_session(rig, is_keyed):
     rig.check()
 
 
-@whole
 def test_workers_join_and_leave(rig):
     rig.begin(seed=3, workers=3)
     for _ in range(3):
@@ -52,14 +49,12 @@ def test_workers_join_and_leave(rig):
     rig.check()
 
 
-@whole
 def test_kafka_down_for_a_minute(rig):
     rig.begin(seed=4)
     faults.kafka_down(rig, 60)
     rig.check()
 
 
-@whole
 @pytest.mark.parametrize(
     "fault", [faults.redis_restarted, faults.redis_rolled_back, faults.redis_emptied, faults.redis_full]
 )
@@ -71,7 +66,6 @@ def test_redis(rig, fault):
     rig.check()
 
 
-@whole
 def test_a_rebuild_does_not_flood_the_lists(rig):
     rig.begin(seed=6)
     rig.wait(5)
@@ -85,7 +79,6 @@ def test_a_rebuild_does_not_flood_the_lists(rig):
     rig.check()
 
 
-@whole
 @pytest.mark.parametrize("topics", [tuple(Topic), INPUTS], ids=["all", "inputs"])
 def test_topics_deleted_and_created_again(rig, topics):
     rig.begin(seed=7)
@@ -94,21 +87,18 @@ def test_topics_deleted_and_created_again(rig, topics):
     rig.check()
 
 
-@whole
 def test_a_flood_of_bad_records(rig):
     rig.begin(seed=8)
     faults.bad_flood(rig, 50_000)
     rig.check()
 
 
-@whole
 def test_a_kill_during_a_swap(rig):
     rig.begin(seed=9)
     faults.kill_during_swap(rig)
     rig.check()
 
 
-@whole
 def test_sigterm_ends_workers_that_are_waiting_for_kafka(rig):
     rig.begin(seed=10)
     rig.meanwhile(rig.kafka.kill)

@@ -181,6 +181,7 @@ def test_a_training_ends_with_its_trainer(site, spawn, newsroom, number, status)
     assert site.run(site.store.count(layout.MODELS)) == 0
 
 
+@pytest.mark.faults
 def test_a_trainer_outlives_an_outage_and_a_killed_training(site, spawn, newsroom, tmp_path):
     port = free_port()
     with RedisServer(tmp_path / "redis") as server:
@@ -197,6 +198,7 @@ def test_a_trainer_outlives_an_outage_and_a_killed_training(site, spawn, newsroo
     assert "was killed" in failure["reason"]
 
 
+@pytest.mark.faults
 def test_once_tunes_and_keeps_its_figures(site, newsroom, pair_models, run_tidings):
     site.run(publish_model(site.control, pair_models[0]))
     site.run(activate(site.control, pair_models[0]))

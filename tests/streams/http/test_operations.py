@@ -4,6 +4,7 @@ import os
 import time
 
 import httpx
+import pytest
 from prometheus_client.parser import text_string_to_metric_families
 
 from streams.services import KafkaServer, RedisServer
@@ -56,6 +57,7 @@ def test_a_second_server_has_the_rules_and_its_processes_share_their_counts(site
     assert "secret" not in log
 
 
+@pytest.mark.faults
 def test_a_dead_backend_is_a_503_and_the_server_recovers(serving, tmp_path):
     event = {"user_id": "u", "article_id": "a"}
     with KafkaServer(tmp_path / "kafka") as kafka, RedisServer(tmp_path / "redis") as redis:

@@ -10,6 +10,7 @@ from tidings.client import Client, Interaction
 from tidings.errors import UnavailableError
 
 
+@pytest.mark.faults
 def test_outages_are_errors_and_then_everything_resumes(own_broker, secure_settings, written, monkeypatch):
     """One test, because each restart of the broker takes seconds."""
     name = ensure_topics(secure_settings)[Topic.DEAD_LETTER].name
