@@ -1,5 +1,6 @@
 """One round of what an operator does, through every kind of Kafka client that Tidings makes."""
 
+import asyncio
 import contextlib
 import os
 import subprocess
@@ -7,9 +8,22 @@ import sys
 import time
 
 from streams.feeds.memory import FeedMemory
-from tidings.brokers.settings import KafkaSettings
+from tidings.brokers.kafka.producer import BatchProducer
+from tidings.brokers.settings import KafkaSettings, Topic
 from tidings.client import Article, Client, Interaction
 from tidings.settings import variable_name
+
+
+def write_with_both_libraries(settings):
+    """The article a1 through kafka-python, and a tombstone for a2 through aiokafka."""
+
+    async def send():
+        async with BatchProducer(settings) as producer:
+            await producer.send(settings.topic(Topic.ARTICLES), [b"a2"], [None])
+
+    with Client(settings) as client:
+        client.publish(Article("a1", title="Sealed"))
+    asyncio.run(send())
 
 
 def environment(kafka, redis_url):

@@ -9,7 +9,7 @@ from streams.http.api.options import AnyId, Candidates, Filters, ListOptions, Pa
 from streams.http.api.paging import next_cursor
 from streams.http.serving.access import Caller, Role
 from streams.http.serving.endpoints import endpoint
-from streams.http.serving.problems import ProblemError
+from streams.http.serving.problems import ProblemError, UnknownArticleError
 from streams.http.state.batcher import Answer, ListRequest
 from streams.http.state.service import Service
 from tidings.engine import lookups
@@ -120,7 +120,7 @@ async def _engine_that_shows(service: Service, caller: Caller, article_id: str) 
     engine = await service.current_engine()
     is_hidden = not caller.sees_hidden and lookups.hidden(engine, [article_id], service.replica.now())
     if is_hidden or not lookups.article(engine, article_id):
-        raise ProblemError(404, "article_id: there is no such article, or no worker has read it yet", "article_id")
+        raise UnknownArticleError
     return engine
 
 

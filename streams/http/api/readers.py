@@ -9,7 +9,7 @@ from msgspec import Meta, Struct, field
 from streams.http.api.options import AnyId
 from streams.http.serving.access import Caller, Role
 from streams.http.serving.endpoints import endpoint
-from streams.http.serving.problems import ProblemError
+from streams.http.serving.problems import ProblemError, UnknownArticleError
 from streams.http.state.service import Service
 from tidings.brokers.settings import Topic
 from tidings.engine import lookups
@@ -138,7 +138,7 @@ async def audience(service: Service, article_id: str, query: AudienceSize) -> Au
     engine = await service.current_engine()
     facts = lookups.article_facts(engine, article_id, service.replica.now())
     if not facts or not facts.article:
-        raise ProblemError(404, "article_id: there is no such article, or no worker has read it yet", "article_id")
+        raise UnknownArticleError
     if lookups.hidden(engine, [article_id], max(service.replica.now(), facts.article.published_at or 0)):
         raise ProblemError(409, "article_id: it is withdrawn, deleted or blocked", "article_id")
     async with service.audience_lock:

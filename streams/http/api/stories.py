@@ -7,7 +7,7 @@ from msgspec import Meta, Struct
 
 from streams.http.serving.access import Role
 from streams.http.serving.endpoints import endpoint
-from streams.http.serving.problems import ProblemError
+from streams.http.serving.problems import UnknownArticleError
 from streams.http.state.service import Service
 from tidings.engine import lookups, newsdesk
 from tidings.engine.engine import Engine
@@ -78,7 +78,7 @@ class Vocabulary(Struct):
 
 @endpoint("GET", "/v1/articles", Role.EDITOR)
 async def search_articles(service: Service, query: Search) -> Found:
-    """Find articles by headline, hidden ones too. Case, accents and punctuation do not matter."""
+    """Find articles by headline, hidden ones too. Case and accents do not matter."""
     engine = await service.current_engine()
     while not service.headlines.catch_up(engine):
         await asyncio.sleep(0)  # lists go on while a large catalogue is indexed
@@ -143,5 +143,5 @@ def _standing_in(service: Service, article_id: str, name: str | None) -> Placeme
 def _known(engine: Engine, article_id: str, now: float) -> tuple[Article, lookups.ArticleFacts]:
     facts = lookups.article_facts(engine, article_id, now)
     if not (facts and facts.article):
-        raise ProblemError(404, "article_id: there is no such article, or no worker has read it yet", "article_id")
+        raise UnknownArticleError
     return facts.article, facts

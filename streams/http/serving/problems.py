@@ -26,6 +26,11 @@ class ProblemError(Exception):
         self.problem = Problem(HTTPStatus(status).phrase, status, detail[:_LONGEST_DETAIL], field[:_LONGEST_DETAIL])
 
 
+class UnknownArticleError(ProblemError):
+    def __init__(self) -> None:
+        super().__init__(404, "article_id: there is no such article, or no worker has read it yet", "article_id")
+
+
 def invalid(error: Exception, within: str = "") -> ProblemError:
     """A 400 from one of msgspec's messages, which end with the place of the fault."""
     cause = _PLACE.sub("", str(error))

@@ -1,4 +1,3 @@
-import asyncio
 import socket
 import time
 
@@ -6,11 +5,11 @@ import pytest
 from kafka.admin import ScramMechanism, UserScramCredentialUpsertion
 from msgspec.structs import replace
 
+from tests.support.rounds import write_with_both_libraries
 from tidings.brokers.kafka.connection import check_connection_blocking
-from tidings.brokers.kafka.producer import BatchProducer
 from tidings.brokers.kafka.topics import admin_client
 from tidings.brokers.settings import Topic
-from tidings.client import Article, Client
+from tidings.client import Client
 from tidings.errors import TidingsError, UnavailableError
 
 NO_TLS = {"kafka_ca_file": "", "kafka_cert_file": "", "kafka_key_file": ""}
@@ -33,13 +32,7 @@ def test_both_libraries_write_over_tls_with_a_login(secure_settings, written, me
             while admin.describe_user_scram_credentials(["desk"])["desk"]["error"]:
                 time.sleep(0.05)
 
-    async def send():
-        async with BatchProducer(settings) as producer:
-            await producer.send(settings.topic(Topic.ARTICLES), [b"a2"], [None])
-
-    with Client(settings) as client:
-        client.publish(Article("a1", title="Sealed"))
-    asyncio.run(send())
+    write_with_both_libraries(settings)
     assert {record.key for record in written(settings, Topic.ARTICLES)} == {b"a1", b"a2"}
 
 

@@ -1,6 +1,5 @@
 """OAUTHBEARER, against a real broker that takes unsigned tokens and a stand-in for the server that issues them."""
 
-import asyncio
 import base64
 import json
 import threading
@@ -12,12 +11,10 @@ from urllib.parse import parse_qs
 import pytest
 from msgspec.structs import replace
 
-from tests.support.rounds import go_round
+from tests.support.rounds import go_round, write_with_both_libraries
 from tidings.brokers.kafka import tokens
 from tidings.brokers.kafka.connection import check_connection_blocking
-from tidings.brokers.kafka.producer import BatchProducer
 from tidings.brokers.settings import KafkaSettings, Topic
-from tidings.client import Article, Client
 from tidings.errors import TidingsError, UnavailableError
 
 
@@ -59,13 +56,7 @@ def issuer(namespace):
 def test_both_libraries_log_in_with_one_token(secure_settings, issuer, written):
     settings = replace(secure_settings, **issuer.given, kafka_token_scope="kafka", kafka_token_extensions="pool=p-1")
 
-    async def send():
-        async with BatchProducer(settings) as producer:
-            await producer.send(settings.topic(Topic.ARTICLES), [b"a2"], [None])
-
-    with Client(settings) as client:
-        client.publish(Article("a1", title="Sealed"))
-    asyncio.run(send())
+    write_with_both_libraries(settings)
     assert {record.key for record in written(settings, Topic.ARTICLES)} == {b"a1", b"a2"}
     assert issuer.forms == [{"grant_type": ["client_credentials"], "scope": ["kafka"]}]
 
